@@ -1,0 +1,22 @@
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+
+function project(name: string, include: string[], timeout: number): TestProjectInlineConfiguration {
+  return { extends: true, test: { name, include, testTimeout: timeout, hookTimeout: timeout } };
+}
+
+export default defineConfig({
+  // Under `resolve.conditions` this would be ignored, and the tests would silently run against `dist`.
+  ssr: { resolve: { conditions: ['springhare-source'] } },
+  test: {
+    maxWorkers: 2,
+    expect: { poll: { timeout: 15_000, interval: 10 } },
+    projects: [
+      project('unit', ['packages/*/test/**/*.test.ts', 'samples/**/*.test.ts'], 30_000),
+      project('contract', ['test/contract/**/*.test.ts'], 30_000),
+      project('integration', ['test/{project,install,faults}/**/*.test.ts'], 240_000),
+      project('rabbitmq', ['test/rabbitmq/**/*.test.ts'], 240_000),
+      project('cluster', ['test/cluster/**/*.test.ts'], 600_000),
+      project('browser', ['test/browser/**/*.test.ts'], 90_000),
+    ],
+  },
+});
