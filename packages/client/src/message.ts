@@ -1,0 +1,85 @@
+export type MessageHeaders = Record<string, unknown>;
+
+export const DELAY_HEADER = 'x-delay';
+
+/** What travels beside a message's body and, on a received message, how it arrived. */
+export class MessageProperties {
+  contentType: string | undefined = undefined;
+  contentEncoding: string | undefined = undefined;
+  headers: MessageHeaders = {};
+  /** Whether the broker keeps the message on disk. A send takes `undefined` as true. */
+  persistent: boolean | undefined = undefined;
+  priority: number | undefined = undefined;
+  correlationId: string | undefined = undefined;
+  replyTo: string | undefined = undefined;
+  /** Milliseconds that the message may wait in a queue. */
+  expiration: number | undefined = undefined;
+  messageId: string | undefined = undefined;
+  /** AMQP keeps whole seconds. */
+  timestamp: Date | undefined = undefined;
+  type: string | undefined = undefined;
+  /** The broker refuses a send whose `userId` is not the connection's user. */
+  userId: string | undefined = undefined;
+  appId: string | undefined = undefined;
+
+  receivedExchange: string | undefined = undefined;
+  receivedRoutingKey: string | undefined = undefined;
+  /** The delay that the sender asked for. Forwarding the message does not delay it again. */
+  receivedDelay: number | undefined = undefined;
+  /** The sender's `userId`, kept apart so that another user can forward the message. */
+  receivedUserId: string | undefined = undefined;
+  redelivered = false;
+  deliveryTag: number | undefined = undefined;
+  consumerQueue: string | undefined = undefined;
+  /** How many attempts to handle the message have failed so far. */
+  retryCount = 0;
+
+  constructor(values?: Partial<MessageProperties>) {
+    if (!values) return;
+    const { headers, ...others } = values;
+    this.headers = { ...headers };
+    Object.assign(this, others);
+  }
+
+  /** Milliseconds to wait before the message is routed: the `x-delay` header. */
+  get delay(): number | undefined {
+    return this.headers[DELAY_HEADER] as number | undefined;
+  }
+
+  set delay(milliseconds: number | undefined) {
+    if (milliseconds === undefined) this.removeHeader(DELAY_HEADER);
+    else this.headers[DELAY_HEADER] = milliseconds;
+  }
+
+  getHeader<T = unknown>(name: string): T | undefined {
+    return Object.hasOwn(this.headers, name) ? (this.headers[name] as T) : undefined;
+  }
+
+  setHeader(name: string, value: unknown): this {
+    this.headers[name] = value;
+    return this;
+  }
+
+  removeHeader(name: string): this {
+    delete this.headers[name];
+    return this;
+  }
+
+  /** A copy with headers of its own. */
+  clone(): MessageProperties {
+    return new MessageProperties(this);
+  }
+}
+
+export class Message {
+  body: Buffer;
+  readonly properties: MessageProperties;
+
+  constructor(body: Buffer, properties: Partial<MessageProperties> = new MessageProperties()) {
+    this.body = body;
+    this.properties = properties instanceof MessageProperties ? properties : new MessageProperties(properties);
+  }
+}
+
+/** Changes a message between conversion and sending. */
+export type MessagePostProcessor = (message: Message) => Message | Promise<Message>;
