@@ -1,0 +1,63 @@
+import { accessSync, constants } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { type Browser, type BrowserContext, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+const QUIET_FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function findChromium(): string {
+  const { CHROMIUM_PATH: chosen, PATH = '' } = process.env;
+  const candidates = chosen ? [chosen] : NAMES.flatMap((name) => PATH.split(delimiter).map((dir) => join(dir, name)));
+  const found = candidates.find(isExecutable);
+  if (found) return found;
+  throw new Error(
+    chosen
+      ? `CHROMIUM_PATH is ${chosen}, which is not an executable file.`
+      : `The browser tests need Chromium, and none of ${NAMES.join(', ')} is on PATH. Install it, or set CHROMIUM_PATH.`,
+  );
+}
+
+export function launchChromium(): Promise<Browser> {
+  return chromium.launch({ executablePath: findChromium(), args: QUIET_FLAGS });
+}
+
+/**
+ * Gives a test file one Chromium, and returns a function that opens a window with storage of its own.
+ * Windows close after each test, which fails if one of them threw an uncaught error.
+ */
+export function useChromium(): (options?: BrowserContextOptions) => Promise<Page> {
+  let browser: Browser | undefined;
+  const contexts: BrowserContext[] = [];
+  const errors: Error[] = [];
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterEach(async () => {
+    await Promise.all(contexts.splice(0).map((context) => context.close()));
+    expect(errors.splice(0)).toEqual([]);
+  });
+  afterAll(() => browser?.close());
+  return async (options) => {
+    const context = await browser!.newContext(options);
+    contexts.push(context);
+    context.on('weberror', (event) => errors.push(event.error()));
+    return context.newPage();
+  };
+}
