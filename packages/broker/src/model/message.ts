@@ -1,0 +1,130 @@
+import { EMPTY_TABLE, type Field, type FieldTable } from './fields.js';
+import { encodeProperties, PROPERTY_FLAGS, type Properties, readProperties } from './properties.js';
+import { Reader } from './wire/reader.js';
+import { skipTable } from './wire/table.js';
+import { copyBytes } from './wire/writer.js';
+
+const NOTHING = Buffer.alloc(0);
+const NO_KEYS: readonly string[] = [];
+const scanner = new Reader(NOTHING);
+
+const { contentType, contentEncoding, headers, deliveryMode, priority, timestamp, expiration, replyTo, userId } =
+  PROPERTY_FLAGS;
+/** In place of the unused lowest property flag: the headers may hold `CC` or `BCC`. */
+const COPIES = 1;
+const NEEDS_CHECKS = COPIES | expiration | replyTo | userId;
+
+/**
+ * A message, shared by every queue that it was routed to. Its content never changes. The properties stay the bytes
+ * that arrived, `head[headStart..headEnd]`, and the body is `bodySize` bytes of `data` from `bodyStart`.
+ */
+export class Message {
+  persistent = false;
+  /** The `priority` property, or 0. */
+  priority = 0;
+  /** The `expiration` property as a number, or -1. Set when the message is published. */
+  ttl = -1;
+  /** The routing keys that the `CC` and `BCC` headers added. A store keeps them, since `BCC` is removed. */
+  extraKeys: readonly string[] = NO_KEYS;
+  /** Whether the bytes lie in a socket's chunk, which they keep alive until `moveTo` copies them out. */
+  borrowed = false;
+  /** How many entries hold this message in memory. */
+  holders = 0;
+  /** For the store's own use, to write a message once however many queues take it. */
+  storeRef = 0;
+  private flags = 0;
+  private decoded: Properties | undefined = undefined;
+
+  /** Throws a `BrokerError` if the properties are malformed. */
+  constructor(
+    readonly exchange: string,
+    readonly routingKey: string,
+    public head: Buffer,
+    public headStart: number,
+    public headEnd: number,
+    public data: Buffer,
+    public bodyStart: number,
+    readonly bodySize: number,
+  ) {
+    this.scan(scanner.reset(head, headStart, headEnd));
+  }
+
+  /** `properties` are either decoded, or the bytes that `propertyBytes` gave. */
+  static of(exchange: string, routingKey: string, properties: Properties | Buffer, body: Buffer): Message {
+    const head = Buffer.isBuffer(properties) ? properties : encodeProperties(properties);
+    return new Message(exchange, routingKey, head, 0, head.length, body, 0, body.length);
+  }
+
+  get body(): Buffer {
+    return this.data.subarray(this.bodyStart, this.bodyStart + this.bodySize);
+  }
+
+  get propertyBytes(): Buffer {
+    return this.head.subarray(this.headStart, this.headEnd);
+  }
+
+  /** The bytes of the properties and the body together. */
+  get contentSize(): number {
+    return this.headEnd - this.headStart + this.bodySize;
+  }
+
+  /** Decoded on first use, and remembered until `forgetProperties`. */
+  get properties(): Readonly<Properties> {
+    this.decoded ??= readProperties(new Reader(this.head, this.headStart, this.headEnd));
+    return this.decoded;
+  }
+
+  get headers(): FieldTable {
+    return (this.flags & headers && this.properties.headers) || EMPTY_TABLE;
+  }
+
+  /** Whether it has a property that the broker must look at before routing it. */
+  get needsChecks(): boolean {
+    return (this.flags & NEEDS_CHECKS) !== 0;
+  }
+
+  /** Decoded properties take many times the memory of their bytes, so a waiting message does not keep them. */
+  forgetProperties(): void {
+    this.decoded = undefined;
+  }
+
+  /** The same body with some properties changed, and optionally another address. */
+  with(changes: Properties, exchange: string = this.exchange, routingKey: string = this.routingKey): Message {
+    const head = encodeProperties({ ...this.properties, ...changes });
+    const copy = new Message(exchange, routingKey, head, 0, head.length, this.data, this.bodyStart, this.bodySize);
+    copy.ttl = 'expiration' in changes ? -1 : this.ttl;
+    copy.extraKeys = this.extraKeys;
+    copy.borrowed = true;
+    return copy;
+  }
+
+  withHeader(name: string, field: Field): Message {
+    return this.with({ headers: new Map(this.headers).set(name, field) });
+  }
+
+  /** Copies the content to `slab` at `at`, and lets go of where it was. Returns the offset after it. */
+  moveTo(slab: Buffer, at: number): number {
+    const bodyAt = at + this.headEnd - this.headStart;
+    copyBytes(this.head, this.headStart, this.headEnd, slab, at);
+    copyBytes(this.data, this.bodyStart, this.bodyStart + this.bodySize, slab, bodyAt);
+    this.head = this.data = slab;
+    this.headStart = at;
+    this.headEnd = this.bodyStart = bodyAt;
+    this.borrowed = false;
+    return bodyAt + this.bodySize;
+  }
+
+  private scan(reader: Reader): void {
+    let flags = reader.uint16() & ~3;
+    if (flags & contentType) reader.skip(reader.uint8());
+    if (flags & contentEncoding) reader.skip(reader.uint8());
+    if (flags & headers && skipTable(reader)) flags |= COPIES;
+    if (flags & deliveryMode) this.persistent = reader.uint8() === 2;
+    if (flags & priority) this.priority = reader.uint8();
+    for (let flag = priority >> 1; reader.offset < reader.end || flags & (2 * flag - 2); flag >>= 1) {
+      if (flag < 4) reader.expectEnd();
+      if (flags & flag) reader.skip(flag === timestamp ? 8 : reader.uint8());
+    }
+    this.flags = flags;
+  }
+}

@@ -1,0 +1,58 @@
+import type { BindingDefinition, ExchangeDefinition, QueueDefinition, VhostDefinition } from './definitions.js';
+import type { Entry } from './entry.js';
+import type { Message } from './message.js';
+
+export type TopologyRecord =
+  | { readonly kind: 'vhost'; readonly definition: VhostDefinition }
+  | { readonly kind: 'exchange'; readonly vhost: string; readonly definition: ExchangeDefinition }
+  | { readonly kind: 'queue'; readonly vhost: string; readonly definition: QueueDefinition }
+  | { readonly kind: 'binding'; readonly vhost: string; readonly definition: BindingDefinition };
+
+/** A queue, or a delayed exchange with its pending messages. */
+export interface LogOwner {
+  readonly kind: 'queue' | 'exchange';
+  readonly vhost: string;
+  readonly name: string;
+  /** The log of an owner that is not durable only pages messages out, and is gone after a restart. */
+  readonly durable: boolean;
+}
+
+/** The stored messages of one owner. No call waits for the disk or throws for a failed write: `Store.sync` tells. */
+export interface MessageLog {
+  /** Hands over what the last run left, by rising `seq`, each with `message` undefined and `returns` set. */
+  recover(restore: (entry: Entry) => void): void;
+  /**
+   * Stores an entry, in rising `seq`. The model may clear `entry.message` as soon as this returns, so `read` must work
+   * from then on, even if the write fails. With `durable` false the entry is only being paged out: no confirm waits
+   * for it, and it must not come back after a restart.
+   */
+  append(entry: Entry, message: Message, durable: boolean): void;
+  /** The entry went to a consumer that will ack it. After a restart its `returns` must be above the present one. */
+  delivered(entry: Entry): void;
+  /** In any order. */
+  remove(entry: Entry): void;
+  /** The message of an entry that was appended or recovered, with its `extraKeys`, in memory that stays valid. */
+  read(entry: Entry): Message;
+  /** Removes every entry. The owner is gone, and one of the same name may follow at once. */
+  destroy(): void;
+}
+
+/** What the model needs of a data directory. Writes made in one turn of the event loop commit together or not at all. */
+export interface Store {
+  /** The durable topology, in any order. It is empty in a new directory. */
+  topology(): Iterable<TopologyRecord>;
+  /** Adds a record, or replaces the one of the same identity. */
+  save(record: TopologyRecord): void;
+  /** Nothing cascades: the model forgets each binding, queue and exchange itself, and destroys their logs. */
+  forget(record: TopologyRecord): void;
+  openLog(owner: LogOwner): MessageLog;
+  /**
+   * Calls back, never synchronously and in the order of the calls, once all earlier writes are flushed; or with an
+   * error if those of this turn could not be. The model calls it at most once a channel a turn.
+   */
+  sync(callback: (error?: Error) => void): void;
+  /** The store reports a reason while publishers must wait (disk full, too much unwritten), and `undefined` after. */
+  onAlarm(listener: (reason: string | undefined) => void): void;
+  /** Flushes what is pending. The model makes no call after this one. */
+  close(): Promise<void>;
+}
