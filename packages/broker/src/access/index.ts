@@ -1,0 +1,5 @@
+export { Access, mayConnectFrom } from './access.js';
+export { InvalidSettingError } from './errors.js';
+export type { PermissionSettings, TopicPermissionSettings } from './permission.js';
+export type { Policy, PolicySettings } from './policy.js';
+export type { User, UserSettings } from './user.js';
