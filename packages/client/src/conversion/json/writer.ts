@@ -1,0 +1,226 @@
+import { types } from 'node:util';
+import { TransformationType } from 'class-transformer';
+import { FieldError, mapItems, within } from '../field-path.js';
+import { type Class, isUserClass, userClassOf } from '../payload-type.js';
+import { applyTransforms, ClassPlan, type Field, type Slot, transformsOf } from './class-plan.js';
+import { type Kind, Marked } from './hints.js';
+import { type Convert, MAX_DIGITS, mismatch, SCALARS, setKey, toDate } from './scalars.js';
+
+type Json = Record<string, unknown>;
+
+/**
+ * Who turns the JSON back into the value: the slot's own declaration, a `@Transform` further up, or nobody, in which
+ * case it takes a hint.
+ */
+type Restorer = 'slot' | 'transform' | 'hint';
+
+interface FieldWriter extends Field {
+  readonly readByTransform: boolean;
+}
+
+const { CLASS_TO_PLAIN, PLAIN_TO_CLASS } = TransformationType;
+const UNDECLARED: Slot = {};
+const plans = new WeakMap<Class, ClassPlan<FieldWriter>>();
+
+function planOf(type: Class): ClassPlan<FieldWriter> {
+  let plan = plans.get(type);
+  if (!plan) {
+    plan = new ClassPlan(type, CLASS_TO_PLAIN, (field) => ({
+      ...field,
+      readByTransform: transformsOf(type, field.property, PLAIN_TO_CLASS).some(({ options }) => options?.toClassOnly),
+    }));
+    plans.set(type, plan);
+  }
+  return plan;
+}
+
+/** Turns one payload into a tree for JSON.stringify, as class-transformer would, and refuses what would be lost. */
+export class TreeWriter {
+  /** Whether the tree holds `Marked` values. */
+  marked = false;
+  private readonly ancestors: object[] = [];
+
+  constructor(private readonly maxDepth: number) {}
+
+  /** `nested` is true for the items of the slot's collection. */
+  write(value: unknown, slot: Slot, restorer: Restorer, nested: boolean = false): unknown {
+    if (value === null || value === undefined) return value;
+    if (typeof value === 'object' && (Array.isArray(value) || value instanceof Set || value instanceof Map)) {
+      return this.writeCollection(value, slot, restorer, nested);
+    }
+    const scalar = slot.type === undefined ? undefined : SCALARS.get(slot.type);
+    if (scalar) return this.writeScalar(coerce(value, slot.type, scalar), restorer === 'hint');
+    if (typeof value === 'object' && !isScalarObject(value)) return this.writeObject(value, slot, restorer);
+    const transformed = restorer === 'transform' || (slot as Field).transforms?.length > 0;
+    if (slot.type && !transformed) throw mismatch(value, `an instance of ${(slot.type as Class).name}`);
+    return this.writeScalar(value, restorer !== 'transform');
+  }
+
+  private mark(kind: Kind, json: unknown, needed: boolean): unknown {
+    if (!needed) return json;
+    this.marked = true;
+    return new Marked(kind, json);
+  }
+
+  private writeScalar(value: unknown, hinted: boolean): unknown {
+    if (typeof value === 'string' || typeof value === 'boolean') return value;
+    if (typeof value === 'number') {
+      const size = Math.abs(value);
+      if (size <= Number.MAX_SAFE_INTEGER) return value;
+      if (!Number.isFinite(value)) return this.mark('NonFinite', String(value), hinted);
+      // Below 1e21 it is written without an exponent, and would be read as a bigint.
+      return this.mark('Double', value, hinted && size < 1e21);
+    }
+    if (value instanceof Date) return this.mark('Date', toDate(value).toISOString(), hinted);
+    if (typeof value === 'bigint') return this.mark('BigInt', digitsOf(value), hinted);
+    if (value instanceof URL) return this.mark('URL', value.href, hinted);
+    if (!(value instanceof Uint8Array)) throw new FieldError(`is a ${typeof value}, which JSON cannot carry`);
+    const base64 = Buffer.from(value.buffer, value.byteOffset, value.length).toString('base64');
+    return this.mark(Buffer.isBuffer(value) ? 'Buffer' : 'Uint8Array', base64, hinted);
+  }
+
+  private enter(value: object): void {
+    if (this.ancestors.includes(value))
+      throw new FieldError('refers back to an object that holds it, a circular reference');
+    if (this.ancestors.push(value) > this.maxDepth) {
+      throw new FieldError(`nests deeper than the limit of ${this.maxDepth} levels (maxDepth)`);
+    }
+  }
+
+  private writeCollection(
+    value: unknown[] | Set<unknown> | Map<unknown, unknown>,
+    slot: Slot,
+    restorer: Restorer,
+    nested: boolean,
+  ): unknown {
+    this.enter(value);
+    const writeItem = (item: unknown): unknown => this.write(item, slot, restorer, true);
+    const declared = restorer === 'slot' && !nested ? slot.collection : undefined;
+    const hinted = restorer !== 'transform';
+    let tree: unknown;
+    if (Array.isArray(value)) tree = mapItems(value, writeItem);
+    else if (value instanceof Set) {
+      const ownCollection = (slot as Field).dynamic && value.constructor !== Set;
+      tree = this.mark('Set', mapItems([...value], writeItem), hinted && declared !== Set && !ownCollection);
+    } else {
+      const kind = mapKindOf(value);
+      tree = this.mark(kind, writeEntries(value, writeItem), hinted && (declared !== Map || kind !== 'Map'));
+    }
+    this.ancestors.pop();
+    return tree;
+  }
+
+  private writeObject(value: object, slot: Slot, restorer: Restorer): unknown {
+    this.enter(value);
+    const actual = userClassOf(value);
+    const { toJSON } = value as { toJSON?: unknown };
+    const source = typeof toJSON === 'function' ? toJSON.call(value) : value;
+    let tree: unknown;
+    if (
+      source !== value &&
+      (typeof source !== 'object' || source === null || userClassOf(source) || !isPlain(source))
+    ) {
+      tree = this.write(source, slot, restorer, true);
+    } else {
+      if (actual && source === value) refuseOpaque(value);
+      const subType = slot.discriminator?.subTypes.find((candidate) => candidate.value === actual);
+      const declared = (subType?.value ?? slot.type) as Class | undefined;
+      // A subclass's own decorators apply, or the fields that it excludes would be sent.
+      const type = source !== value ? undefined : !declared || value instanceof declared ? actual : declared;
+      const inner = restorer === 'slot' && type !== declared ? 'hint' : restorer;
+      const json = isUserClass(type) ? this.writeFields(source, planOf(type), inner) : this.writeKeys(source, inner);
+      if (subType && slot.discriminator) json[slot.discriminator.property] = subType.name;
+      tree = json;
+    }
+    this.ancestors.pop();
+    return tree;
+  }
+
+  private writeKeys(source: Json, restorer: Restorer): Json {
+    const json: Json = {};
+    for (const key of Object.keys(source)) {
+      try {
+        const value = source[key];
+        if (typeof value !== 'function') setKey(json, key, this.write(value, UNDECLARED, restorer));
+      } catch (error) {
+        throw within(key, error);
+      }
+    }
+    return json;
+  }
+
+  private writeFields(source: Json, plan: ClassPlan<FieldWriter>, restorer: Restorer): Json {
+    const json: Json = {};
+    const own = plan.exposedOnly ? [] : Object.keys(source);
+    for (const key of plan.exposedKeys.length === 0 ? own : new Set([...own, ...plan.exposedKeys])) {
+      try {
+        const field = plan.field(key);
+        if (field.skipped) continue;
+        let value = source[key];
+        if (typeof value === 'function') {
+          // class-transformer calls any function that it finds, but sending an object should not run its callbacks.
+          if (!field.exposed) continue;
+          value = value.call(source);
+        }
+        if (field.transforms.length > 0) value = applyTransforms(field, value, source, CLASS_TO_PLAIN);
+        json[field.name] = this.write(
+          value,
+          field,
+          field.readByTransform && restorer === 'slot' ? 'transform' : restorer,
+        );
+      } catch (error) {
+        throw within(key, error);
+      }
+    }
+    return json;
+  }
+}
+
+/** An object in a field of a scalar type, such as an ObjectId declared as a String, converts itself. */
+function coerce(value: unknown, type: unknown, scalar: Convert): unknown {
+  if (typeof value !== 'object' || isScalarObject(value as object)) return scalar(value);
+  return scalar(type === String ? String(value) : (value as object).valueOf());
+}
+
+function isScalarObject(value: object): boolean {
+  return value instanceof Date || value instanceof Uint8Array || value instanceof URL;
+}
+
+function isPlain(value: object): boolean {
+  return Object.prototype.toString.call(value) === '[object Object]';
+}
+
+/** These keep their state where no key shows it, and would arrive as `{}`. */
+function refuseOpaque(value: object): void {
+  if (isPlain(value)) return;
+  const builtIn = Object.prototype.toString.call(value).slice(8, -1);
+  if (builtIn in globalThis || types.isGeneratorObject(value) || Symbol.iterator in value) {
+    throw new FieldError(`is of the type ${builtIn}, which JSON cannot carry. Convert it first, or use @Transform`);
+  }
+}
+
+function digitsOf(value: bigint): string {
+  const digits = String(value);
+  if (digits.replace('-', '').length > MAX_DIGITS) throw new FieldError(`has more than ${MAX_DIGITS} digits`);
+  return digits;
+}
+
+function mapKindOf(map: Map<unknown, unknown>): Kind {
+  const keyTypes = new Set(Array.from(map.keys(), (key) => typeof key));
+  if (keyTypes.size === 1 && keyTypes.has('number')) return 'NumberMap';
+  keyTypes.delete('string');
+  if (keyTypes.size === 0) return 'Map';
+  throw new FieldError('is a Map whose keys are not all strings or all numbers, which JSON cannot carry');
+}
+
+function writeEntries(map: Map<unknown, unknown>, write: Convert): Json {
+  const json: Json = {};
+  for (const [key, item] of map) {
+    try {
+      setKey(json, String(key), write(item) ?? null);
+    } catch (error) {
+      throw within(String(key), error);
+    }
+  }
+  return json;
+}
