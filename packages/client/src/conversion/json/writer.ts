@@ -122,7 +122,7 @@ export class TreeWriter {
     ) {
       tree = this.write(source, slot, restorer, true);
     } else {
-      if (actual && source === value) refuseOpaque(value);
+      if (source === value && Object.getPrototypeOf(value) !== Object.prototype) refuseOpaque(value);
       const subType = slot.discriminator?.subTypes.find((candidate) => candidate.value === actual);
       const declared = (subType?.value ?? slot.type) as Class | undefined;
       // A subclass's own decorators apply, or the fields that it excludes would be sent.
