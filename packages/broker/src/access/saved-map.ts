@@ -3,7 +3,7 @@ export interface RecordStore {
   /** Whether no broker has saved anything here before. */
   readonly isNew: boolean;
   /** What the last run left, oldest first. */
-  recovered(kind: string): unknown[];
+  recovered<Value>(kind: string, identify: (value: Value) => readonly string[]): Value[];
   put(kind: string, identity: readonly string[], value: object): void;
   delete(kind: string, identity: readonly string[]): void;
 }
@@ -23,7 +23,7 @@ export class SavedMap<Settings extends object, Value extends Saved<Settings>> {
     private readonly identify: (settings: Settings) => string[],
     private readonly onChange: (settings: Settings) => void,
   ) {
-    for (const settings of (store?.recovered(kind) ?? []) as Settings[]) {
+    for (const settings of store?.recovered(kind, identify) ?? []) {
       this.entries.set(JSON.stringify(identify(settings)), new create(settings));
     }
   }

@@ -1,0 +1,124 @@
+import { Message } from '../model/message.js';
+import { Reader, uint16At, uint32At } from '../model/wire/reader.js';
+import { putUint16, putUint32, type Writer } from '../model/wire/writer.js';
+import { CHECKSUM_SIZE } from './record.js';
+
+/** One entry of a queue, or one pending delay, in a chunk's index. */
+export interface Row {
+  readonly slot: number;
+  readonly priority: number;
+  /** The id of the definition of its queue or exchange, or `NO_HOLDER`. */
+  readonly holder: number;
+  readonly bodySize: number;
+  readonly deadline: number;
+}
+
+/** The holder of what is only paged out, and must not come back after a restart. */
+export const NO_HOLDER = 0;
+/** The state of a slot whose entry is gone. Any other state is how often the entry was delivered. */
+export const REMOVED = 0xffff;
+
+const ROW_SIZE = 23;
+const [SLOT, PRIORITY, HOLDER, OFFSET, BODY_SIZE, DEADLINE] = [0, 2, 3, 7, 11, 15];
+const LENGTH_SIZE = 4;
+
+/** The rows of a chunk by rising slot, as they are stored. */
+export class ChunkIndex {
+  constructor(readonly bytes: Buffer) {}
+
+  static allocate(rows: number): ChunkIndex {
+    return new ChunkIndex(Buffer.allocUnsafe(CHECKSUM_SIZE + rows * ROW_SIZE));
+  }
+
+  get length(): number {
+    return (this.bytes.length - CHECKSUM_SIZE) / ROW_SIZE;
+  }
+
+  row(position: number): Row {
+    const { bytes } = this;
+    const at = CHECKSUM_SIZE + position * ROW_SIZE;
+    return {
+      slot: uint16At(bytes, at + SLOT),
+      priority: bytes[at + PRIORITY] as number,
+      holder: uint32At(bytes, at + HOLDER),
+      bodySize: uint32At(bytes, at + BODY_SIZE),
+      deadline: bytes.readDoubleBE(at + DEADLINE),
+    };
+  }
+
+  /** Where the row's message starts in the chunk's content. */
+  offset(position: number): number {
+    return uint32At(this.bytes, CHECKSUM_SIZE + position * ROW_SIZE + OFFSET);
+  }
+
+  set(position: number, row: Row, offset: number): void {
+    const { bytes } = this;
+    const at = CHECKSUM_SIZE + position * ROW_SIZE;
+    putUint16(bytes, at + SLOT, row.slot);
+    bytes[at + PRIORITY] = row.priority;
+    putUint32(bytes, at + HOLDER, row.holder);
+    putUint32(bytes, at + OFFSET, offset);
+    putUint32(bytes, at + BODY_SIZE, row.bodySize);
+    bytes.writeDoubleBE(row.deadline, at + DEADLINE);
+  }
+
+  /** The position of a slot that has a row. */
+  find(slot: number): number {
+    let low = 0;
+    let high = this.length - 1;
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (uint16At(this.bytes, CHECKSUM_SIZE + middle * ROW_SIZE + SLOT) < slot) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
+
+export function encodeStates(states: readonly number[]): Buffer {
+  const bytes = Buffer.allocUnsafe(CHECKSUM_SIZE + 2 * states.length);
+  for (let slot = 0; slot < states.length; slot++) putUint16(bytes, CHECKSUM_SIZE + 2 * slot, states[slot] as number);
+  return bytes;
+}
+
+export function decodeStates(bytes: Buffer): number[] {
+  const states: number[] = [];
+  for (let at = CHECKSUM_SIZE; at < bytes.length; at += 2) states.push(uint16At(bytes, at));
+  return states;
+}
+
+/** What `writeMessage` takes, if the names are ASCII and there are no extra keys. */
+export function storedSize(message: Message): number {
+  return 28 + message.exchange.length + message.routingKey.length + message.contentSize;
+}
+
+export function writeMessage(writer: Writer, message: Message): void {
+  const start = writer.advance(LENGTH_SIZE);
+  const ttlAt = writer.longString(message.exchange).longString(message.routingKey).advance(8);
+  writer.buffer.writeDoubleBE(message.ttl, ttlAt);
+  writer.uint32(message.extraKeys.length);
+  for (const key of message.extraKeys) writer.longString(key);
+  writer.uint32(message.headEnd - message.headStart).bytes(message.head, message.headStart, message.headEnd);
+  writer.bytes(message.data, message.bodyStart, message.bodyStart + message.bodySize).endSized(start);
+}
+
+export function messageEnd(content: Buffer, offset: number): number {
+  return offset + LENGTH_SIZE + uint32At(content, offset);
+}
+
+/** The message is a view of `content`. */
+export function readMessage(content: Buffer, offset: number): Message {
+  const reader = new Reader(content, offset + LENGTH_SIZE, messageEnd(content, offset));
+  const exchange = reader.longString();
+  const routingKey = reader.longString();
+  const ttl = content.readDoubleBE(reader.skip(8));
+  const extraKeys: string[] = [];
+  for (let left = reader.uint32(); left > 0; left--) extraKeys.push(reader.longString());
+  const headStart = reader.skip(reader.uint32());
+  const { offset: bodyStart, end } = reader;
+  const message = new Message(exchange, routingKey, content, headStart, bodyStart, content, bodyStart, end - bodyStart);
+  if (ttl >= 0) message.ttl = ttl;
+  if (extraKeys.length > 0) message.extraKeys = extraKeys;
+  message.borrowed = true;
+  return message;
+}

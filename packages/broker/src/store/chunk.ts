@@ -1,0 +1,182 @@
+import type { Entry } from '../model/entry.js';
+import type { Message } from '../model/message.js';
+import { Writer } from '../model/wire/writer.js';
+import {
+  ChunkIndex,
+  encodeStates,
+  messageEnd,
+  REMOVED,
+  type Row,
+  readMessage,
+  storedSize,
+  writeMessage,
+} from './chunk-format.js';
+import { CHECKSUM_SIZE, erase, put, type Write } from './record.js';
+
+export const CHUNK_SLOTS = 512;
+/** Large enough to spread the cost of a record, and small enough to be read whole for the sake of one message. */
+const CHUNK_BYTES = 32 * 1024;
+/** What an entry is taken to cost beside its body, when judging whether a chunk is worth compacting. */
+const ENTRY_WEIGHT = 64;
+const NO_ROWS = ChunkIndex.allocate(0);
+
+interface FreshRow extends Row {
+  readonly message: Message;
+}
+
+export interface ContentSource {
+  contentOf(chunk: Chunk): Buffer;
+}
+
+/** Entries that were appended one after another, by any queues, and are stored together. Each keeps its slot. */
+export class Chunk {
+  live = 0;
+  /** About how long its content is, with what has been appended since it was built. */
+  size = 0;
+  /** Whether the last commit left records of it. */
+  onDisk = false;
+  /** The content from when it is built until it is committed. */
+  unsaved: Buffer | undefined = undefined;
+  /** The last slots, which `index` does not cover yet. A removed entry leaves a gap, and is never written. */
+  private fresh: (FreshRow | undefined)[] = [];
+  private lastMessage: Message | undefined = undefined;
+  private liveWeight = 0;
+  private builtWeight = 0;
+
+  constructor(
+    readonly id: number,
+    private readonly source: ContentSource,
+    private index: ChunkIndex = NO_ROWS,
+    private readonly states: number[] = [],
+  ) {
+    for (let position = 0; position < index.length; position++) {
+      const { slot, bodySize } = index.row(position);
+      this.builtWeight += bodySize + ENTRY_WEIGHT;
+      if (states[slot] === REMOVED) continue;
+      this.live++;
+      this.liveWeight += bodySize + ENTRY_WEIGHT;
+    }
+  }
+
+  /** Whether so little of its content is still needed that writing it again gives most of its space back. */
+  get sparse(): boolean {
+    return this.liveWeight * 3 < this.builtWeight;
+  }
+
+  hasRoomFor(message: Message): boolean {
+    if (this.states.length === CHUNK_SLOTS) return false;
+    return message === this.lastMessage || this.size + message.contentSize <= CHUNK_BYTES;
+  }
+
+  /** Returns the slot. The same message twice in a row, as in a fanout, is stored once. */
+  append(holder: number, { priority, bodySize, deadline, returns }: Entry, message: Message): number {
+    const slot = this.states.push(Math.min(returns, REMOVED - 1)) - 1;
+    this.fresh.push({ slot, priority, holder, bodySize, deadline, message });
+    if (message !== this.lastMessage) this.size += storedSize(message);
+    this.lastMessage = message;
+    this.live++;
+    this.liveWeight += bodySize + ENTRY_WEIGHT;
+    return slot;
+  }
+
+  holds(slot: number): boolean {
+    return this.states[slot] !== REMOVED;
+  }
+
+  row(slot: number): Row {
+    return this.freshRow(slot) ?? this.index.row(this.index.find(slot));
+  }
+
+  deliveries(slot: number): number {
+    return this.states[slot] as number;
+  }
+
+  setDeliveries(slot: number, count: number): void {
+    this.states[slot] = Math.min(count, REMOVED - 1);
+  }
+
+  remove(slot: number, bodySize: number): void {
+    if (slot >= this.firstFreshSlot) this.fresh[slot - this.firstFreshSlot] = undefined;
+    this.states[slot] = REMOVED;
+    this.live--;
+    this.liveWeight -= bodySize + ENTRY_WEIGHT;
+  }
+
+  read(slot: number): Message {
+    return this.freshRow(slot)?.message ?? readMessage(this.content, this.index.offset(this.index.find(slot)));
+  }
+
+  /** The rows of the entries that the last run left. */
+  rows(): Row[] {
+    const rows: Row[] = [];
+    for (let position = 0; position < this.index.length; position++) {
+      const row = this.index.row(position);
+      if (this.holds(row.slot)) rows.push(row);
+    }
+    return rows;
+  }
+
+  /** Adds the writes that bring the disk up to date. */
+  collect(writes: Write[], compact: boolean): void {
+    if (this.live === 0) {
+      if (this.onDisk) writes.push(erase('index', this.id), erase('content', this.id), erase('states', this.id));
+      this.startFrom(NO_ROWS, undefined);
+      return;
+    }
+    if (compact || this.fresh.length > 0) this.rebuild();
+    if (this.unsaved) writes.push(put('index', this.id, this.index.bytes), put('content', this.id, this.unsaved));
+    writes.push(put('states', this.id, encodeStates(this.states)));
+  }
+
+  private get firstFreshSlot(): number {
+    return this.states.length - this.fresh.length;
+  }
+
+  private freshRow(slot: number): FreshRow | undefined {
+    return slot >= this.firstFreshSlot ? this.fresh[slot - this.firstFreshSlot] : undefined;
+  }
+
+  private get content(): Buffer {
+    return this.unsaved ?? this.source.contentOf(this);
+  }
+
+  /** Builds the index and the content anew, from the live entries alone. */
+  private rebuild(): void {
+    const index = ChunkIndex.allocate(this.live);
+    const writer = new Writer(CHECKSUM_SIZE + this.size);
+    writer.advance(CHECKSUM_SIZE);
+    let position = 0;
+    let offset = 0;
+    let previous: Message | number | undefined;
+    for (let old = 0; old < this.index.length; old++) {
+      const row = this.index.row(old);
+      if (!this.holds(row.slot)) continue;
+      const from = this.index.offset(old);
+      if (from !== previous) {
+        offset = writer.offset;
+        writer.bytes(this.content, from, messageEnd(this.content, from));
+        previous = from;
+      }
+      index.set(position++, row, offset);
+    }
+    for (const row of this.fresh) {
+      if (row === undefined) continue;
+      if (row.message !== previous) {
+        offset = writer.offset;
+        writeMessage(writer, row.message);
+        previous = row.message;
+      }
+      index.set(position++, row, offset);
+    }
+    this.startFrom(index, writer.finish());
+  }
+
+  private startFrom(index: ChunkIndex, content: Buffer | undefined): void {
+    this.index = index;
+    this.unsaved = content;
+    this.size = content?.length ?? 0;
+    this.builtWeight = this.liveWeight;
+    this.fresh = [];
+    this.lastMessage = undefined;
+  }
+}

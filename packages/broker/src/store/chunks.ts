@@ -1,0 +1,153 @@
+import type { Entry } from '../model/entry.js';
+import type { Message } from '../model/message.js';
+import { CHUNK_SLOTS, Chunk } from './chunk.js';
+import { ChunkIndex, decodeStates } from './chunk-format.js';
+import type { Changes, Committer, Settle } from './committer.js';
+import { ContentCache } from './content-cache.js';
+import type { Database } from './database.js';
+import { MoveGuard } from './move-guard.js';
+import type { Write } from './record.js';
+
+/** A chunk that consumers are working through is sparse for a moment too, and then empty: it gets time to be. */
+const COMMITS_BEFORE_COMPACTING = 16;
+const COMPACTIONS_PER_COMMIT = 16;
+
+/** Where an entry is stored, as `Entry.storeRef` holds it. */
+export function refOf(chunk: Chunk, slot: number): number {
+  return chunk.id * CHUNK_SLOTS + slot;
+}
+
+export function slotOf(entry: Entry): number {
+  return entry.storeRef % CHUNK_SLOTS;
+}
+
+/** Every stored message of the broker, in the order of arrival, and what the next commit must write about them. */
+export class Chunks implements Changes {
+  private readonly chunks = new Map<number, Chunk>();
+  private readonly cache: ContentCache;
+  private readonly guard = new MoveGuard();
+  private dirty = new Set<Chunk>();
+  private lastDirty: Chunk | undefined = undefined;
+  /** Each with the number of the commit that found it sparse. */
+  private readonly sparse = new Map<Chunk, number>();
+  private commits = 0;
+  private tail: Chunk;
+
+  constructor(
+    database: Database,
+    private readonly committer: Committer,
+    leastId: number,
+  ) {
+    this.cache = new ContentCache(database);
+    let nextId = leastId;
+    for (const [id, index] of database.all('index')) {
+      const chunk = new Chunk(id, this.cache, new ChunkIndex(index), decodeStates(database.get('states', id)));
+      chunk.onDisk = true;
+      this.chunks.set(id, chunk);
+      if (chunk.sparse) this.sparse.set(chunk, 0);
+      nextId = Math.max(nextId, id + 1);
+    }
+    this.tail = this.create(nextId);
+  }
+
+  /** Everything that is appended from now on has this id or a higher one. */
+  get tailId(): number {
+    return this.tail.id;
+  }
+
+  all(): Iterable<Chunk> {
+    return this.chunks.values();
+  }
+
+  of(entry: Entry): Chunk {
+    return this.chunks.get(Math.floor(entry.storeRef / CHUNK_SLOTS)) as Chunk;
+  }
+
+  append(holder: number, entry: Entry, message: Message): Chunk {
+    const full = this.tail;
+    if (!full.hasRoomFor(message)) {
+      if (full.live === 0) this.chunks.delete(full.id);
+      this.tail = this.create(full.id + 1);
+    }
+    const chunk = this.tail;
+    const { size } = chunk;
+    entry.storeRef = refOf(chunk, chunk.append(holder, entry, message));
+    this.guard.appended();
+    this.committer.added(chunk.size - size);
+    this.touch(chunk);
+    return chunk;
+  }
+
+  remove(chunk: Chunk, slot: number, bodySize: number): void {
+    chunk.remove(slot, bodySize);
+    if (chunk.live === 0 && chunk !== this.tail) this.chunks.delete(chunk.id);
+    this.guard.removedFrom(chunk);
+    this.touch(chunk);
+  }
+
+  touch(chunk: Chunk): void {
+    if (chunk === this.lastDirty) return;
+    this.lastDirty = chunk;
+    this.dirty.add(chunk);
+    this.committer.changed();
+  }
+
+  collect(writes: Write[]): Settle {
+    const batch = this.dirty;
+    this.dirty = new Set();
+    this.lastDirty = undefined;
+    const compacted = this.takeSparse(COMPACTIONS_PER_COMMIT + batch.size);
+    for (const chunk of compacted) batch.add(chunk);
+    const kept = new Set<Chunk>();
+    for (const chunk of batch) {
+      chunk.collect(writes, compacted.has(chunk));
+      if (chunk.live > 0) kept.add(chunk);
+      if (chunk.live === 0 || chunk.unsaved) this.cache.forget(chunk);
+      if (!chunk.sparse) this.sparse.delete(chunk);
+      else if (!this.sparse.has(chunk)) this.sparse.set(chunk, this.commits);
+    }
+    return (committed) => (committed ? this.saved(batch, kept) : this.notSaved(batch));
+  }
+
+  /** Erases up to `limit` empty chunks ahead of everything else, which a full disk may need first. */
+  collectErasures(writes: Write[], limit: number): Settle {
+    const batch = new Set<Chunk>();
+    for (const chunk of this.dirty) {
+      if (chunk.live > 0 || !chunk.onDisk || !this.guard.mayErase(chunk)) continue;
+      chunk.collect(writes, false);
+      if (batch.add(chunk).size === limit) break;
+    }
+    return (committed) => {
+      for (const chunk of batch) chunk.onDisk = !committed;
+    };
+  }
+
+  private create(id: number): Chunk {
+    const chunk = new Chunk(id, this.cache);
+    this.chunks.set(id, chunk);
+    return chunk;
+  }
+
+  private takeSparse(limit: number): Set<Chunk> {
+    const taken = new Set<Chunk>();
+    for (const [chunk, since] of this.sparse) {
+      if (taken.size === limit || this.commits - since < COMMITS_BEFORE_COMPACTING) break;
+      taken.add(chunk);
+    }
+    return taken;
+  }
+
+  private saved(batch: Set<Chunk>, kept: Set<Chunk>): void {
+    this.commits++;
+    this.guard.stop();
+    for (const chunk of batch) {
+      chunk.onDisk = kept.has(chunk);
+      chunk.unsaved = undefined;
+    }
+  }
+
+  private notSaved(batch: Set<Chunk>): void {
+    for (const chunk of batch) this.dirty.add(chunk);
+    this.guard.start(this.dirty);
+  }
+}

@@ -1,0 +1,77 @@
+import { open, type RootDatabase } from 'lmdb';
+import { idOf, type KeyKind, keyOf, type Write } from './record.js';
+
+const HIGHEST_ID = 2 ** 48 - 1;
+
+/** The LMDB environment. A commit that has succeeded is flushed. */
+export class Database {
+  private readonly lmdb: RootDatabase<Buffer, Buffer>;
+
+  constructor(directory: string) {
+    // Not among lmdb's declared options. The file holds messages and password hashes.
+    const ownerOnly = { permissionsMode: 0o600 };
+    this.lmdb = open({
+      ...ownerOnly,
+      path: directory,
+      noSubdir: false,
+      encoding: 'binary',
+      keyEncoding: 'binary',
+      // With overlapping, a commit is visible before it is flushed, and a failed flush is not reported.
+      overlappingSync: false,
+      eventTurnBatching: false,
+    });
+  }
+
+  /**
+   * Whether anybody else has the environment open. Each has a slot in LMDB's table of readers from its first read,
+   * and opening clears the slots of processes whose file lock the system has released.
+   */
+  get shared(): boolean {
+    this.lmdb.doesExist(keyOf('run', 0));
+    return (this.lmdb.readerList().match(/^\s*\d+ /gm)?.length ?? 0) > 1;
+  }
+
+  get(kind: KeyKind, id: number): Buffer {
+    const value = this.lmdb.getBinary(keyOf(kind, id));
+    if (value === undefined) throw new Error(`the ${kind} record ${id} is missing`);
+    return value;
+  }
+
+  *all(kind: KeyKind): Iterable<[id: number, value: Buffer]> {
+    for (const key of this.lmdb.getKeys({ start: keyOf(kind, 0), end: keyOf(kind, HIGHEST_ID) })) {
+      const id = idOf(key);
+      yield [id, this.get(kind, id)];
+    }
+  }
+
+  /** Writes and flushes on another thread. Resolves to the error, if there was one. */
+  async commit(writes: readonly Write[]): Promise<Error | undefined> {
+    try {
+      if (writes.length > 0) await this.lmdb.batch(() => this.apply(writes));
+      return undefined;
+    } catch (error) {
+      const { commitError } = error as { commitError?: Promise<never> };
+      return commitError ? commitError.catch((cause: Error) => cause) : (error as Error);
+    }
+  }
+
+  commitNow(writes: readonly Write[]): Error | undefined {
+    try {
+      this.lmdb.transactionSync(() => this.apply(writes));
+      return undefined;
+    } catch (error) {
+      return error as Error;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.lmdb.close();
+  }
+
+  private apply(writes: readonly Write[]): void {
+    for (const { key, value } of writes) {
+      if (value === undefined) this.lmdb.remove(key);
+      else this.lmdb.put(key, value);
+    }
+  }
+}

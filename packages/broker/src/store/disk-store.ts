@@ -1,0 +1,141 @@
+import type { BrokerLogger } from '../model/logger.js';
+import type { LogOwner, MessageLog, Store, TopologyRecord } from '../model/store.js';
+import { NO_HOLDER } from './chunk-format.js';
+import { Chunks } from './chunks.js';
+import { Committer, type Settle } from './committer.js';
+import type { Database } from './database.js';
+import { Log } from './log.js';
+import { putJson, readJson, type Write } from './record.js';
+import { Records } from './records.js';
+import { decodeTopology, encodeTopology, identityOf, type StoredTopology, TOPOLOGY_KINDS } from './topology.js';
+
+/** A delivery does not wait for the disk, so after a crash any stored message may have been delivered. */
+interface Run {
+  /** False once the broker has stopped in good order. */
+  readonly running: boolean;
+  /** Messages in chunks with a lower id have been through a crash, and are marked redelivered. */
+  readonly crashedBelow: number;
+}
+
+export class DiskStore implements Store {
+  /** Where users, permissions and policies are kept too. */
+  readonly records: Records;
+  private readonly committer: Committer;
+  private readonly chunks: Chunks;
+  private recoveredTopology: TopologyRecord[] = [];
+  private readonly recoveredLogs = new Map<number, Log>();
+  private run: Run;
+  private runSaved = false;
+  private closed: Promise<void> | undefined;
+
+  constructor(
+    private readonly database: Database,
+    logger: BrokerLogger,
+    private readonly release: () => void,
+  ) {
+    const source = { collect: (writes: Write[]) => this.collect(writes), freeSpace: () => this.freeSpace() };
+    this.committer = new Committer(database, source, logger);
+    this.records = new Records(database, this.committer);
+    const [stored] = database.all('run');
+    const last = stored ? (readJson(stored[1]) as Run) : { running: false, crashedBelow: 0 };
+    this.chunks = new Chunks(database, this.committer, last.crashedBelow);
+    this.run = { running: true, crashedBelow: last.running ? this.chunks.tailId : last.crashedBelow };
+    this.recoverTopology();
+    this.recoverMessages();
+  }
+
+  /** Notes that a run has begun. A full disk does not stop it: consumers must be able to drain the queues. */
+  begin(): Promise<void> {
+    return this.committer.flush();
+  }
+
+  topology(): Iterable<TopologyRecord> {
+    return this.recoveredTopology.splice(0);
+  }
+
+  save(record: TopologyRecord): void {
+    this.records.put(record.kind, identityOf(record), encodeTopology(record));
+  }
+
+  forget(record: TopologyRecord): void {
+    this.records.delete(record.kind, identityOf(record));
+  }
+
+  openLog({ kind, vhost, name, durable }: LogOwner): MessageLog {
+    const holder = durable ? this.records.idOf(kind, [vhost, name]) : NO_HOLDER;
+    const log = this.recoveredLogs.get(holder) ?? new Log(holder, this.chunks);
+    this.recoveredLogs.delete(holder);
+    return log;
+  }
+
+  sync(callback: (error?: Error) => void): void {
+    this.committer.sync(callback);
+  }
+
+  onAlarm(listener: (reason: string | undefined) => void): void {
+    this.committer.onAlarm(listener);
+  }
+
+  close(): Promise<void> {
+    this.closed ??= this.finish();
+    return this.closed;
+  }
+
+  private async finish(): Promise<void> {
+    this.run = { ...this.run, running: false };
+    this.runSaved = false;
+    await this.committer.close();
+    await this.database.close();
+    this.release();
+  }
+
+  private recoverTopology(): void {
+    for (const kind of TOPOLOGY_KINDS) {
+      const decode = (stored: StoredTopology): TopologyRecord => decodeTopology(kind, stored);
+      for (const stored of this.records.recovered(kind, (value: StoredTopology) => identityOf(decode(value)))) {
+        const record = decode(stored);
+        this.recoveredTopology.push(record);
+        if (kind !== 'queue' && kind !== 'exchange') continue;
+        const holder = this.records.idOf(kind, identityOf(record));
+        this.recoveredLogs.set(holder, new Log(holder, this.chunks));
+      }
+    }
+  }
+
+  private recoverMessages(): void {
+    for (const chunk of this.chunks.all()) {
+      const leastReturns = chunk.id < this.run.crashedBelow ? 1 : 0;
+      for (const row of chunk.rows()) {
+        const log = this.recoveredLogs.get(row.holder);
+        if (log) log.adopt(chunk, row, Math.max(leastReturns, chunk.deliveries(row.slot)));
+        else this.chunks.remove(chunk, row.slot, row.bodySize);
+      }
+    }
+  }
+
+  private collect(writes: Write[]): Settle {
+    const { run } = this;
+    if (!this.runSaved) writes.push(putJson('run', 0, run));
+    const settlers = [this.records.collect(writes), this.chunks.collect(writes)];
+    return (committed) => {
+      if (committed && run === this.run) this.runSaved = true;
+      for (const settle of settlers) settle(committed);
+    };
+  }
+
+  /** Erasing takes a few free pages itself, so it starts with one chunk and goes on with the space that it gains. */
+  private freeSpace(): void {
+    for (let limit = 1, erased = false; ; limit *= 2, erased = true) {
+      const writes: Write[] = [];
+      const settle = this.chunks.collectErasures(writes, limit);
+      if (writes.length === 0) {
+        // LMDB hands out the pages that one commit has freed only after another.
+        if (erased) this.database.commitNow([putJson('run', 0, { ...this.run, running: true })]);
+        return;
+      }
+      const committed = this.database.commitNow(writes) === undefined;
+      settle(committed);
+      if (!committed) return;
+    }
+  }
+}
