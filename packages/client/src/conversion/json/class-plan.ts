@@ -40,24 +40,20 @@ export interface Field extends Slot {
   readonly dynamic: boolean;
 }
 
-/** Keys come from the network, so only this many are remembered for a class. */
-const MAX_REMEMBERED_KEYS = 1000;
 const COLLECTIONS: readonly unknown[] = [Array, Set, Map];
 
-/** The decorators of a class, read once, for one direction. `prepare` turns each field into the code for it. */
-export class ClassPlan<Prepared> {
+/** The decorators of a class, read once, for one direction. */
+export class ClassPlan {
   /** The keys that are visited whether or not the source has them. */
   readonly exposedKeys: readonly string[];
   /** The class has `@Exclude()`, so only `exposedKeys` are visited. */
   readonly exposedOnly: boolean;
-  private readonly prepared = new Map<string, Prepared>();
   private readonly excluded: readonly string[];
   private readonly reading: boolean;
 
   constructor(
     private readonly owner: Class,
     private readonly direction: TransformationType,
-    private readonly prepare: (field: Field) => Prepared,
   ) {
     checkStorage();
     this.reading = direction === TransformationType.PLAIN_TO_CLASS;
@@ -67,22 +63,12 @@ export class ClassPlan<Prepared> {
     this.exposedKeys = [...new Set(this.reading ? exposed.map((property) => this.nameOf(property)) : exposed)];
   }
 
-  /** `key` is the source's: a JSON key when reading, and a property when writing. */
-  field(key: string): Prepared {
-    let prepared = this.prepared.get(key);
-    if (prepared === undefined) {
-      prepared = this.prepare(this.describe(key));
-      if (this.prepared.size >= MAX_REMEMBERED_KEYS) this.prepared.clear();
-      if (key.length <= 100) this.prepared.set(key, prepared);
-    }
-    return prepared;
-  }
-
   private nameOf(property: string): string {
     return storage.findExposeMetadata(this.owner, property)?.options?.name || property;
   }
 
-  private describe(key: string): Field {
+  /** `key` is the source's: a JSON key when reading, and a property when writing. */
+  field(key: string): Field {
     const { owner, reading } = this;
     const property = (reading && storage.findExposeMetadataByCustomName(owner, key)?.propertyName) || key;
     // Messages are converted with no groups, which leaves out whatever belongs to one.

@@ -2,20 +2,11 @@ import { type ClassConstructor, plainToInstance, TransformationType } from 'clas
 import { FieldError, mapItems, within } from '../field-path.js';
 import type { Class } from '../payload-type.js';
 import { applyTransforms, ClassPlan, type Field, type Slot, TRANSFORM_OPTIONS } from './class-plan.js';
+import { Copier, type Json, type Step } from './copier.js';
 import { type Convert, isRecord, mismatch, SCALARS, toBigInt, toNumber } from './scalars.js';
 
-type Json = Record<string, unknown>;
-
-interface FieldReader {
-  /** Undefined for a key that must not be assigned. */
-  readonly property: string | undefined;
-  /** Undefined for a value that is taken as it is. */
-  readonly read: ((value: unknown, source: Json) => unknown) | undefined;
-  /** What a bigint becomes when there is no `read`. */
-  readonly narrow: Convert | undefined;
-}
-
 const { PLAIN_TO_CLASS } = TransformationType;
+const unchanged: Convert = (value: unknown): unknown => value;
 const readers = new WeakMap<Class, Convert>();
 
 /** Turns parsed JSON into what a slot declares, as class-transformer would, and refuses JSON of another shape. */
@@ -53,7 +44,7 @@ function readMap(value: unknown, read: Convert): Map<unknown, unknown> {
 }
 
 function itemReader({ type, discriminator, keepDiscriminator }: Slot): Convert {
-  if (!discriminator) return type ? typeReader(type as Class) : (value: unknown): unknown => value;
+  if (!discriminator) return type ? typeReader(type as Class) : unchanged;
   const { property, subTypes } = discriminator;
   return (value: unknown): unknown => {
     if (!isRecord(value)) throw mismatch(value, 'an object');
@@ -74,47 +65,35 @@ export function typeReader(type: Class): Convert {
 }
 
 function instanceReader(type: ClassConstructor<Json>): Convert {
+  const plan = new ClassPlan(type, PLAIN_TO_CLASS);
+  const { exposedKeys, exposedOnly } = plan;
   let sample: Json;
-  const plan = new ClassPlan(type, PLAIN_TO_CLASS, (field) => fieldReader(type, field, sample));
-  const assign = (instance: Json, key: string, value: unknown, source: Json): void => {
-    try {
-      const { property, read, narrow } = plan.field(key);
-      if (property === undefined) return;
-      if (read) instance[property] = read(value, source);
-      else instance[property] = narrow ? narrow(value) : value;
-    } catch (error) {
-      throw within(key, error);
-    }
-  };
+  const copier = new Copier<undefined>((key) => {
+    const field = plan.field(key);
+    const assigned = !field.skipped && isAssignable(sample, field.property);
+    return { to: assigned ? field.property : undefined, convert: fieldReader(type, field) };
+  });
   return (source: unknown): unknown => {
     if (!isRecord(source)) throw mismatch(source, `an instance of ${type.name}`);
     sample ??= new type();
     const instance = new type();
-    if (!plan.exposedOnly) for (const key in source) assign(instance, key, source[key], source);
-    for (const key of plan.exposedKeys) {
-      if (!Object.hasOwn(source, key)) keepDefault(instance, plan.field(key));
-      else if (plan.exposedOnly) assign(instance, key, source[key], source);
+    if (!exposedOnly) copier.copyAll(source, instance, undefined);
+    for (const key of exposedKeys) {
+      if (!Object.hasOwn(source, key)) keepDefault(instance, copier.step(key).to);
+      else if (exposedOnly) copier.copyKey(key, source, instance, undefined);
     }
     return instance;
   };
 }
 
 /** class-transformer gives an instance every exposed key, if only with `undefined`. */
-function keepDefault(instance: Json, { property }: FieldReader): void {
+function keepDefault(instance: Json, property: string | undefined): void {
   if (property === undefined) return;
   const initial = instance[property];
   instance[property] = initial;
 }
 
-function fieldReader(owner: ClassConstructor<Json>, field: Field, sample: Json): FieldReader {
-  if (field.skipped || !isAssignable(sample, field.property)) {
-    return { property: undefined, read: undefined, narrow: undefined };
-  }
-  const read = valueReader(owner, field);
-  return { property: field.property, read, narrow: read ? undefined : integerReader(owner, field.property) };
-}
-
-function valueReader(owner: ClassConstructor<Json>, field: Field): FieldReader['read'] {
+function fieldReader(owner: ClassConstructor<Json>, field: Field): Step<undefined>['convert'] {
   // The view has one key of its own, and still shows the others to the user's functions.
   const byLibrary = (value: unknown, source: Json): unknown => {
     const view = Object.create(source, { [field.name]: { value, enumerable: true } });
@@ -122,7 +101,7 @@ function valueReader(owner: ClassConstructor<Json>, field: Field): FieldReader['
   };
   if (field.dynamic) return byLibrary;
   const typed = field.type || field.collection || field.discriminator ? slotReader(field) : undefined;
-  if (field.transforms.length === 0) return typed;
+  if (field.transforms.length === 0) return typed ?? untypedReader(owner, field.property);
   return (value: unknown, source: Json): unknown => {
     let converted: unknown;
     try {
@@ -137,10 +116,10 @@ function valueReader(owner: ClassConstructor<Json>, field: Field): FieldReader['
 }
 
 /** A big integer is parsed as a bigint, which emitted metadata may show to be the wrong type for the field. */
-function integerReader(owner: Class, property: string): Convert | undefined {
+function untypedReader(owner: Class, property: string): Convert {
   const declared = Reflect.getMetadata('design:type', owner.prototype, property);
   if (declared === BigInt) return (value: unknown): unknown => (value === null ? null : toBigInt(value));
-  if (declared !== Number && declared !== String) return undefined;
+  if (declared !== Number && declared !== String) return unchanged;
   const narrow: Convert = declared === Number ? toNumber : String;
   return (value: unknown): unknown => (typeof value === 'bigint' ? narrow(value) : value);
 }

@@ -86,14 +86,8 @@ export const SCALARS: ReadonlyMap<unknown, Convert> = new Map<unknown, Convert>(
   [URL, (value: unknown): URL => new URL(String(value))],
 ]);
 
+/** Whether a value is a plain object, of this realm or another. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return (
-    typeof value === 'object' && value !== null && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null
-  );
-}
-
-/** Assignment would take the key `__proto__` as an order to change the prototype. */
-export function setKey(target: Record<string, unknown>, key: string, value: unknown): void {
-  if (key !== '__proto__') target[key] = value;
-  else Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
+  if (typeof value !== 'object' || value === null) return false;
+  return value.constructor === Object || Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null;
 }

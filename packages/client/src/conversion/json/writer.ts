@@ -3,10 +3,9 @@ import { TransformationType } from 'class-transformer';
 import { FieldError, mapItems, within } from '../field-path.js';
 import { type Class, isUserClass, userClassOf } from '../payload-type.js';
 import { applyTransforms, ClassPlan, type Field, type Slot, transformsOf } from './class-plan.js';
+import { Copier, type Json, type Step } from './copier.js';
 import { type Kind, Marked } from './hints.js';
-import { type Convert, MAX_DIGITS, mismatch, SCALARS, setKey, toDate } from './scalars.js';
-
-type Json = Record<string, unknown>;
+import { type Convert, MAX_DIGITS, mismatch, SCALARS, toDate } from './scalars.js';
 
 /**
  * Who turns the JSON back into the value: the slot's own declaration, a `@Transform` further up, or nobody, in which
@@ -14,24 +13,58 @@ type Json = Record<string, unknown>;
  */
 type Restorer = 'slot' | 'transform' | 'hint';
 
-interface FieldWriter extends Field {
-  readonly readByTransform: boolean;
+interface Visit {
+  readonly writer: TreeWriter;
+  readonly restorer: Restorer;
 }
+
+type FieldsWriter = (source: Json, visit: Visit) => Json;
 
 const { CLASS_TO_PLAIN, PLAIN_TO_CLASS } = TransformationType;
 const UNDECLARED: Slot = {};
-const plans = new WeakMap<Class, ClassPlan<FieldWriter>>();
+const writers = new WeakMap<Class, FieldsWriter>();
 
-function planOf(type: Class): ClassPlan<FieldWriter> {
-  let plan = plans.get(type);
-  if (!plan) {
-    plan = new ClassPlan(type, CLASS_TO_PLAIN, (field) => ({
-      ...field,
-      readByTransform: transformsOf(type, field.property, PLAIN_TO_CLASS).some(({ options }) => options?.toClassOnly),
-    }));
-    plans.set(type, plan);
-  }
-  return plan;
+function fieldsWriter(type: Class): FieldsWriter {
+  const known = writers.get(type);
+  if (known) return known;
+  const plan = new ClassPlan(type, CLASS_TO_PLAIN);
+  const { exposedKeys, exposedOnly } = plan;
+  const copier = new Copier<Visit>((key) => fieldStep(type, plan.field(key)));
+  const write = (source: Json, visit: Visit): Json => {
+    const json: Json = {};
+    if (!exposedOnly) copier.copyAll(source, json, visit);
+    for (const key of exposedKeys) {
+      if (exposedOnly || !Object.prototype.propertyIsEnumerable.call(source, key))
+        copier.copyKey(key, source, json, visit);
+    }
+    return json;
+  };
+  writers.set(type, write);
+  return write;
+}
+
+function fieldStep(owner: Class, field: Field): Step<Visit> {
+  const readByTransform = transformsOf(owner, field.property, PLAIN_TO_CLASS).some(
+    ({ options }) => options?.toClassOnly,
+  );
+  const convert = (stored: unknown, source: Json, { writer, restorer }: Visit): unknown => {
+    // class-transformer calls any function that it finds, but sending an object should not run its callbacks.
+    if (typeof stored === 'function' && !field.exposed) return undefined;
+    let value = typeof stored === 'function' ? stored.call(source) : stored;
+    if (field.transforms.length > 0) value = applyTransforms(field, value, source, CLASS_TO_PLAIN);
+    return writer.write(value, field, readByTransform && restorer === 'slot' ? 'transform' : restorer);
+  };
+  const shortCut = (value: unknown, source: Json, visit: Visit): unknown =>
+    isJsonAlready(value) ? value : convert(value, source, visit);
+  return {
+    to: field.skipped ? undefined : field.name,
+    convert: field.type || field.transforms.length > 0 ? convert : shortCut,
+  };
+}
+
+function isJsonAlready(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  return typeof value === 'string' || typeof value === 'boolean';
 }
 
 /** Turns one payload into a tree for JSON.stringify, as class-transformer would, and refuses what would be lost. */
@@ -45,8 +78,22 @@ export class TreeWriter {
   /** `nested` is true for the items of the slot's collection. */
   write(value: unknown, slot: Slot, restorer: Restorer, nested: boolean = false): unknown {
     if (value === null || value === undefined) return value;
-    if (typeof value === 'object' && (Array.isArray(value) || value instanceof Set || value instanceof Map)) {
-      return this.writeCollection(value, slot, restorer, nested);
+    if (typeof value === 'object') {
+      if (Array.isArray(value)) return this.writeCollection(value, slot, restorer, nested);
+      const { constructor: maker, toJSON } = value as Json;
+      // The two common cases, which need none of the questions below.
+      if (toJSON === undefined && !slot.discriminator) {
+        const fields = maker === slot.type ? writers.get(maker as Class) : undefined;
+        if (fields || (maker === Object && !slot.type && !(Symbol.iterator in value))) {
+          this.enter(value);
+          const json = fields
+            ? fields(value as Json, { writer: this, restorer })
+            : this.writeKeys(value as Json, restorer);
+          this.ancestors.pop();
+          return json;
+        }
+      }
+      if (value instanceof Set || value instanceof Map) return this.writeCollection(value, slot, restorer, nested);
     }
     const scalar = slot.type === undefined ? undefined : SCALARS.get(slot.type);
     if (scalar) return this.writeScalar(coerce(value, slot.type, scalar), restorer === 'hint');
@@ -63,13 +110,11 @@ export class TreeWriter {
   }
 
   private writeScalar(value: unknown, hinted: boolean): unknown {
-    if (typeof value === 'string' || typeof value === 'boolean') return value;
+    if (isJsonAlready(value)) return value;
     if (typeof value === 'number') {
-      const size = Math.abs(value);
-      if (size <= Number.MAX_SAFE_INTEGER) return value;
       if (!Number.isFinite(value)) return this.mark('NonFinite', String(value), hinted);
       // Below 1e21 it is written without an exponent, and would be read as a bigint.
-      return this.mark('Double', value, hinted && size < 1e21);
+      return this.mark('Double', value, hinted && Math.abs(value) < 1e21);
     }
     if (value instanceof Date) return this.mark('Date', toDate(value).toISOString(), hinted);
     if (typeof value === 'bigint') return this.mark('BigInt', digitsOf(value), hinted);
@@ -128,7 +173,9 @@ export class TreeWriter {
       // A subclass's own decorators apply, or the fields that it excludes would be sent.
       const type = source !== value ? undefined : !declared || value instanceof declared ? actual : declared;
       const inner = restorer === 'slot' && type !== declared ? 'hint' : restorer;
-      const json = isUserClass(type) ? this.writeFields(source, planOf(type), inner) : this.writeKeys(source, inner);
+      const json = isUserClass(type)
+        ? fieldsWriter(type)(source, { writer: this, restorer: inner })
+        : this.writeKeys(source, inner);
       if (subType && slot.discriminator) json[slot.discriminator.property] = subType.name;
       tree = json;
     }
@@ -137,37 +184,13 @@ export class TreeWriter {
   }
 
   private writeKeys(source: Json, restorer: Restorer): Json {
-    const json: Json = {};
-    for (const key of Object.keys(source)) {
+    // Spreading makes `__proto__` an own key, which is then safe to assign.
+    const json = { ...source };
+    for (const key in json) {
+      const value = json[key];
       try {
-        const value = source[key];
-        if (typeof value !== 'function') setKey(json, key, this.write(value, UNDECLARED, restorer));
-      } catch (error) {
-        throw within(key, error);
-      }
-    }
-    return json;
-  }
-
-  private writeFields(source: Json, plan: ClassPlan<FieldWriter>, restorer: Restorer): Json {
-    const json: Json = {};
-    const own = plan.exposedOnly ? [] : Object.keys(source);
-    for (const key of plan.exposedKeys.length === 0 ? own : new Set([...own, ...plan.exposedKeys])) {
-      try {
-        const field = plan.field(key);
-        if (field.skipped) continue;
-        let value = source[key];
-        if (typeof value === 'function') {
-          // class-transformer calls any function that it finds, but sending an object should not run its callbacks.
-          if (!field.exposed) continue;
-          value = value.call(source);
-        }
-        if (field.transforms.length > 0) value = applyTransforms(field, value, source, CLASS_TO_PLAIN);
-        json[field.name] = this.write(
-          value,
-          field,
-          field.readByTransform && restorer === 'slot' ? 'transform' : restorer,
-        );
+        if (typeof value === 'function') json[key] = undefined;
+        else if (!isJsonAlready(value)) json[key] = this.write(value, UNDECLARED, restorer);
       } catch (error) {
         throw within(key, error);
       }
@@ -214,10 +237,10 @@ function mapKindOf(map: Map<unknown, unknown>): Kind {
 }
 
 function writeEntries(map: Map<unknown, unknown>, write: Convert): Json {
-  const json: Json = {};
+  const json: Json = Object.create(null);
   for (const [key, item] of map) {
     try {
-      setKey(json, String(key), write(item) ?? null);
+      json[String(key)] = write(item) ?? null;
     } catch (error) {
       throw within(String(key), error);
     }
