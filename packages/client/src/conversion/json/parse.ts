@@ -41,7 +41,7 @@ function scan(text: string, maxDepth: number): Span[] {
     if (code === 0x22) at = endOfString(text, at);
     else if (code === 0x5d || code === 0x7d) depth--;
     else if ((code === 0x5b || code === 0x7b) && ++depth > maxDepth) {
-      throw new ConversionError(`The body nests deeper than the limit of ${maxDepth} levels (maxDepth).`);
+      throw new ConversionError(`The body nests deeper than the limit of ${maxDepth} levels (maxPayloadDepth).`);
     }
   }
   return bigIntegers;

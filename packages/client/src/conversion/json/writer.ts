@@ -128,7 +128,7 @@ export class TreeWriter {
     if (this.ancestors.includes(value))
       throw new FieldError('refers back to an object that holds it, a circular reference');
     if (this.ancestors.push(value) > this.maxDepth) {
-      throw new FieldError(`nests deeper than the limit of ${this.maxDepth} levels (maxDepth)`);
+      throw new FieldError(`nests deeper than the limit of ${this.maxDepth} levels (maxPayloadDepth)`);
     }
   }
 
