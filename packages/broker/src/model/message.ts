@@ -22,16 +22,15 @@ export class Message {
   persistent = false;
   /** The `priority` property, or 0. */
   priority = 0;
-  /** The `expiration` property as a number, or -1. Set when the message is published. */
-  ttl = -1;
   /** The routing keys that the `CC` and `BCC` headers added. A store keeps them, since `BCC` is removed. */
   extraKeys: readonly string[] = NO_KEYS;
-  /** Whether the bytes lie in a socket's chunk, which they keep alive until `moveTo` copies them out. */
-  borrowed = false;
+  /** Whether its `x-death` header is the broker's own, and not one that a client sent. A store keeps this too. */
+  deadLettered = false;
+  /** Its place among the messages that `Memory` has yet to copy out of a socket's chunk, or -1. */
+  slot = -1;
   /** How many entries hold this message in memory. */
   holders = 0;
-  /** For the store's own use, to write a message once however many queues take it. */
-  storeRef = 0;
+  borrowed = false;
   private flags = 0;
   private decoded: Properties | undefined = undefined;
 
@@ -78,6 +77,13 @@ export class Message {
     return (this.flags & headers && this.properties.headers) || EMPTY_TABLE;
   }
 
+  /** The `expiration` property in milliseconds, or `Infinity`. */
+  get ttl(): number {
+    return this.flags & expiration ? Number(this.properties.expiration) : Infinity;
+  }
+
+  set ttl(_ttl: number) {}
+
   /** Whether it has a property that the broker must look at before routing it. */
   get needsChecks(): boolean {
     return (this.flags & NEEDS_CHECKS) !== 0;
@@ -92,9 +98,8 @@ export class Message {
   with(changes: Properties, exchange: string = this.exchange, routingKey: string = this.routingKey): Message {
     const head = encodeProperties({ ...this.properties, ...changes });
     const copy = new Message(exchange, routingKey, head, 0, head.length, this.data, this.bodyStart, this.bodySize);
-    copy.ttl = 'expiration' in changes ? -1 : this.ttl;
     copy.extraKeys = this.extraKeys;
-    copy.borrowed = true;
+    copy.deadLettered = this.deadLettered;
     return copy;
   }
 
@@ -110,8 +115,14 @@ export class Message {
     this.head = this.data = slab;
     this.headStart = at;
     this.headEnd = this.bodyStart = bodyAt;
-    this.borrowed = false;
     return bodyAt + this.bodySize;
+  }
+
+  /** As `moveTo`, for a body so large that what else it keeps alive does not matter. */
+  moveProperties(): void {
+    this.head = Buffer.from(this.propertyBytes);
+    this.headStart = 0;
+    this.headEnd = this.head.length;
   }
 
   private scan(reader: Reader): void {

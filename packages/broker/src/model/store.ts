@@ -31,7 +31,7 @@ export interface MessageLog {
   delivered(entry: Entry): void;
   /** In any order. */
   remove(entry: Entry): void;
-  /** The message of an entry that was appended or recovered, with its `extraKeys`, in memory that stays valid. */
+  /** The message of an entry that was appended or recovered, with its `extraKeys` and `deadLettered`. */
   read(entry: Entry): Message;
   /** Removes every entry. The owner is gone, and one of the same name may follow at once. */
   destroy(): void;
@@ -48,7 +48,7 @@ export interface Store {
   openLog(owner: LogOwner): MessageLog;
   /**
    * Calls back, never synchronously and in the order of the calls, once all earlier writes are flushed; or with an
-   * error if those of this turn could not be. The model calls it at most once a channel a turn.
+   * error if those of this turn could not be. The model calls it for a batch of confirms, not for each.
    */
   sync(callback: (error?: Error) => void): void;
   /** The store reports a reason while publishers must wait (disk full, too much unwritten), and `undefined` after. */

@@ -1,0 +1,298 @@
+import type { EffectivePolicy } from '../access-rules.js';
+import { Counters } from '../counters.js';
+import { Timer } from '../deadlines.js';
+import type { QueueDefinition } from '../definitions.js';
+import { Entry } from '../entry.js';
+import { BrokerError, describeResource } from '../errors.js';
+import type { Binding } from '../exchange.js';
+import { longField } from '../fields.js';
+import type { Message } from '../message.js';
+import type { BrokerModel } from '../model.js';
+import type { Destination } from '../routing.js';
+import type { Consumer } from '../session/consumer.js';
+import type { Session } from '../session/session.js';
+import { Shelf } from '../shelf.js';
+import type { Task } from '../turn.js';
+import type { Vhost } from '../vhost.js';
+import { type QueueType, queueTypeOf } from './arguments.js';
+import { type Backlog, createBacklog } from './backlog.js';
+import { Consumers } from './consumers.js';
+import type { DeadLetter } from './dead-letters.js';
+import type { DeathReason } from './death.js';
+import { Lease } from './lease.js';
+import { Overflow } from './overflow.js';
+import { type QueueSettings, resolveSettings } from './settings.js';
+import { Stranded } from './stranded.js';
+
+/** How many messages a queue delivers or expires before the other queues get a turn. */
+const SLICE = 128;
+
+export class Queue implements Destination, Task {
+  readonly kind = 'queue';
+  readonly name: string;
+  readonly type: QueueType;
+  /** Whether it outlives a restart. */
+  readonly durable: boolean;
+  /** The bindings that lead to it. */
+  readonly incoming = new Set<Binding>();
+  readonly consumers: Consumers;
+  readonly counters = new Counters();
+  readonly stranded: Stranded;
+  policy: EffectivePolicy | undefined;
+  settings: QueueSettings;
+  /** The messages that are ready, and the bytes of their bodies. */
+  messageCount = 0;
+  messageBytes = 0;
+  unackedCount = 0;
+  unackedBytes = 0;
+  deleted = false;
+  routeStamp = 0;
+  deferred = false;
+  private readonly model: BrokerModel;
+  private readonly backlog: Backlog;
+  private readonly shelf: Shelf;
+  private readonly expiry: Timer;
+  private readonly lease: Lease;
+  private readonly overflow: Overflow = new Overflow(this);
+  private seq = 0;
+  /** The time up to which the clock has said that everything is due. */
+  private reached = 0;
+  private warnedOfCycle = false;
+
+  /** A queue with an `owner` is exclusive to that session. */
+  constructor(
+    readonly vhost: Vhost,
+    readonly definition: QueueDefinition,
+    readonly owner: Session | undefined,
+  ) {
+    const { name, durable, arguments: args } = definition;
+    this.model = vhost.model;
+    this.name = name;
+    this.durable = durable;
+    this.type = queueTypeOf(args);
+    this.backlog = createBacklog(this.type, args);
+    this.consumers = new Consumers(args.get('x-single-active-consumer')?.value === true, this.type === 'quorum');
+    this.shelf = new Shelf(this.model, { kind: 'queue', vhost: vhost.name, name, durable });
+    this.stranded = new Stranded(this, this.shelf);
+    this.lease = new Lease(this);
+    this.expiry = new Timer(this.model.deadlines, (reached) => {
+      this.reached = reached;
+      this.run();
+    });
+    this.settings = this.applyPolicy();
+    this.shelf.recover((entry) => {
+      this.seq = entry.seq;
+      this.backlog.push(entry);
+      this.count(entry, 1);
+    });
+  }
+
+  toString(): string {
+    return describeResource('queue', this.name, this.vhost.name);
+  }
+
+  locked(): BrokerError {
+    return new BrokerError(
+      'RESOURCE_LOCKED',
+      `cannot obtain exclusive access to locked ${this}. It could be originally declared on another connection or ` +
+        'the exclusive property value does not match that of the original declaration.',
+    );
+  }
+
+  applyPolicy(): QueueSettings {
+    const { access, limits, turn } = this.model;
+    this.policy = access.policyFor(this.vhost.name, this.type, this.name);
+    this.settings = resolveSettings(this.type, this.definition.arguments, this.policy, limits.consumerTimeout);
+    this.touch();
+    turn.defer(this);
+    return this.settings;
+  }
+
+  /** Counts as a use, which puts off `x-expires`. */
+  touch(): void {
+    this.lease.renew();
+  }
+
+  enqueue(message: Message): boolean {
+    if (this.deleted) return true;
+    const { settings } = this;
+    // Acks earlier in this turn may have made room.
+    if (this.deferred && settings.bounded) this.run();
+    const refused = settings.bounded && this.overflow.refuses(message.bodySize);
+    if (refused && settings.overflow === 'reject-publish') return false;
+
+    const ttl = Math.min(settings.messageTtl, message.ttl);
+    const deadline = ttl === Infinity ? 0 : this.model.clock.now() + (ttl || -1);
+    const entry = new Entry(++this.seq, message, message.bodySize, message.priority, deadline);
+    const consumer = this.messageCount === 0 && !refused ? this.consumers.next() : undefined;
+    const survives = (message.persistent || this.type === 'quorum') && !refused && !consumer?.noAck;
+    this.shelf.put(entry, message, survives, this.messageCount);
+    if (refused) {
+      this.discard(entry, 'maxlen');
+      return false;
+    }
+    this.counters.publish++;
+    if (consumer) consumer.deliver(entry, message);
+    else this.keep(entry);
+    return true;
+  }
+
+  /** Delivers what consumers have room for, and drops what has expired or is over the limit. */
+  run(): void {
+    for (let left = SLICE; this.messageCount > 0; left--) {
+      if (left === 0) {
+        this.model.turn.defer(this);
+        return;
+      }
+      if (this.expireHead()) continue;
+      const consumer = this.consumers.next();
+      if (consumer) {
+        const entry = this.shift();
+        consumer.deliver(entry, this.outgoing(entry));
+        // Other queues that wait for the same socket or the same prefetch go first next time.
+        if (consumer.channel.saturated) left = 1;
+      } else if (this.overflow.dropsHead) this.discard(this.shift(), 'maxlen');
+      else break;
+    }
+    this.watchHead();
+  }
+
+  /** Takes the first ready entry out, for `basic.get`. */
+  take(): Entry | undefined {
+    this.touch();
+    while (this.messageCount > 0 && this.expireHead());
+    if (this.messageCount === 0) return undefined;
+    this.model.turn.defer(this);
+    return this.shift();
+  }
+
+  /** The message of an entry as a consumer gets it. */
+  outgoing(entry: Entry): Message {
+    const message = this.shelf.get(entry);
+    const counted = entry.returns > 0 && this.type === 'quorum';
+    return counted ? message.withHeader('x-delivery-count', longField(entry.returns)) : message;
+  }
+
+  /** The entry has gone out, and `settle` will follow unless it needs no ack. */
+  sent(entry: Entry, noAck: boolean): void {
+    if (noAck) {
+      this.shelf.remove(entry);
+      return;
+    }
+    this.unackedCount++;
+    this.unackedBytes += entry.bodySize;
+    this.shelf.delivered(entry);
+  }
+
+  settle(entry: Entry, outcome: 'ack' | 'requeue' | 'reject'): void {
+    this.unackedCount--;
+    this.unackedBytes -= entry.bodySize;
+    if (outcome === 'ack' || this.deleted) this.shelf.remove(entry);
+    else if (outcome === 'reject') this.discard(entry, 'rejected');
+    else if (++entry.returns > this.settings.deliveryLimit && !this.model.closing)
+      this.discard(entry, 'delivery_limit');
+    else {
+      this.backlog.putBack(entry);
+      this.count(entry, 1);
+      this.model.turn.defer(this);
+    }
+  }
+
+  /** The ready entries in the order of delivery, undisturbed. An entry's `seq` is its id. Do not wait in the loop. */
+  entries(): Iterable<Entry> {
+    return this.backlog;
+  }
+
+  /** Drops the ready messages, or those that `which` picks, without dead-lettering. Returns how many. */
+  purge(which?: (entry: Entry) => boolean): number {
+    const before = this.messageCount;
+    this.backlog.retain((entry) => {
+      if (which && !which(entry)) return true;
+      this.count(entry, -1);
+      this.shelf.remove(entry);
+      return false;
+    });
+    this.model.turn.defer(this);
+    return before - this.messageCount + (which ? 0 : this.stranded.clear());
+  }
+
+  addConsumer(consumer: Consumer): void {
+    const { all, singleActive } = this.consumers;
+    const [first] = all;
+    const taken = first?.exclusive || (consumer.exclusive && (first || singleActive));
+    if (taken && this.type === 'classic') throw new BrokerError('ACCESS_REFUSED', `${this} in exclusive use`);
+    this.consumers.add(consumer);
+    this.model.turn.defer(this);
+  }
+
+  removeConsumer(consumer: Consumer): void {
+    this.consumers.remove(consumer);
+    this.model.turn.defer(this);
+    if (this.consumers.all.size > 0 || this.model.closing) return;
+    if (this.definition.autoDelete) this.vhost.deleteQueue(this);
+    else this.touch();
+  }
+
+  wake(consumer: Consumer): void {
+    this.consumers.wake(consumer);
+    if (this.messageCount > 0) this.model.turn.defer(this);
+  }
+
+  deadLettered(letter: DeadLetter, taken: boolean): void {
+    if (taken || !this.settings.atLeastOnce || this.deleted) this.shelf.remove(letter.entry);
+    else this.stranded.add(letter);
+  }
+
+  warnOfCycle(): void {
+    if (this.warnedOfCycle) return;
+    this.warnedOfCycle = true;
+    this.model.logger.warn(`Dead letters from ${this} are not routed on: they would go round a cycle of queues.`);
+  }
+
+  destroy(): void {
+    this.deleted = true;
+    this.shelf.destroy();
+    this.purge();
+    this.expiry.cancel();
+    this.lease.end();
+    for (const consumer of this.consumers.all) consumer.channel.revoke(consumer);
+  }
+
+  private keep(entry: Entry): void {
+    this.backlog.push(entry);
+    this.count(entry, 1);
+    while (this.settings.bounded && this.overflow.dropsHead) this.discard(this.shift(), 'maxlen');
+    if (entry.deadline === 0 && !this.settings.bounded) return;
+    if (this.messageCount > 0) this.expireHead();
+    this.watchHead();
+  }
+
+  private shift(): Entry {
+    const entry = this.backlog.shift() as Entry;
+    this.count(entry, -1);
+    return entry;
+  }
+
+  private count(entry: Entry, change: 1 | -1): void {
+    this.messageCount += change;
+    this.messageBytes += change * entry.bodySize;
+  }
+
+  /** As in RabbitMQ, a message expires only once it is at the head. */
+  private expireHead(): boolean {
+    const { deadline } = this.backlog.peek() as Entry;
+    if (deadline === 0 || (deadline > this.reached && deadline >= this.model.clock.now())) return false;
+    this.discard(this.shift(), 'expired');
+    return true;
+  }
+
+  private watchHead(): void {
+    const deadline = this.backlog.peek()?.deadline;
+    if (deadline) this.expiry.fireBy(deadline);
+  }
+
+  private discard(entry: Entry, reason: DeathReason): void {
+    if (this.settings.deadLetterExchange === undefined) this.shelf.remove(entry);
+    else this.model.deadLetters.add({ queue: this, entry, message: this.shelf.get(entry), reason });
+  }
+}

@@ -1,0 +1,26 @@
+import { randomBytes } from 'node:crypto';
+import type { Message } from '../message.js';
+import { type Destination, REPLY_TO } from '../routing.js';
+import type { Channel } from './channel.js';
+import type { ConsumerEvents } from './consumer.js';
+
+/** A consumer of direct reply-to. Replies go straight to its channel, through no queue. */
+export class Requester implements Destination {
+  readonly kind = 'reply';
+  readonly name = `${REPLY_TO}.${randomBytes(18).toString('base64url')}`;
+  routeStamp = 0;
+
+  constructor(
+    private readonly channel: Channel,
+    readonly tag: string,
+    private readonly events: ConsumerEvents,
+  ) {}
+
+  enqueue(message: Message): boolean {
+    const { channel } = this;
+    // A transaction can hold a reply until after its requester has gone.
+    if (channel.requester !== this) return true;
+    this.events.deliver(message, channel.nextTag(true, true, false), false, this.tag);
+    return true;
+  }
+}

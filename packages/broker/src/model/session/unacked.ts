@@ -1,0 +1,76 @@
+import type { Entry } from '../entry.js';
+import { preconditionFailed } from '../errors.js';
+import type { Queue } from '../queue/queue.js';
+import type { Consumer } from './consumer.js';
+
+export interface Delivery {
+  readonly tag: number;
+  readonly queue: Queue;
+  readonly entry: Entry;
+  /** `undefined` for `basic.get`. */
+  readonly consumer: Consumer | undefined;
+  readonly sentAt: number;
+}
+
+/**
+ * A channel's unacked deliveries, by rising tag. One that is settled out of order leaves a gap, and gaps are closed
+ * once they outnumber the rest, so every order of acks costs about the same.
+ */
+export class Unacked {
+  size = 0;
+  private tags: number[] = [];
+  private deliveries: (Delivery | undefined)[] = [];
+  /** Everything before this index is settled. */
+  private first = 0;
+
+  add(delivery: Delivery): void {
+    this.tags.push(delivery.tag);
+    this.deliveries.push(delivery);
+    this.size++;
+  }
+
+  /** Removes a delivery, or with `multiple` all up to it; tag 0 then means all. Throws for an unknown tag. */
+  take(tag: number, multiple: boolean): Delivery[] {
+    const last = multiple && tag === 0 ? this.tags.length - 1 : this.indexOf(tag);
+    const { deliveries } = this;
+    const taken = multiple
+      ? deliveries.slice(this.first, last + 1).filter((delivery) => delivery !== undefined)
+      : [deliveries[last] as Delivery];
+    for (let index = multiple ? this.first : last; index <= last; index++) deliveries[index] = undefined;
+    while (this.first < deliveries.length && !deliveries[this.first]) this.first++;
+    this.size -= taken.length;
+    if (deliveries.length > 2 * this.size + 1024) this.reset(this.list());
+    return taken;
+  }
+
+  /** Takes back deliveries whose acks were rolled back. */
+  restore(deliveries: readonly Delivery[]): void {
+    if (deliveries.length > 0) this.reset([...this.list(), ...deliveries].sort((a, b) => a.tag - b.tag));
+  }
+
+  list(): Delivery[] {
+    return this.deliveries.slice(this.first).filter((delivery) => delivery !== undefined);
+  }
+
+  private reset(deliveries: Delivery[]): void {
+    this.deliveries = deliveries;
+    this.tags = deliveries.map(({ tag }) => tag);
+    this.size = deliveries.length;
+    this.first = 0;
+  }
+
+  private indexOf(tag: number): number {
+    const { tags } = this;
+    let low = this.first;
+    // Tags rise by at least one, so the tag is here or before; and here unless a gap was closed.
+    let high = low < tags.length ? Math.min(tags.length - 1, low + tag - (tags[low] as number)) : -1;
+    if (high >= low && tags[high] === tag) low = high;
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((tags[middle] as number) < tag) low = middle + 1;
+      else high = middle;
+    }
+    if (tags[low] !== tag || !this.deliveries[low]) throw preconditionFailed(`unknown delivery tag ${tag}`);
+    return low;
+  }
+}
