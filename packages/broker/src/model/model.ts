@@ -16,6 +16,8 @@ import { Taps } from './taps.js';
 import { Turn } from './turn.js';
 import { Vhost } from './vhost.js';
 
+const SHUTDOWN = "broker forced connection closure with reason 'shutdown'";
+
 export interface ModelOptions {
   readonly access: AccessRules;
   readonly limits: Limits;
@@ -52,6 +54,7 @@ export class BrokerModel {
   /** While the broker stops, consumers that go do not take their auto-delete queues with them. */
   closing = false;
   private restoring = true;
+  private storeClosed: Promise<void> | undefined;
 
   constructor(options: ModelOptions) {
     this.access = options.access;
@@ -72,10 +75,8 @@ export class BrokerModel {
 
   /** Brings back what the store holds. Call it once, before anything else. */
   restore(): void {
-    const records = [...(this.store?.topology() ?? [])];
-    restoreTopology(this, records);
+    restoreTopology(this, [...(this.store?.topology() ?? [])]);
     this.restoring = false;
-    if (records.length === 0) this.addVhost({ name: '/' });
   }
 
   /** Creates the vhost, or replaces the definition of the one of that name. */
@@ -97,6 +98,7 @@ export class BrokerModel {
 
   /** Lets a user who has passed `access.authenticate` into a vhost. Throws `NOT_ALLOWED`. */
   openSession(options: SessionOptions): Session {
+    if (this.closing) throw new BrokerError('CONNECTION_FORCED', SHUTDOWN);
     const vhost = this.vhosts.get(options.vhost);
     if (!vhost) throw new BrokerError('NOT_ALLOWED', `vhost ${options.vhost} not found`);
     if (!this.access.mayEnter(options.user, vhost.name)) {
@@ -119,8 +121,9 @@ export class BrokerModel {
 
   /** Calls back once all that was written so far is on disk; at once if there is no disk. */
   whenFlushed(callback: (error?: Error) => void): void {
-    if (this.store && !this.closing) this.store.sync(callback);
-    else callback(this.store && new Error('the broker is stopping'));
+    if (!this.store) callback();
+    else if (this.storeClosed) void this.storeClosed.then(() => callback(), callback);
+    else this.store.sync(callback);
   }
 
   save(record: TopologyRecord): void {
@@ -150,12 +153,12 @@ export class BrokerModel {
 
   async close(): Promise<void> {
     this.turn.run();
-    if (this.store) await new Promise((resolve) => this.whenFlushed(resolve));
     this.closing = true;
-    for (const session of this.sessions) session.kill("broker forced connection closure with reason 'shutdown'");
+    for (const session of this.sessions) session.kill(SHUTDOWN);
     this.turn.run();
     this.deadlines.close();
-    await this.store?.close();
+    this.storeClosed = this.store?.close();
+    await this.storeClosed;
   }
 
   private accessChanged(change: AccessChange): void {
