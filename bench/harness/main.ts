@@ -8,8 +8,13 @@ import type { Suite } from './suite.js';
 const suiteModule = (name: string): URL => new URL(`../suites/${name}/suite.js`, import.meta.url);
 const suiteNames = readdirSync(new URL('../suites', import.meta.url)).filter((name) => existsSync(suiteModule(name)));
 
-async function runSuite(name: string, filter: string, bench: Bench, selection: Selection): Promise<void> {
-  const { title, rows }: Suite = (await import(suiteModule(name).href)).default;
+async function runSuite(
+  name: string,
+  { title, rows }: Suite,
+  filter: string,
+  bench: Bench,
+  selection: Selection,
+): Promise<void> {
   const chosen = rows.filter((row) => row.name.toLowerCase().includes(filter.toLowerCase()));
   if (chosen.length === 0) program.error(`No row matches. ${name} has:\n${rows.map((row) => row.name).join('\n')}`);
   console.log(`\n${title}`);
@@ -38,13 +43,16 @@ function parseRuns(text: string): number {
 
 await program
   .name('npm run bench --')
-  .addArgument(program.createArgument('[suite]', 'default: all').choices(suiteNames))
+  .addArgument(program.createArgument('[suite]', 'default: all but the very long ones').choices(suiteNames))
   .argument('[row]', 'only the rows whose name contains this', '')
   .option('--side <name>', 'only the sides whose name contains this')
   .option('--runs <count>', 'runs of each side (default: 3)', parseRuns)
   .option('--profile', `write CPU profiles of the bundled broker and the workers to ${resultsFolder}`)
-  .action(async (suite: string | undefined, filter: string, options: Selection & { profile?: boolean }) => {
+  .action(async (named: string | undefined, filter: string, options: Selection & { profile?: boolean }) => {
     const bench = new Bench(options.profile ? ['--cpu-prof', `--cpu-prof-dir=${resultsFolder}`] : []);
-    for (const name of suite ? [suite] : suiteNames) await runSuite(name, filter, bench, options);
+    for (const name of named ? [named] : suiteNames) {
+      const suite: Suite = (await import(suiteModule(name).href)).default;
+      if (named || !suite.onRequest) await runSuite(name, suite, filter, bench, options);
+    }
   })
   .parseAsync();

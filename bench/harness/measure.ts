@@ -16,15 +16,13 @@ export interface Selection {
   side?: string;
 }
 
-const runTimeout = 300_000;
-
 /** Runs the sides in turn, so that a slow spell of the machine hits them all. Gives one result a figure. */
 export async function measure(row: Row, bench: Bench, selection: Selection): Promise<Result[]> {
   const sides = Object.entries({ ...row.sides, ...row.references })
     .filter(([name]) => name.toLowerCase().includes(selection.side?.toLowerCase() ?? ''))
     .map(([name, run]) => ({ name, run, samples: [] as Record<string, number>[] }));
   for (let round = 0; round < (selection.runs ?? row.runs ?? 3); round++)
-    for (const side of sides) side.samples.push(await runOnce(side.run, bench));
+    for (const side of sides) side.samples.push(await runOnce(side.run, bench, row.timeout));
 
   return Object.entries({ value: row, ...row.also }).map(([key, { unit, better = 'higher', target }]) => {
     const medians = sides.map(({ name, samples }) => {
@@ -37,10 +35,10 @@ export async function measure(row: Row, bench: Bench, selection: Selection): Pro
   });
 }
 
-async function runOnce(run: Run, bench: Bench): Promise<Record<string, number>> {
+async function runOnce(run: Run, bench: Bench, timeout = 300_000): Promise<Record<string, number>> {
   let timer: NodeJS.Timeout | undefined;
   const overdue = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new Error(`The run did not end within ${runTimeout} ms.`)), runTimeout);
+    timer = setTimeout(() => reject(new Error(`The run did not end within ${timeout} ms.`)), timeout);
   });
   try {
     const sample = await Promise.race([run(bench), overdue]);

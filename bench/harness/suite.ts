@@ -4,6 +4,8 @@ import type { Bench } from './bench.js';
 export interface Suite {
   title: string;
   rows: Row[];
+  /** Runs only when it is named. */
+  onRequest?: boolean;
 }
 
 /** How to read a number. */
@@ -29,4 +31,6 @@ export interface Row extends Figure {
   also?: Record<string, Figure>;
   /** Default: 3. */
   runs?: number;
+  /** How long one run may take, in ms. Default: 300,000. */
+  timeout?: number;
 }
