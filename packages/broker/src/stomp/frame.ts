@@ -1,3 +1,5 @@
+export const VERSIONS = ['1.0', '1.1', '1.2'] as const;
+
 /** A frame from a client. Of a repeated header, only the first value is kept. */
 export interface Frame {
   readonly command: string;

@@ -1,10 +1,18 @@
+import { encodeFrame, headerLine, VERSIONS } from './frame.js';
+
 /** Becomes an ERROR frame: `message` is its `message` header and `detail` its body. The connection stays open. */
 export class StompError extends Error {
   constructor(
     message: string,
     readonly detail: string,
+    private readonly moreHeaderLines = '',
   ) {
     super(message);
+  }
+
+  toFrame(): Buffer {
+    const lines = `${headerLine('message', this.message)}content-type:text/plain\nversion:${VERSIONS}\n`;
+    return encodeFrame('ERROR', lines + this.moreHeaderLines, Buffer.from(this.detail));
   }
 }
 

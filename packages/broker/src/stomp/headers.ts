@@ -1,0 +1,28 @@
+import type { Frame } from './frame.js';
+import { StompError } from './stomp-error.js';
+
+/** Python's clients write `True` and `False`. Any other value counts as absent, as on RabbitMQ. */
+export function booleanHeader({ headers }: Frame, name: string): boolean | undefined {
+  const value = headers.get(name);
+  if (value === 'true' || value === 'True') return true;
+  return value === 'false' || value === 'False' ? false : undefined;
+}
+
+export function integerHeader({ headers }: Frame, name: string, min: number, max: number): number | undefined {
+  const text = headers.get(name);
+  if (text === undefined) return undefined;
+  const value = Number(text);
+  if (/^ *[+-]?\d+ *$/.test(text) && value >= min && value <= max) return value;
+  throw invalidHeader(`'${name}' must be a whole number from ${min} to ${max}.\n`);
+}
+
+/** Refuses a text that AMQP could not carry as a name, a routing key or a property. */
+export function shortText<Text extends string | undefined>(text: Text, description: string): Text {
+  if (text !== undefined && text.length > 85 && Buffer.byteLength(text) > 255)
+    throw invalidHeader(`${description} may be at most 255 bytes long.\n`);
+  return text;
+}
+
+export function invalidHeader(detail: string): StompError {
+  return new StompError('Invalid header', detail);
+}
