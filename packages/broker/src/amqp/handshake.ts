@@ -10,7 +10,7 @@ import type { Connection } from './connection.js';
 import { readFields } from './method-fields.js';
 import { Method } from './protocol.js';
 
-/** Clients choose features by the server's version, so it is that of the RabbitMQ whose behaviour this matches. */
+/** The RabbitMQ whose behaviour this broker matches. */
 export const RABBITMQ_VERSION = '4.2.5';
 
 const CAPABILITIES = [
@@ -29,9 +29,11 @@ const SERVER_PROPERTIES = toTable({
   capabilities: Object.fromEntries(CAPABILITIES.map((name) => [name, true])),
   cluster_name: `springhare@${hostname()}`,
   copyright: 'Copyright (c) the Springhare authors',
-  information: 'Licensed under the MIT licence',
+  implementation: 'Springhare',
+  information: 'Springhare, an independent broker that is compatible with RabbitMQ. MIT licence.',
   platform: `Node.js ${process.versions.node}`,
-  product: 'Springhare',
+  // Clients use RabbitMQ's extensions and its meaning of prefetch only when they see this product and a late version.
+  product: 'RabbitMQ',
   version: RABBITMQ_VERSION,
 });
 
