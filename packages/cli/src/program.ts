@@ -1,0 +1,56 @@
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import { examples } from './help.js';
+import { note, printable } from './output/print.js';
+
+interface CommandModule {
+  register(program: Command): void;
+}
+
+/** Only the command that was asked for is loaded, so that the broker starts without the client or the container. */
+const COMMANDS = new Map<string, () => Promise<CommandModule>>([
+  ['broker', () => import('./commands/broker.js')],
+  ['list', () => import('./commands/list.js')],
+  ['add', () => import('./commands/add.js')],
+  ['definitions', () => import('./commands/definitions.js')],
+]);
+
+const FAILED = 1;
+const MISUSED = 2;
+
+export async function run(args: string[]): Promise<void> {
+  try {
+    const program = createProgram();
+    const named = COMMANDS.get(args[0] ?? '');
+    const modules = await Promise.all((named ? [named] : [...COMMANDS.values()]).map((load) => load()));
+    for (const module of modules) module.register(program);
+    await program.parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : MISUSED;
+      return;
+    }
+    note(`springhare: ${error instanceof Error ? error.message : error}`);
+    process.exitCode = FAILED;
+  }
+}
+
+function createProgram(): Command {
+  const { version } = createRequire(import.meta.url)('springhare/package.json') as { version: string };
+  const program = new Command('springhare')
+    .description('Run the bundled broker, and look into it or into a RabbitMQ.')
+    .version(version)
+    .configureOutput({ outputError: (text, write) => write(printable(withoutSecrets(text))) })
+    .exitOverride();
+  return examples(program, [
+    'springhare broker',
+    'springhare list queues --url amqp://ops@rabbit.internal/shop',
+    `springhare publish --exchange orders placed '{"id":7}'`,
+    'springhare parked replay orders.unpaid',
+  ]);
+}
+
+/** Commander repeats what it cannot parse, and a misspelt flag may carry a password. */
+function withoutSecrets(text: string): string {
+  return text.replace(/(unknown option '[^=']*)=.*'/, "$1'").replace(/(:\/\/[^:/\s]*):\S*@/g, '$1:***@');
+}
