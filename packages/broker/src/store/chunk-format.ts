@@ -21,6 +21,7 @@ export const REMOVED = 0xffff;
 const ROW_SIZE = 23;
 const [SLOT, PRIORITY, HOLDER, OFFSET, BODY_SIZE, DEADLINE] = [0, 2, 3, 7, 11, 15];
 const LENGTH_SIZE = 4;
+const DEAD_LETTERED = 1;
 
 /** The rows of a chunk by rising slot, as they are stored. */
 export class ChunkIndex {
@@ -89,13 +90,13 @@ export function decodeStates(bytes: Buffer): number[] {
 
 /** What `writeMessage` takes, if the names are ASCII and there are no extra keys. */
 export function storedSize(message: Message): number {
-  return 28 + message.exchange.length + message.routingKey.length + message.contentSize;
+  return 21 + message.exchange.length + message.routingKey.length + message.contentSize;
 }
 
 export function writeMessage(writer: Writer, message: Message): void {
   const start = writer.advance(LENGTH_SIZE);
-  const ttlAt = writer.longString(message.exchange).longString(message.routingKey).advance(8);
-  writer.buffer.writeDoubleBE(message.ttl, ttlAt);
+  writer.uint8(message.deadLettered ? DEAD_LETTERED : 0);
+  writer.longString(message.exchange).longString(message.routingKey);
   writer.uint32(message.extraKeys.length);
   for (const key of message.extraKeys) writer.longString(key);
   writer.uint32(message.headEnd - message.headStart).bytes(message.head, message.headStart, message.headEnd);
@@ -109,16 +110,15 @@ export function messageEnd(content: Buffer, offset: number): number {
 /** The message is a view of `content`. */
 export function readMessage(content: Buffer, offset: number): Message {
   const reader = new Reader(content, offset + LENGTH_SIZE, messageEnd(content, offset));
+  const flags = reader.uint8();
   const exchange = reader.longString();
   const routingKey = reader.longString();
-  const ttl = content.readDoubleBE(reader.skip(8));
   const extraKeys: string[] = [];
   for (let left = reader.uint32(); left > 0; left--) extraKeys.push(reader.longString());
   const headStart = reader.skip(reader.uint32());
   const { offset: bodyStart, end } = reader;
   const message = new Message(exchange, routingKey, content, headStart, bodyStart, content, bodyStart, end - bodyStart);
-  if (ttl >= 0) message.ttl = ttl;
   if (extraKeys.length > 0) message.extraKeys = extraKeys;
-  message.borrowed = true;
+  message.deadLettered = (flags & DEAD_LETTERED) !== 0;
   return message;
 }

@@ -27,18 +27,18 @@ const message = fc
     id: text,
     header: text,
     body: bytes,
-    ttl: fc.integer({ min: -1 }),
+    deadLettered: fc.boolean(),
     keys: fc.array(text),
   })
-  .map(({ exchange, key, id, header, body, ttl, keys }) =>
+  .map(({ exchange, key, id, header, body, deadLettered, keys }) =>
     Object.assign(Message.of(exchange, key, { messageId: id, headers: toTable({ header }) }, body), {
-      ttl,
+      deadLettered,
       extraKeys: keys,
     }),
   );
 
-function contentOf({ exchange, routingKey, propertyBytes, body, ttl, extraKeys }: Message) {
-  return { exchange, routingKey, propertyBytes, body, ttl, extraKeys };
+function contentOf({ exchange, routingKey, propertyBytes, body, deadLettered, extraKeys }: Message) {
+  return { exchange, routingKey, propertyBytes, body, deadLettered, extraKeys };
 }
 
 test('messages written one after another read back as they were', () => {

@@ -1,0 +1,119 @@
+import {
+  InvalidSettingError,
+  type PermissionSettings,
+  type PolicySettings,
+  type TopicPermissionSettings,
+  type UserSettings,
+} from '../access/index.js';
+import type { BindingDefinition, ExchangeDefinition, QueueDefinition, VhostDefinition } from '../model/definitions.js';
+import { toTable } from '../model/fields.js';
+import { JsonObject } from './json-object.js';
+
+// Each reader takes one object of RabbitMQ's JSON, from a definitions file or from the body of an HTTP request.
+
+const MAX_NAME_BYTES = 255;
+const ROLES = ['administrator', 'monitoring', 'policymaker', 'management', 'impersonator'];
+
+function shortText(json: JsonObject, key: string, otherwise?: string): string {
+  const text = json.text(key, otherwise);
+  if (Buffer.byteLength(text) > MAX_NAME_BYTES) {
+    throw new InvalidSettingError(`'${key}' is longer than ${MAX_NAME_BYTES} bytes`);
+  }
+  return text;
+}
+
+function nameOf(json: JsonObject): string {
+  const name = shortText(json, 'name');
+  if (name === '') throw new InvalidSettingError("'name' is empty");
+  return name;
+}
+
+export function refuseLimits(json: JsonObject): void {
+  if (Object.keys(json.get('limits') ?? {}).length > 0) throw new InvalidSettingError("'limits' are not implemented");
+}
+
+export function readUser(json: JsonObject): UserSettings {
+  refuseLimits(json);
+  return {
+    name: nameOf(json),
+    password: json.optionalText('password'),
+    passwordHash: json.optionalText('password_hash'),
+    hashingAlgorithm: json.optionalText('hashing_algorithm'),
+    tags: json.tags('tags').map((tag) => (ROLES.includes(tag.toLowerCase()) ? tag.toLowerCase() : tag)),
+  };
+}
+
+export function readVhost(json: JsonObject): VhostDefinition {
+  refuseLimits(json);
+  const metadata = new JsonObject(json.table('metadata'));
+  const type = json.word('default_queue_type', metadata.word('default_queue_type', 'classic'));
+  // RabbitMQ 3.13 exports the word for a vhost that has none.
+  const defaultQueueType = type === 'undefined' ? 'classic' : type;
+  if (defaultQueueType !== 'classic' && defaultQueueType !== 'quorum') {
+    throw new InvalidSettingError(`the default queue type '${type}' is not implemented; use classic or quorum`);
+  }
+  return {
+    name: nameOf(json),
+    description: json.text('description', metadata.text('description', '')),
+    tags: json.tags('tags', metadata.tags('tags')),
+    defaultQueueType,
+  };
+}
+
+export function readPermission(json: JsonObject, vhost: string): PermissionSettings {
+  return {
+    user: json.text('user'),
+    vhost,
+    configure: json.text('configure'),
+    write: json.text('write'),
+    read: json.text('read'),
+  };
+}
+
+export function readTopicPermission(json: JsonObject, vhost: string): TopicPermissionSettings {
+  return {
+    user: json.text('user'),
+    vhost,
+    exchange: json.text('exchange'),
+    write: json.text('write'),
+    read: json.text('read'),
+  };
+}
+
+export function readPolicy(json: JsonObject, vhost: string): PolicySettings {
+  return {
+    vhost,
+    name: nameOf(json),
+    pattern: json.text('pattern'),
+    applyTo: json.word('apply-to', 'all'),
+    priority: json.number('priority', 0),
+    definition: json.table('definition'),
+  };
+}
+
+export function readQueue(json: JsonObject): QueueDefinition {
+  return {
+    name: nameOf(json),
+    durable: json.flag('durable', true),
+    autoDelete: json.flag('auto_delete', false),
+    arguments: toTable(json.table('arguments')),
+  };
+}
+
+export function readExchange(json: JsonObject): ExchangeDefinition {
+  return { ...readQueue(json), type: json.text('type'), internal: json.flag('internal', false) };
+}
+
+export function readBinding(json: JsonObject): BindingDefinition {
+  const destinationType = json.word('destination_type');
+  if (destinationType !== 'queue' && destinationType !== 'exchange') {
+    throw new InvalidSettingError("'destination_type' must be queue or exchange");
+  }
+  return {
+    source: json.text('source'),
+    destination: json.text('destination'),
+    destinationType,
+    routingKey: shortText(json, 'routing_key', ''),
+    arguments: toTable(json.table('arguments')),
+  };
+}
