@@ -10,8 +10,7 @@ import {
   TEXT_CONTENT,
 } from './content-type.js';
 import { JsonCodec } from './json/codec.js';
-import type { PayloadType } from './payload-type.js';
-import { typeIdIn } from './type-headers.js';
+import { isList, isUserClass, type PayloadType } from './payload-type.js';
 import type { TypeRegistry } from './type-registry.js';
 
 /** Turns payloads into messages and back. */
@@ -43,7 +42,10 @@ export class DefaultMessageConverter implements MessageConverter {
   private readonly json: JsonCodec;
   private readonly custom: Map<string, MessageConverter>;
 
-  constructor(types: TypeRegistry, { converters = {}, maxDepth = DEFAULT_MAX_DEPTH }: ConversionOptions = {}) {
+  constructor(
+    private readonly types: TypeRegistry,
+    { converters = {}, maxDepth = DEFAULT_MAX_DEPTH }: ConversionOptions = {},
+  ) {
     this.json = new JsonCodec(types, maxDepth);
     this.custom = new Map(Object.entries(converters).map(([type, converter]) => [mediaTypeOf(type), converter]));
   }
@@ -67,6 +69,11 @@ export class DefaultMessageConverter implements MessageConverter {
     }
   }
 
+  private claimsClass(message: Message): boolean {
+    const claimed = this.types.typeOf(message);
+    return isList(claimed) || isUserClass(claimed);
+  }
+
   private customFor({ contentType }: MessageProperties): MessageConverter | undefined {
     return this.custom.size > 0 && contentType ? this.custom.get(mediaTypeOf(contentType)) : undefined;
   }
@@ -86,7 +93,8 @@ export class DefaultMessageConverter implements MessageConverter {
     return new Message(encodeText(this.json.write(payload, properties.headers), properties), properties);
   }
 
-  private read({ body, properties }: Message, type: PayloadType | undefined): unknown {
+  private read(message: Message, type: PayloadType | undefined): unknown {
+    const { body, properties } = message;
     const { contentType, headers } = properties;
     const format = formatOf(contentType);
     if (format === 'java') {
@@ -99,7 +107,7 @@ export class DefaultMessageConverter implements MessageConverter {
       const text = decodeText(body, properties);
       return format === 'json' && text.startsWith('"') ? this.json.read(text, headers, type) : text;
     }
-    if (format !== 'json' && type === undefined && typeIdIn(headers) === undefined) {
+    if (format !== 'json' && type === undefined && !this.claimsClass(message)) {
       if (format === 'text') return decodeText(body, properties);
       // Most clients set no content type unless told to, and most of what they send is JSON.
       if (format === 'bytes' || !/^\s*[[{]/.test(body.toString('latin1', 0, 64))) return body;

@@ -1,9 +1,9 @@
 import type { MessageHeaders } from '../message.js';
 import { type Class, typeIdOf } from './payload-type.js';
 
-export const TYPE_ID = '__TypeId__';
-export const CONTENT_TYPE_ID = '__ContentTypeId__';
-export const KEY_TYPE_ID = '__KeyTypeId__';
+const TYPE_ID = '__TypeId__';
+const CONTENT_TYPE_ID = '__ContentTypeId__';
+const KEY_TYPE_ID = '__KeyTypeId__';
 
 // Spring trusts java.lang and java.util by default, and reads this one as whatever the JSON holds.
 const ANY = 'java.lang.Object';
@@ -31,6 +31,10 @@ export function writeTypeHeaders(headers: MessageHeaders, payload: unknown, type
   // Spring refuses a collection that lacks these.
   if (collection) headers[CONTENT_TYPE_ID] ??= id || ANY;
   if (payload instanceof Map) headers[KEY_TYPE_ID] ??= 'java.lang.String';
+}
+
+export function removeTypeHeaders(headers: MessageHeaders): void {
+  for (const name of [TYPE_ID, CONTENT_TYPE_ID, KEY_TYPE_ID]) delete headers[name];
 }
 
 const JAVA_TYPES: readonly (readonly [RegExp, Class])[] = [

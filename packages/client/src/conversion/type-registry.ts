@@ -45,6 +45,10 @@ export class TypeRegistry {
     );
   }
 
+  knows(id: string): boolean {
+    return this.classesFor(id) !== undefined;
+  }
+
   private classesFor(id: string | undefined): readonly Class[] | undefined {
     return id === undefined ? undefined : (this.byId.get(id) ?? classesDeclaredAs(id));
   }

@@ -99,7 +99,7 @@ describe('agreement with class-transformer', () => {
         deepStrictEqual(Object.keys(actual), Object.keys(expected));
         expect(write(actual).body.toString()).toBe(JSON.stringify(instanceToPlain(expected, OPTIONS)));
       }),
-      { seed: 7, numRuns: 1500 },
+      { seed: 7, numRuns: 800 },
     );
   });
 

@@ -83,6 +83,14 @@ describe('sending', () => {
     expect(bodyOf(write('{"a":1}', { contentType: 'application/json' }))).toEqual({ a: 1 });
   });
 
+  it('replaces type headers that were copied from a message of another type', () => {
+    const { write } = setUp();
+    for (const earlier of [new Order(), [new Order()], {}]) {
+      expect(write(new Line(), write(earlier).properties).properties.headers).toEqual({ __TypeId__: 'Line' });
+    }
+    expect(write(new Line(), { headers: { __TypeId__: 'alias' } }).properties.headers).toEqual({ __TypeId__: 'alias' });
+  });
+
   it('refuses a send whose label would be untrue', () => {
     const { write } = setUp();
     expect(() => write({}, { contentType: 'application/xml' })).toThrow(/No converter writes objects as/);

@@ -148,6 +148,20 @@ describe('values that JSON lacks', () => {
     deepStrictEqual(roundTrip(pairs), pairs);
   });
 
+  it('describes a lone date among many strings', () => {
+    const cells = Array.from({ length: 5000 }, (_, index) => (index % 400 ? 'text' : new Date(index)));
+    deepStrictEqual(roundTrip(cells), cells);
+  });
+
+  it('brings them back inside a field whose type depends on the object', () => {
+    class Bare {}
+    class Envelope {
+      @Type((options) => (options?.object.bare ? Bare : Object)) content = Object.assign(new Bare(), values());
+      bare = true;
+    }
+    expect(roundTrip(new Envelope())).toStrictEqual(new Envelope());
+  });
+
   it('drops hints that were copied from another message', () => {
     const { headers } = write({ at: new Date() }).properties;
     expect(read(write({ at: '2020' }, { headers }))).toEqual({ at: '2020' });

@@ -36,11 +36,9 @@ export interface Field extends Slot {
   readonly skipped: boolean;
   readonly exposed: boolean;
   readonly transforms: readonly TransformMetadata[];
-  /** The type depends on the object, or the collection is a class of the user's. */
-  readonly dynamic: boolean;
+  /** Takes the place of `type` when that depends on the object. */
+  readonly typeFor?: ((options: TypeHelpOptions) => unknown) | undefined;
 }
-
-const COLLECTIONS: readonly unknown[] = [Array, Set, Map];
 
 /** The decorators of a class, read once, for one direction. */
 export class ClassPlan {
@@ -96,18 +94,21 @@ export function applyTransforms(field: Field, value: unknown, source: object, ty
   );
 }
 
-function slotOf(owner: Class, property: string): Slot & { dynamic: boolean } {
+function isCollection(type: unknown): boolean {
+  return type === Map || [Array, Set].some((base) => type === base || (type as Class)?.prototype instanceof base);
+}
+
+function slotOf(owner: Class, property: string): Slot & Pick<Field, 'typeFor'> {
   const metadata = storage.findTypeMetadata(owner, property);
-  if (!metadata) return { dynamic: false };
+  if (!metadata) return {};
   const { typeFunction, reflectedType: declared, options } = metadata;
-  const ownCollection = [Array, Set].some((base) => declared?.prototype instanceof base);
-  if (ownCollection || typeFunction?.length > 0) return { dynamic: true };
-  const type = typeFunction ? typeFunction({ property } as TypeHelpOptions) : declared;
+  const typeFor = typeFunction?.length > 0 ? typeFunction : undefined;
+  const type = typeFor ? undefined : typeFunction ? typeFunction() : declared;
   const single = declared && declared !== Object ? 'none' : undefined;
   return {
-    dynamic: false,
-    type: type === Object || COLLECTIONS.includes(type) ? undefined : type,
-    collection: [declared, type].find((candidate) => COLLECTIONS.includes(candidate)) ?? single,
+    typeFor,
+    type: type === Object || isCollection(type) ? undefined : type,
+    collection: [declared, type].find(isCollection) ?? single,
     discriminator:
       options?.discriminator?.property && options.discriminator.subTypes ? options.discriminator : undefined,
     keepDiscriminator: options?.keepDiscriminatorProperty,

@@ -2,7 +2,7 @@ import { ConversionError } from '../../errors.js';
 import type { MessageHeaders } from '../../message.js';
 import { FieldError, formatPath } from '../field-path.js';
 import { type Class, isList, isUserClass, type PayloadType, userClassOf } from '../payload-type.js';
-import { builtInFor, itemIdIn, typeIdIn, writeTypeHeaders } from '../type-headers.js';
+import { builtInFor, itemIdIn, removeTypeHeaders, typeIdIn, writeTypeHeaders } from '../type-headers.js';
 import type { TypeRegistry } from '../type-registry.js';
 import { describe, HINTS_HEADER, restore } from './hints.js';
 import { parseJson } from './parse.js';
@@ -23,10 +23,13 @@ export class JsonCodec {
       const type = classOf(payload);
       const writer = new TreeWriter(this.maxDepth);
       const tree = writer.write(payload, { type }, 'slot');
-      if (writer.marked) headers[HINTS_HEADER] = describe(tree);
+      if (writer.marks > 0) headers[HINTS_HEADER] = describe(tree, writer.marks);
       // Headers are often copied from a received message, whose hints were for another body.
       else if (HINTS_HEADER in headers) delete headers[HINTS_HEADER];
-      if (type) this.types.register(type);
+      if (type) {
+        this.types.register(type);
+        this.dropCopiedIds(headers);
+      }
       writeTypeHeaders(headers, payload, type);
       return JSON.stringify(tree);
     } catch (error) {
@@ -43,6 +46,12 @@ export class JsonCodec {
     } catch (error) {
       throw explain(error, 'The message cannot be read');
     }
+  }
+
+  /** A foreign id is the caller's choice. One that means something else here would make the receiver build that. */
+  private dropCopiedIds(headers: MessageHeaders): void {
+    const id = typeIdIn(headers);
+    if (id !== undefined && (id.startsWith('java.') || this.types.knows(id))) removeTypeHeaders(headers);
   }
 
   private readAs(wanted: PayloadType, value: unknown, headers: MessageHeaders): unknown {

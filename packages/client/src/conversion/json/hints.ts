@@ -104,37 +104,48 @@ class Position {
   }
 }
 
-const STRATEGIES = [
+/** The second suits tuples, and objects that are wide without being dictionaries. */
+const WIDTHS = [
   { array: 0, object: 64 },
-  // Tuples, and objects that are wide without being dictionaries.
   { array: 8, object: 512 },
-  { array: 512, object: 512 },
 ];
+const FEW_MARKS = 8;
 
-/** The header for a tree that holds `Marked` values. */
-export function describe(tree: unknown): string {
-  for (const widest of STRATEGIES) {
+/** The header for a tree that holds `count` values that are `Marked`. */
+export function describe(tree: unknown, count: number): string {
+  for (const widest of count > FEW_MARKS ? WIDTHS : []) {
     const root = new Position(widest);
     const hint = root.add(tree) && root.toHint();
     const header = hint && JSON.stringify(hint);
     if (header && header.length <= MAX_HEADER_LENGTH) return header;
   }
+  const exact = oneByOne(tree);
+  const header = JSON.stringify(exact);
+  if (header.length <= MAX_HEADER_LENGTH) return header;
   const failure = new FieldError(
     'is one of too many values of mixed types that JSON lacks, and would not come back the same. ' +
       'Give the items of each collection one shape, or declare the fields with @Type',
   );
-  failure.path.push(...(firstMarked(tree) ?? []));
+  failure.path.push(...firstPath(exact));
   throw failure;
 }
 
-function firstMarked(value: unknown): PathStep[] | undefined {
-  if (value instanceof Marked) return [];
+function oneByOne(value: unknown): Hint | undefined {
   if (typeof value !== 'object' || value === null) return undefined;
-  for (const [key, child] of Object.entries(value)) {
-    const path = firstMarked(child);
-    if (path) return [key, ...path];
+  if (value instanceof Marked) return { is: value.kind, at: oneByOne(value.json)?.at };
+  let found: [string, Hint][] | undefined;
+  for (const key in value) {
+    const hint = oneByOne((value as Record<string, unknown>)[key]);
+    if (!hint) continue;
+    found ??= [];
+    found.push([key, hint]);
   }
-  return undefined;
+  return found && { at: Object.fromEntries(found) };
+}
+
+function firstPath(hint: Hint | undefined): PathStep[] {
+  const [first] = hint?.is ? [] : Object.entries(hint?.at ?? {});
+  return first ? [first[0], ...firstPath(first[1])] : [];
 }
 
 /** Puts back, in freshly parsed JSON, what the header describes. */

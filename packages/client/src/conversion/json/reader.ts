@@ -26,8 +26,17 @@ export function slotReader(slot: Slot): Convert {
     if (collection === Map) return readMap(value, any);
     const items = value instanceof Set ? [...value] : value;
     if (!Array.isArray(items)) throw mismatch(value, 'a list');
-    return collection === Set ? new Set(mapItems(items, any)) : mapItems(items, any);
+    return collection === Array ? mapItems(items, any) : collect(collection, mapItems(items, any));
   };
+}
+
+function collect(type: Class, items: unknown[]): unknown {
+  const collection = new (type as ClassConstructor<Set<unknown> | unknown[]>)();
+  for (const item of items) {
+    if (collection instanceof Set) collection.add(item);
+    else collection.push(item);
+  }
+  return collection;
 }
 
 function readMap(value: unknown, read: Convert): Map<unknown, unknown> {
@@ -44,13 +53,13 @@ function readMap(value: unknown, read: Convert): Map<unknown, unknown> {
 }
 
 function itemReader({ type, discriminator, keepDiscriminator }: Slot): Convert {
-  if (!discriminator) return type ? typeReader(type as Class) : unchanged;
+  if (!discriminator) return type && type !== Object ? typeReader(type as Class) : unchanged;
   const { property, subTypes } = discriminator;
   return (value: unknown): unknown => {
     if (!isRecord(value)) throw mismatch(value, 'an object');
     const chosen = subTypes.find(({ name }) => name === value[property])?.value ?? type;
     if (!keepDiscriminator) delete value[property];
-    return chosen ? typeReader(chosen as Class)(value) : value;
+    return itemReader({ type: chosen })(value);
   };
 }
 
@@ -68,7 +77,7 @@ function instanceReader(type: ClassConstructor<Json>): Convert {
   const plan = new ClassPlan(type, PLAIN_TO_CLASS);
   const { exposedKeys, exposedOnly } = plan;
   let sample: Json;
-  const copier = new Copier<undefined>((key) => {
+  const copier = new Copier<Json>((key) => {
     const field = plan.field(key);
     const assigned = !field.skipped && isAssignable(sample, field.property);
     return { to: assigned ? field.property : undefined, convert: fieldReader(type, field) };
@@ -77,10 +86,10 @@ function instanceReader(type: ClassConstructor<Json>): Convert {
     if (!isRecord(source)) throw mismatch(source, `an instance of ${type.name}`);
     sample ??= new type();
     const instance = new type();
-    if (!exposedOnly) copier.copyAll(source, instance, undefined);
+    if (!exposedOnly) copier.copyAll(source, instance, instance);
     for (const key of exposedKeys) {
       if (!Object.hasOwn(source, key)) keepDefault(instance, copier.step(key).to);
-      else if (exposedOnly) copier.copyKey(key, source, instance, undefined);
+      else if (exposedOnly) copier.copyKey(key, source, instance, instance);
     }
     return instance;
   };
@@ -93,26 +102,29 @@ function keepDefault(instance: Json, property: string | undefined): void {
   instance[property] = initial;
 }
 
-function fieldReader(owner: ClassConstructor<Json>, field: Field): Step<undefined>['convert'] {
-  // The view has one key of its own, and still shows the others to the user's functions.
-  const byLibrary = (value: unknown, source: Json): unknown => {
-    const view = Object.create(source, { [field.name]: { value, enumerable: true } });
-    return plainToInstance(owner, view as Json, TRANSFORM_OPTIONS)[field.property];
-  };
-  if (field.dynamic) return byLibrary;
-  const typed = field.type || field.collection || field.discriminator ? slotReader(field) : undefined;
+function fieldReader(owner: ClassConstructor<Json>, field: Field): Step<Json>['convert'] {
+  const typed = typedReader(field);
   if (field.transforms.length === 0) return typed ?? untypedReader(owner, field.property);
-  return (value: unknown, source: Json): unknown => {
+  return (value: unknown, source: Json, instance: Json): unknown => {
     let converted: unknown;
     try {
-      converted = typed ? typed(value) : value;
+      converted = typed ? typed(value, source, instance) : value;
     } catch (error) {
-      // The JSON need not have the declared shape, since the transform may be what gives it that.
-      if (error instanceof FieldError && error.path.length === 0) return byLibrary(value, source);
-      throw error;
+      if (!(error instanceof FieldError) || error.path.length > 0) throw error;
+      // The transform may be what gives the value its declared shape, so class-transformer's looser rules decide.
+      // The view has one key of its own, and still shows the others to the transform.
+      const view: Json = Object.create(source, { [field.name]: { value, enumerable: true } });
+      return plainToInstance(owner, view, TRANSFORM_OPTIONS)[field.property];
     }
     return applyTransforms(field, converted, source, PLAIN_TO_CLASS);
   };
+}
+
+function typedReader(field: Field): Step<Json>['convert'] | undefined {
+  const { typeFor, property } = field;
+  if (!typeFor) return field.type || field.collection || field.discriminator ? slotReader(field) : undefined;
+  return (value: unknown, object: Json, newObject: Json): unknown =>
+    slotReader({ ...field, type: typeFor({ newObject, object, property }) })(value);
 }
 
 /** A big integer is parsed as a bigint, which emitted metadata may show to be the wrong type for the field. */

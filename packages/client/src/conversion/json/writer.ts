@@ -69,8 +69,8 @@ function isJsonAlready(value: unknown): boolean {
 
 /** Turns one payload into a tree for JSON.stringify, as class-transformer would, and refuses what would be lost. */
 export class TreeWriter {
-  /** Whether the tree holds `Marked` values. */
-  marked = false;
+  /** How many `Marked` values the tree holds. */
+  marks = 0;
   private readonly ancestors: object[] = [];
 
   constructor(private readonly maxDepth: number) {}
@@ -105,7 +105,7 @@ export class TreeWriter {
 
   private mark(kind: Kind, json: unknown, needed: boolean): unknown {
     if (!needed) return json;
-    this.marked = true;
+    this.marks++;
     return new Marked(kind, json);
   }
 
@@ -145,8 +145,8 @@ export class TreeWriter {
     let tree: unknown;
     if (Array.isArray(value)) tree = mapItems(value, writeItem);
     else if (value instanceof Set) {
-      const ownCollection = (slot as Field).dynamic && value.constructor !== Set;
-      tree = this.mark('Set', mapItems([...value], writeItem), hinted && declared !== Set && !ownCollection);
+      const isSet = typeof declared === 'function' && value instanceof declared;
+      tree = this.mark('Set', mapItems([...value], writeItem), hinted && !isSet);
     } else {
       const kind = mapKindOf(value);
       tree = this.mark(kind, writeEntries(value, writeItem), hinted && (declared !== Map || kind !== 'Map'));
