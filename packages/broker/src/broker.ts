@@ -1,4 +1,5 @@
 import { Access } from './access/index.js';
+import { ADAPTERS } from './adapters.js';
 import { listenAmqp, listenAmqps } from './amqp/listen.js';
 import { urlHost } from './bind-port.js';
 import type { Listener, ListenerContext, ListenerProtocol } from './listener.js';
@@ -104,7 +105,12 @@ export class Broker implements AsyncDisposable {
     };
     add('amqp', await listenAmqp(model, host, options.port ?? 5672));
     if (options.tls) add('amqp/ssl', await listenAmqps(model, host, options.tls));
-    void context;
+    for (const { protocol, portOption, load } of ADAPTERS) {
+      const port = options[portOption];
+      if (port === undefined) continue;
+      const { listen } = await load();
+      add(protocol, await listen(context, { host, port, allowedOrigins: options.allowedOrigins ?? [] }));
+    }
   }
 
   private portOf(protocol: ListenerProtocol): number | undefined {
