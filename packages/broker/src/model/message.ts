@@ -30,7 +30,6 @@ export class Message {
   slot = -1;
   /** How many entries hold this message in memory. */
   holders = 0;
-  borrowed = false;
   private flags = 0;
   private decoded: Properties | undefined = undefined;
 
@@ -81,8 +80,6 @@ export class Message {
   get ttl(): number {
     return this.flags & expiration ? Number(this.properties.expiration) : Infinity;
   }
-
-  set ttl(_ttl: number) {}
 
   /** Whether it has a property that the broker must look at before routing it. */
   get needsChecks(): boolean {
