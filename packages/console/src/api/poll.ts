@@ -1,0 +1,79 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { Store } from '../state/store.js';
+import { type Query, queryString } from '../text/url.js';
+import { ApiError, changes, request, unreachableSince } from './client.js';
+
+export interface Polled<T> {
+  data?: T;
+  error?: ApiError;
+}
+
+interface PollOptions {
+  query?: Query;
+  /** Makes the request a POST. */
+  body?: unknown;
+  /** Milliseconds from one answer to the next request. */
+  every?: number;
+  /** Reload only when the request changes or the user changes something. */
+  hold?: boolean;
+}
+
+export const paused = new Store(false);
+export const SLOWLY = 10_000;
+const SAMPLING_PERIOD = 2000;
+const TIMEOUT = 8000;
+
+/**
+ * Keeps an answer fresh while the component is on a visible page. The last answer stays through a change of query, so
+ * that lists do not flicker, and while the broker is away, which the banner says.
+ */
+export function usePoll<T>(path: string | null, options: PollOptions = {}): Polled<T> {
+  const [state, setState] = useState<Polled<T> & { path?: string }>({});
+  const latest = useRef(options);
+  latest.current = options;
+  const search = queryString(options.query ?? {});
+  const body = JSON.stringify(options.body);
+
+  useEffect(() => {
+    if (path === null) return;
+    let timer: number | undefined;
+    let running: AbortController | undefined;
+
+    const load = async (): Promise<void> => {
+      clearTimeout(timer);
+      running?.abort();
+      const own = new AbortController();
+      running = own;
+      try {
+        const signal = AbortSignal.any([own.signal, AbortSignal.timeout(TIMEOUT)]);
+        const data: T = await (await request(body ? 'POST' : 'GET', path + search, { body, signal })).json();
+        if (!own.signal.aborted) setState({ path, data });
+      } catch (cause) {
+        if (own.signal.aborted) return;
+        const error = cause instanceof ApiError ? cause : new ApiError(0, 'The answer was cut short.');
+        setState((last) => ({ path, error, data: error.status === 0 && last.path === path ? last.data : undefined }));
+      }
+      if (!own.signal.aborted) schedule();
+    };
+    const schedule = (): void => {
+      const every = unreachableSince.value ? SAMPLING_PERIOD : (latest.current.every ?? SAMPLING_PERIOD);
+      timer = setTimeout(() => (wanted() ? load() : schedule()), every);
+    };
+    const wanted = (): boolean => !document.hidden && !paused.value && !latest.current.hold;
+    const resume = (): void => {
+      if (wanted()) void load();
+    };
+
+    void load();
+    document.addEventListener('visibilitychange', resume);
+    const subscriptions = [changes.subscribe(load), paused.subscribe(resume)];
+    return () => {
+      clearTimeout(timer);
+      running?.abort();
+      document.removeEventListener('visibilitychange', resume);
+      for (const unsubscribe of subscriptions) unsubscribe();
+    };
+  }, [path, search, body]);
+
+  return state.path === path ? state : {};
+}

@@ -1,0 +1,174 @@
+import { AppWindow, CircleParking, Clock, type IconNode, Layers, Split } from 'lucide';
+import type { Binding, Topology, Trace } from '../api/types.js';
+import { exchangeHref, href, queueHref } from '../state/route.js';
+import { compact, exchangeName, exchangeType, fieldValue, plural, rate } from '../text/format.js';
+import type { Tone } from '../ui/basics.js';
+
+export interface GraphNode {
+  id: string;
+  name: string;
+  detail: string;
+  link: string;
+  icon: IconNode;
+  tone: Tone;
+  /** A depth, shown at the node's right. */
+  figure?: string;
+  dim?: boolean;
+}
+
+export interface GraphEdge {
+  from: string;
+  to: string;
+  labels: string[];
+  /** `flowing` has traffic; `fallback` is taken only on failure; `missed` is a binding that did not match. */
+  style: 'idle' | 'flowing' | 'fallback' | 'missed';
+}
+
+export interface Graph {
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+}
+
+// Layout time grows faster than the number of edges, and a denser picture says nothing.
+export const MAX_EDGES = 400;
+const MAX_CLIENTS = 50;
+const MAX_TRACED_BINDINGS = 12;
+
+class GraphBuilder {
+  private readonly nodes = new Map<string, GraphNode>();
+  private readonly edges = new Map<string, GraphEdge>();
+
+  constructor(private readonly vhost: string) {}
+
+  add(node: GraphNode): void {
+    if (this.nodes.get(node.id)?.dim !== undefined && node.dim) return;
+    this.nodes.set(node.id, node);
+  }
+
+  exchange(name: string, type: string, more: Partial<GraphNode>): void {
+    const icon = type === 'x-delayed-message' ? Clock : Split;
+    const link = exchangeHref(this.vhost, name);
+    this.add({
+      id: `exchange:${name}`,
+      name: exchangeName(name),
+      detail: exchangeType(type),
+      link,
+      icon,
+      tone: 'exchange',
+      ...more,
+    });
+  }
+
+  queue(name: string, more: Partial<GraphNode>): void {
+    this.add({
+      id: `queue:${name}`,
+      name,
+      detail: 'queue',
+      link: queueHref(this.vhost, name),
+      icon: Layers,
+      tone: 'queue',
+      ...more,
+    });
+  }
+
+  /** Several bindings between two nodes make one edge. */
+  connect(from: string, to: string, label: string, style: GraphEdge['style']): void {
+    const key = JSON.stringify([from, to]);
+    const edge = this.edges.get(key) ?? { from, to, labels: [], style };
+    if (label && (style !== 'missed' || edge.style === 'missed')) edge.labels.push(label);
+    this.edges.set(key, edge);
+  }
+
+  /** In a fixed order, so that the picture stays put when only the figures change. */
+  build(): Graph {
+    const sorted = <T>(map: Map<string, T>): T[] =>
+      [...map].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, value]) => value);
+    const edges = sorted(this.edges).filter(
+      ({ from, to }) => from !== to && this.nodes.has(from) && this.nodes.has(to),
+    );
+    return { nodes: sorted(this.nodes), edges };
+  }
+}
+
+function bindingLabel(binding: Omit<Binding, 'source'>): string {
+  const headers = Object.entries(binding.arguments ?? {}).filter(([name]) => name !== 'x-match');
+  return binding.routing_key || headers.map(([name, value]) => `${name}=${fieldValue(value)}`).join(' ');
+}
+
+function addQueue(graph: GraphBuilder, vhost: string, queue: Topology['queues'][number]): void {
+  const { name, rate_in, rate_out, consumers, dead_letter_exchange } = queue;
+  const depth = queue.messages_ready + queue.messages_unacknowledged;
+  const figure = compact(depth);
+  if (name.endsWith('.parked')) {
+    const link = href(['parked'], { vhost, queue: name });
+    graph.queue(name, { figure, link, detail: 'parked messages', icon: CircleParking, tone: depth ? 'bad' : 'plain' });
+    graph.connect(`queue:${name.slice(0, -'.parked'.length)}`, `queue:${name}`, '', 'fallback');
+  } else {
+    const atRest = consumers ? 'idle' : 'no consumer';
+    graph.queue(name, { figure, detail: rate_in || rate_out ? `in ${rate(rate_in)} · out ${rate(rate_out)}` : atRest });
+  }
+  if (dead_letter_exchange)
+    graph.connect(`queue:${name}`, `exchange:${dead_letter_exchange}`, 'dead letters', 'fallback');
+}
+
+export function topologyGraph(vhost: string, topology: Topology): Graph {
+  const graph = new GraphBuilder(vhost);
+  const receiving = new Set<string>();
+  for (const { name, type, rate_in, delayed, alternate_exchange } of topology.exchanges) {
+    const detail = rate_in ? `${exchangeType(type)} · ${rate(rate_in)}` : exchangeType(type);
+    graph.exchange(name, type, { detail, figure: delayed ? compact(delayed) : undefined });
+    if (alternate_exchange)
+      graph.connect(`exchange:${name}`, `exchange:${alternate_exchange}`, 'alternate', 'fallback');
+    if (rate_in) receiving.add(`exchange:${name}`);
+  }
+  for (const queue of topology.queues) {
+    addQueue(graph, vhost, queue);
+    if (queue.rate_in) receiving.add(`queue:${queue.name}`);
+  }
+  for (const binding of topology.bindings) {
+    const [from, to] = [`exchange:${binding.source}`, `${binding.destination_type}:${binding.destination}`];
+    graph.connect(from, to, bindingLabel(binding), receiving.has(from) && receiving.has(to) ? 'flowing' : 'idle');
+  }
+
+  // The instances of one application share a name, and so a node.
+  const draining = new Set(topology.queues.filter((queue) => queue.rate_out).map((queue) => queue.name));
+  const clients = new Map<string, number>();
+  for (const { queue, connection_name, client_name } of topology.consumers) {
+    const name = client_name || connection_name;
+    if (!clients.has(name) && clients.size === MAX_CLIENTS) continue;
+    const consumers = (clients.get(name) ?? 0) + 1;
+    clients.set(name, consumers);
+    const link = href(['connections', connection_name]);
+    graph.add({
+      id: `client:${name}`,
+      name,
+      detail: plural(consumers, 'consumer'),
+      link,
+      icon: AppWindow,
+      tone: 'consumer',
+    });
+    graph.connect(`queue:${queue}`, `client:${name}`, '', draining.has(queue) ? 'flowing' : 'idle');
+  }
+  return graph.build();
+}
+
+export function traceGraph(vhost: string, trace: Trace): Graph {
+  const graph = new GraphBuilder(vhost);
+  for (const step of trace.steps) graph.exchange(step.exchange, step.type, { dim: false });
+  for (const { exchange, via, from, bindings } of trace.steps) {
+    if (via === 'alternate') graph.connect(`exchange:${from}`, `exchange:${exchange}`, 'alternate', 'flowing');
+    for (const binding of bindings.slice(0, MAX_TRACED_BINDINGS)) {
+      const { destination, destination_type, matched } = binding;
+      if (destination_type === 'queue')
+        graph.queue(destination, { dim: !matched, detail: matched ? 'gets a copy' : 'not reached' });
+      else graph.exchange(destination, 'not reached', { dim: true });
+      graph.connect(
+        `exchange:${exchange}`,
+        `${destination_type}:${destination}`,
+        bindingLabel(binding),
+        matched ? 'flowing' : 'missed',
+      );
+    }
+  }
+  return graph.build();
+}

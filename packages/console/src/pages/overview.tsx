@@ -1,0 +1,107 @@
+import { CircleCheck, CircleParking } from 'lucide';
+import type { VNode } from 'preact';
+import { hasTag } from '../api/client.js';
+import { SLOWLY, usePoll } from '../api/poll.js';
+import type { BrokerNode, Overview, Paged, Queue } from '../api/types.js';
+import { href } from '../state/route.js';
+import { bytes, count, duration, plural } from '../text/format.js';
+import { path } from '../text/url.js';
+import { Card, Empty, Loaded, Notice, Page } from '../ui/basics.js';
+import { DepthChart, RangePicker, RateChart, useSamples } from '../ui/chart.js';
+import { byName } from '../ui/list.js';
+import { Table } from '../ui/table.js';
+import { Facts, FieldList, Stat } from '../ui/values.js';
+import { useParkingQueues } from './parked.js';
+import { QUEUE_FIGURES, QUEUE_NAME } from './queues.js';
+
+function DeepestQueues({ vhost }: { vhost: string }): VNode {
+  const columns = 'name,vhost,messages,messages_ready,messages_unacknowledged,consumers';
+  const query = { page: 1, page_size: 5, sort: 'messages', sort_reverse: true, columns };
+  const polled = usePoll<Paged<Queue>>(path`/queues/${vhost}`, { query, every: 4000 });
+  return (
+    <Card title="Deepest queues">
+      <Loaded from={polled}>
+        {({ items }) =>
+          items[0]?.messages ? (
+            <Table
+              rows={items.filter((queue) => queue.messages)}
+              rowKey={byName}
+              columns={[QUEUE_NAME, ...QUEUE_FIGURES]}
+            />
+          ) : (
+            <Empty icon={CircleCheck} title="No backlog">
+              {items.length ? 'Every queue is empty.' : <a href={href(['queues'])}>Declare your first queue</a>}
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+function ParkedNotice({ vhost }: { vhost: string }): VNode | null {
+  const parked = useParkingQueues(vhost).data?.reduce((sum, queue) => sum + queue.messages, 0);
+  return parked ? (
+    <Notice tone="warn" icon={CircleParking}>
+      Listeners have parked {plural(parked, 'message')}. <a href={href(['parked'])}>See the errors</a>
+    </Notice>
+  ) : null;
+}
+
+function Summary({ vhost, overview }: { vhost: string; overview: Overview }): VNode {
+  const node = usePoll<BrokerNode[]>(hasTag('administrator', 'monitoring') ? '/nodes' : null, { every: SLOWLY })
+    .data?.[0];
+  const totals = overview.object_totals;
+  const listeners = Object.fromEntries(
+    (overview.listeners ?? []).map(({ protocol, ip_address, port }) => [
+      protocol,
+      `${ip_address.includes(':') ? `[${ip_address}]` : ip_address}:${port}`,
+    ]),
+  );
+  return (
+    <>
+      {(node?.mem_alarm || node?.disk_free_alarm) && (
+        <Notice tone="bad">
+          <strong>Publishers are blocked:</strong> the broker is short of {node.mem_alarm ? 'memory' : 'disk space'}.
+          Consume or purge messages to free some.
+        </Notice>
+      )}
+      <ParkedNotice vhost={vhost} />
+      <div class="stats">
+        <Stat label="Exchanges" tone="exchange" value={count(totals?.exchanges)} to={href(['exchanges'])} />
+        <Stat label="Queues" tone="queue" value={count(totals?.queues)} to={href(['queues'])} />
+        <Stat label="Consumers" tone="consumer" value={count(totals?.consumers)} to={href(['topology'])} />
+        <Stat label="Connections" value={count(totals?.connections)} to={href(['connections'])} />
+        <Stat label="Channels" value={count(totals?.channels)} to={href(['channels'])} />
+      </div>
+      <div class="columns">
+        <RateChart of={overview.message_stats} />
+        <DepthChart of={overview.queue_totals} />
+        <DeepestQueues vhost={vhost} />
+        <Card title="Broker">
+          <Facts
+            rows={[
+              ['Version', `${overview.product_name} ${overview.product_version}`],
+              ['Running for', node?.uptime && duration(node.uptime)],
+              [
+                'Memory',
+                node?.mem_used && `${bytes(node.mem_used)}${node.mem_limit ? ` of ${bytes(node.mem_limit)}` : ''}`,
+              ],
+              ['Free disk', node?.disk_free ? bytes(node.disk_free) : undefined],
+              ['Listening on', overview.listeners && <FieldList of={listeners} />],
+            ]}
+          />
+        </Card>
+      </div>
+    </>
+  );
+}
+
+export function OverviewPage({ vhost }: { vhost: string }): VNode {
+  const polled = usePoll<Overview>('/overview', { query: useSamples('lengths', 'msg_rates') });
+  return (
+    <Page title="Overview" actions={<RangePicker longest={3600} />}>
+      <Loaded from={polled}>{(overview) => <Summary vhost={vhost} overview={overview} />}</Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,56 @@
+import { CircleCheck } from 'lucide';
+import type { VNode } from 'preact';
+import { change } from '../api/client.js';
+import type { Message } from '../api/types.js';
+import { traceHref } from '../messages/message-detail.js';
+import { MessagePages } from '../messages/message-list.js';
+import { time } from '../text/format.js';
+import { path } from '../text/url.js';
+import { Badge, Button, Empty, LinkButton, Page } from '../ui/basics.js';
+import { confirmFirst } from '../ui/dialog.js';
+
+export function UnroutablePage({ vhost }: { vhost: string }): VNode {
+  const url = path`/springhare/unroutable/${vhost}`;
+  const clear = (): void =>
+    confirmFirst({
+      title: 'Clear the list?',
+      verb: 'Clear',
+      effect: 'This is the broker’s only record of these messages.',
+      run: async () => {
+        await change('DELETE', url);
+        return 'Cleared the list.';
+      },
+    });
+  const empty = (
+    <Empty icon={CircleCheck} title="Every message has found a queue">
+      One that matches no binding shows up here, so a mistyped routing key does not go unnoticed.
+    </Empty>
+  );
+  return (
+    <Page title="Unroutable messages" lead="The last 100 messages that reached no queue.">
+      <MessagePages<Message & { at: number; returned: boolean }>
+        vhost={vhost}
+        path={url}
+        caption="The newest first."
+        mark={({ at }) => time(at)}
+        tools={() => (
+          <Button kind="danger" onClick={clear}>
+            Clear
+          </Button>
+        )}
+        actions={(message) => (
+          <>
+            <Badge
+              tone={message.returned ? 'plain' : 'warn'}
+              title={message.returned ? 'The publisher got it back.' : 'The publisher was not told.'}
+            >
+              {message.returned ? 'returned' : 'dropped'}
+            </Badge>
+            <LinkButton to={traceHref(vhost, message)}>Why?</LinkButton>
+          </>
+        )}
+        empty={empty}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,98 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
+import { Store, useStore } from '../state/store.js';
+import { Notice, type Parent } from './basics.js';
+import { type FormValues, useSubmit } from './form.js';
+import { toast } from './toast.js';
+
+const shown = new Store<{ id: number; content: VNode } | null>(null);
+let lastId = 0;
+
+export function openDialog(content: VNode): void {
+  shown.set({ id: ++lastId, content });
+}
+
+export function closeDialog(): void {
+  // Closing, unlike removing, gives the focus back to where it was.
+  document.querySelector('dialog')?.close();
+  shown.set(null);
+}
+
+export function DialogHost(): VNode {
+  const dialog = useStore(shown);
+  useEffect(() => {
+    addEventListener('hashchange', closeDialog);
+    return () => {
+      removeEventListener('hashchange', closeDialog);
+      closeDialog();
+    };
+  }, []);
+  return <div key={dialog?.id}>{dialog?.content}</div>;
+}
+
+export function Dialog({ label, kind, children }: Parent & { label: string; kind?: 'palette' }): VNode {
+  const element = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => element.current?.showModal(), []);
+  const onCancel = (event: Event): void => {
+    // A file picker's own cancel event bubbles up to here.
+    if (event.target === element.current) closeDialog();
+  };
+  return (
+    <dialog ref={element} class={kind} aria-label={label} onCancel={onCancel}>
+      {children}
+    </dialog>
+  );
+}
+
+interface FormDialogProps extends Parent {
+  title: string;
+  verb: string;
+  danger?: boolean;
+  /** Resolves to what to tell the user. If it throws, the dialog stays open with the error. */
+  run: (values: FormValues) => Promise<string>;
+}
+
+export function FormDialog({ title, verb, danger, run, children }: FormDialogProps): VNode {
+  const id = useRef(lastId).current;
+  const { onSubmit, busy, error } = useSubmit(async (values) => {
+    const dismissed = (): boolean => shown.value?.id !== id;
+    try {
+      toast(await run(values));
+      if (!dismissed()) closeDialog();
+    } catch (failure) {
+      if (!dismissed()) throw failure;
+      toast((failure as Error).message, 'bad');
+    }
+  });
+  return (
+    <Dialog label={title}>
+      <form onSubmit={onSubmit}>
+        <h2>{title}</h2>
+        {children}
+        {error && <Notice tone="bad">{error}</Notice>}
+        <footer>
+          <button type="button" class="button" onClick={closeDialog}>
+            {danger ? 'Go back' : 'Cancel'}
+          </button>
+          <button type="submit" class={`button primary ${danger ? 'danger' : ''}`} aria-busy={busy}>
+            {verb}
+          </button>
+        </footer>
+      </form>
+    </Dialog>
+  );
+}
+
+/** Asks before something is destroyed. The focus starts on the way out. */
+export function confirmFirst(question: {
+  title: string;
+  verb: string;
+  effect: ComponentChildren;
+  run: () => Promise<string>;
+}): void {
+  openDialog(
+    <FormDialog danger title={question.title} verb={question.verb} run={question.run}>
+      <p class="muted">{question.effect}</p>
+    </FormDialog>,
+  );
+}
