@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { unique } from '../../support/target.js';
 import { RawClient } from './raw-client.js';
-import { TRANSPORTS, useStomp } from './setup.js';
+import { onRabbitmq3, TRANSPORTS, useStomp } from './setup.js';
 
 const { target, connect, queueName, depth } = useStomp();
 
@@ -56,7 +56,8 @@ describe.each(TRANSPORTS)('a STOMP connection over %s', (transport) => {
     await client.call('BEGIN', { transaction: 't' });
   });
 
-  it('answers DISCONNECT with its receipt, and closes', async () => {
+  // RabbitMQ 3.10 closes a WebSocket before it has sent the last frames.
+  it.skipIf(onRabbitmq3 && transport === 'WebSocket')('answers DISCONNECT with its receipt, and closes', async () => {
     const queue = queueName();
     const client = await connect(transport);
     for (let i = 0; i < 100; i++) client.send('SEND', { destination: `/queue/${queue}` }, `${i}`);

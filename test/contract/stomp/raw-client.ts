@@ -100,6 +100,11 @@ export class RawClient {
     return (await this.take(count)).map((message) => message.text);
   }
 
+  async disconnect() {
+    this.send('DISCONNECT');
+    await this.expectClose();
+  }
+
   async expectClose() {
     await expect.poll(() => this.closed).toBe(true);
   }

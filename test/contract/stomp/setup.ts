@@ -1,9 +1,10 @@
 import amqplib from 'amqplib';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { unique, useTarget } from '../../support/target.js';
+import { rabbitmqVersion, unique, useTarget } from '../../support/target.js';
 import { RawClient, type Transport } from './raw-client.js';
 
 export const TRANSPORTS: Transport[] = ['TCP', 'WebSocket'];
+export const onRabbitmq3 = rabbitmqVersion?.startsWith('3.') === true;
 
 /** A broker with STOMP on, and an AMQP connection to it for looking at what STOMP did. */
 export function useStomp(options = {}) {

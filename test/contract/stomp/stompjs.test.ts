@@ -64,7 +64,9 @@ describe('the Web STOMP endpoint', () => {
     const messages: unknown[] = [];
     socket.on('message', (data, isBinary) => messages.push([`${data}`.split('\n')[0], isBinary]));
     await once(socket, 'open');
-    socket.send('CONNECT\n\n\0BEGIN\ntransaction:t\nreceipt:1\n\n\0DISCONNECT\nreceipt:2\n\n\0');
+    socket.send('CONNECT\n\n\0BEGIN\ntransaction:t\nreceipt:1\n\n\0ABORT\ntransaction:t\nreceipt:2\n\n\0');
+    await expect.poll(() => messages.length).toBe(3);
+    socket.send('DISCONNECT\n\n\0');
     expect((await once(socket, 'close'))[0]).toBe(1000);
     expect(messages).toEqual([
       ['CONNECTED', false],

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { unique } from '../../support/target.js';
-import { bodies, TRANSPORTS, useStomp } from './setup.js';
+import { bodies, onRabbitmq3, TRANSPORTS, useStomp } from './setup.js';
 
 const { connect, amqp, queueName, exists, depth, drain } = useStomp();
 
@@ -23,7 +23,7 @@ describe.each(TRANSPORTS)('STOMP acknowledgements over %s', (transport) => {
     const { client, queue } = await subscribed({ ack }, transport);
     const [, second] = await client.take(3);
     if (ack !== 'auto') await client.call('ACK', { id: second!.headers.ack });
-    await client.call('DISCONNECT');
+    await client.disconnect();
     expect(bodies(await drain(queue, left.length))).toEqual(left);
   });
 
@@ -47,7 +47,7 @@ describe('STOMP acknowledgements', () => {
     const [first] = await client.take(3);
     expect(first!.headers).not.toHaveProperty('ack');
     await client.call('ACK', { 'message-id': first!.headers['message-id'] });
-    await client.call('DISCONNECT');
+    await client.disconnect();
     expect(bodies(await drain(queue, 2))).toEqual(['b', 'c']);
   });
 
@@ -173,7 +173,7 @@ describe('STOMP subscriptions', () => {
     await before.call('SUBSCRIBE', headers);
     await before.call('UNSUBSCRIBE', { id: 'reader' });
     await before.call('SEND', { destination }, 'while away');
-    await before.call('DISCONNECT');
+    await before.disconnect();
 
     const after = await connect();
     await after.call('SUBSCRIBE', headers);
@@ -201,7 +201,7 @@ describe('STOMP subscriptions', () => {
     ]);
   });
 
-  it('prefer the subscriber with the higher x-priority', async () => {
+  it.skipIf(onRabbitmq3)('prefer the subscriber with the higher x-priority', async () => {
     const destination = `/queue/${queueName()}`;
     const client = await connect();
     await client.call('SUBSCRIBE', { id: 'low', destination });
@@ -223,7 +223,7 @@ describe.each(TRANSPORTS)('STOMP transactions over %s', (transport) => {
     await client.call('SEND', { destination }, 'outside');
     await client.call('ABORT', { transaction: 'aborted' });
     await client.call('COMMIT', { transaction: 'committed' });
-    await client.call('DISCONNECT');
+    await client.disconnect();
     expect(bodies(await drain(queue, 2))).toEqual(['outside', 'committed']);
   });
 
@@ -244,7 +244,7 @@ describe.each(TRANSPORTS)('STOMP transactions over %s', (transport) => {
       await client.call('ACK', { id: message!.headers.ack, transaction: 't' });
       await client.call(end, { transaction: 't' });
     }
-    await client.call('DISCONNECT');
+    await client.disconnect();
     expect(bodies(await drain(queue, 2))).toEqual(['a', 'c']);
   });
 

@@ -3,7 +3,7 @@ import type { BrokerModel } from '../model/model.js';
 import { Commands } from './commands.js';
 import type { Frame } from './frame.js';
 import { FrameParser } from './frame-parser.js';
-import { sendBeats, watchBeats } from './heart-beats.js';
+import { watchIntervals } from './heart-beats.js';
 import { connectedFrame, logIn } from './login.js';
 import { Output } from './output.js';
 import { Receipts } from './receipts.js';
@@ -22,7 +22,8 @@ export class Connection {
   private commands: Commands | undefined;
   /** A SEND that waits for an alarm to end, with everything behind it. */
   private blockedFrame: Frame | undefined;
-  private timers: NodeJS.Timeout[];
+  /** The deadline for CONNECT, and after it the heart-beats. */
+  private stopTimers: () => void;
   private paused = false;
   private inputEnded = false;
   private closed = false;
@@ -39,7 +40,8 @@ export class Connection {
       this.fail(new BrokerError('INTERNAL_ERROR', `could not write to disk: ${message}`)),
     );
     const late = (): void => this.fail(new FatalStompError('Bad CONNECT', `No CONNECT within ${handshakeTimeout} ms`));
-    this.timers = [setTimeout(late, handshakeTimeout)];
+    const deadline = setTimeout(late, handshakeTimeout);
+    this.stopTimers = () => clearTimeout(deadline);
     transport.socket.once('close', () => {
       if (!this.inputEnded) this.close();
     });
@@ -97,16 +99,17 @@ export class Connection {
     this.commands = new Commands(login, output, this.receipts, failLater);
     output.reply(connectedFrame(login));
 
-    const { send, receive } = login.intervals;
-    this.clearTimers();
-    if (send > 0) this.timers.push(sendBeats(transport.socket, send, () => output.reply(HEART_BEAT)));
-    if (receive > 0) this.timers.push(watchBeats(transport.socket, receive, () => this.missedBeats()));
-  }
-
-  private missedBeats(): void {
-    if (this.blockedFrame) return;
-    this.warn('it missed its heart-beats');
-    this.close();
+    this.stopTimers();
+    this.stopTimers = watchIntervals(transport.socket, login.intervals, {
+      idle(): void {
+        output.reply(HEART_BEAT);
+        output.run();
+      },
+      dead: () => {
+        this.warn('it missed its heart-beats');
+        this.close();
+      },
+    });
   }
 
   private fail(error: unknown): void {
@@ -125,7 +128,7 @@ export class Connection {
   private close(): void {
     if (this.closed) return;
     this.closed = true;
-    this.clearTimers();
+    this.stopTimers();
     this.commands?.close();
     // A socket that is closed with input unread is reset, and the client might lose the last frames.
     this.setPaused(false);
@@ -147,10 +150,6 @@ export class Connection {
     this.paused = paused;
     if (paused) this.transport.pause();
     else this.transport.resume();
-  }
-
-  private clearTimers(): void {
-    for (const timer of this.timers.splice(0)) clearTimeout(timer);
   }
 
   private warn(reason: string): void {

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { type HeartbeatEvents, watchHeartbeat } from '../amqp/heartbeat.js';
 import { FatalStompError } from './stomp-error.js';
 
 const LONGEST_INTERVAL = 2_000_000_000;
@@ -20,24 +21,12 @@ function wholeSeconds(interval: number): number {
   return interval > 0 ? Math.max(1, Math.floor(Math.min(interval, LONGEST_INTERVAL) / 1000)) * 1000 : 0;
 }
 
-/** Calls `beat` whenever the socket has written nothing for half an interval. */
-export function sendBeats(socket: Socket, interval: number, beat: () => void): NodeJS.Timeout {
-  return whenStill(() => socket.bytesWritten, interval / 2, 1, beat);
-}
-
-/** Calls `silent` whenever the socket has read nothing for two whole intervals. */
-export function watchBeats(socket: Socket, interval: number, silent: () => void): NodeJS.Timeout {
-  return whenStill(() => socket.bytesRead, interval, 2, silent);
-}
-
-/** Counts ticks and not time, so that a stall of the broker's own is not held against the client. */
-function whenStill(counter: () => number, tick: number, ticks: number, action: () => void): NodeJS.Timeout {
-  let last = counter();
-  let stillFor = 0;
-  return setInterval(() => {
-    const now = counter();
-    stillFor = now === last ? stillFor + 1 : 0;
-    last = now;
-    if (stillFor >= ticks) action();
-  }, tick);
+/** Each direction has an interval of its own. Returns a function that stops both. */
+export function watchIntervals(socket: Socket, { send, receive }: Intervals, events: HeartbeatEvents): () => void {
+  const stopSending = send > 0 ? watchHeartbeat(socket, send / 1000, { ...events, dead(): void {} }) : undefined;
+  const stopWatching = receive > 0 ? watchHeartbeat(socket, receive / 1000, { ...events, idle(): void {} }) : undefined;
+  return () => {
+    stopSending?.();
+    stopWatching?.();
+  };
 }

@@ -1,3 +1,4 @@
+import { RABBITMQ_VERSION } from '../amqp/handshake.js';
 import { BrokerError } from '../model/errors.js';
 import { toTable } from '../model/fields.js';
 import type { BrokerModel } from '../model/model.js';
@@ -9,7 +10,7 @@ import { FatalStompError } from './stomp-error.js';
 import type { Transport } from './transport.js';
 
 /** Some clients choose their dialect by looking for RabbitMQ's name here. */
-const SERVER = 'RabbitMQ/4.2 (Springhare)';
+const SERVER = `RabbitMQ/${RABBITMQ_VERSION} (Springhare)`;
 const CLIENT_PROPERTIES = toTable({ product: 'STOMP client' });
 
 /** What a CONNECT frame settled. */
