@@ -10,4 +10,5 @@ export interface Adapter {
 export const ADAPTERS: readonly Adapter[] = [
   { protocol: 'stomp', portOption: 'stompPort', load: () => import('./stomp/listen.js') },
   { protocol: 'http/web-stomp', portOption: 'webStompPort', load: () => import('./stomp/web-listen.js') },
+  { protocol: 'http', portOption: 'managementPort', load: () => import('./management/listen.js') },
 ];

@@ -16,8 +16,14 @@ export class OriginGuard {
   private readonly hostnames = new Set([hostname().toLowerCase()]);
   private readonly allowsAll: boolean;
 
-  /** Each of `allowedOrigins` is an origin such as `https://shop.example`, or `*`. */
-  constructor(allowedOrigins: readonly string[] = []) {
+  /**
+   * Each of `allowedOrigins` is an origin such as `https://shop.example`, or `*`. With `localPages` set to `allowed`,
+   * so is every page that this machine serves on a loopback address.
+   */
+  constructor(
+    allowedOrigins: readonly string[] = [],
+    private readonly localPages: 'allowed' | 'refused' = 'allowed',
+  ) {
     this.allowsAll = allowedOrigins.includes('*');
     for (const allowed of allowedOrigins.filter((origin) => origin !== '*')) {
       const url = webUrl(allowed);
@@ -46,7 +52,9 @@ export class OriginGuard {
 
   private acceptsOrigin(origin: string, host: string | undefined): boolean {
     const url = webUrl(origin);
-    return url !== null && (this.origins.has(url.origin) || url.host === host?.toLowerCase() || isLocal(url.hostname));
+    if (url === null) return false;
+    const local = this.localPages === 'allowed' && isLocal(url.hostname);
+    return local || this.origins.has(url.origin) || url.host === host?.toLowerCase();
   }
 }
 

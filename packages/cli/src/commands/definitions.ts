@@ -48,6 +48,9 @@ async function importDefinitions(file: string, options: RemoteOptions): Promise<
     throw new Error(
       `${file} names its own vhosts, so --vhost does not apply. Export one vhost with --vhost to move it.`,
     );
+  const origin = definitions.original_vhost_name ?? api.vhost;
+  if (options.vhost === undefined && origin !== api.vhost)
+    throw new Error(`${file} was exported from vhost '${origin}'. Say with --vhost where it goes.`);
   if (!placed) await api.get(path`/vhosts/${api.vhost}`);
   const resource = placed ? '/definitions' : path`/definitions/${api.vhost}`;
   await withProgress('Importing', () => api.send('POST', resource, { body: definitions }));

@@ -1,0 +1,79 @@
+import type { HttpBindings } from '@hono/node-server';
+import type { Hono } from 'hono';
+import type { Management } from '../listen.js';
+import { Call, type Role } from './call.js';
+import { ApiError, notFound } from './errors.js';
+import { Logins } from './logins.js';
+
+export interface Env {
+  Bindings: HttpBindings;
+}
+
+/** Returns a `Response`, a value to send as JSON, or nothing for a 204. */
+type Handler = (call: Call) => unknown;
+
+/** 201 for something new, and 204 for something that was there. */
+export function created(isNew: boolean): Response {
+  return new Response(null, { status: isNew ? 201 : 204 });
+}
+
+export function deleted(existed: boolean): void {
+  if (!existed) throw notFound();
+}
+
+/** Adds routes that each know their user, check a role, and answer a change only once it is on disk. */
+export class Api {
+  constructor(
+    private readonly app: Hono<Env>,
+    readonly management: Management,
+    readonly logins: Logins = new Logins(management.access),
+    private readonly methods: Map<string, string[]> = new Map(),
+    private readonly role: Role = 'management',
+  ) {}
+
+  /** Adds routes that only users with this role may call. */
+  for(role: Role): Api {
+    return new Api(this.app, this.management, this.logins, this.methods, role);
+  }
+
+  get(path: string, handler: Handler): void {
+    this.add('GET', path, handler);
+  }
+
+  put(path: string, handler: Handler): void {
+    this.add('PUT', path, handler);
+  }
+
+  post(path: string, handler: Handler): void {
+    this.add('POST', path, handler);
+  }
+
+  delete(path: string, handler: Handler): void {
+    this.add('DELETE', path, handler);
+  }
+
+  /** Call it after the last route. */
+  refuseOtherMethods(): void {
+    for (const [path, methods] of this.methods) {
+      const allow = methods.join(', ');
+      this.app.all(path, () => new ApiError(405, 'method_not_allowed', `Use ${allow}.`, { allow }).toResponse());
+    }
+  }
+
+  private add(method: string, path: string, handler: Handler): void {
+    this.methods.set(path, [...(this.methods.get(path) ?? []), method]);
+    this.app.on(method, path, async (context) => {
+      const call = new Call(this.management, context, this.logins.userOf(context.env.incoming));
+      try {
+        call.require('management');
+        call.require(this.role);
+        const result = await handler(call);
+        if (method !== 'GET') await call.flushed();
+        if (result === undefined) return context.body(null, 204);
+        return result instanceof Response ? result : context.json(result);
+      } finally {
+        call.end();
+      }
+    });
+  }
+}

@@ -1,0 +1,33 @@
+import type { User } from '../../access/index.js';
+import { JsonObject, readUser, userJson } from '../../definitions/index.js';
+import { type Api, created, deleted } from '../http/api.js';
+import { badRequest, found } from '../http/errors.js';
+
+const PATH = '/api/users/:user';
+
+export function userRoutes(routes: Api): void {
+  const api = routes.for('administrator');
+  const { users, permissions } = api.management.access;
+  const json = ({ settings }: User): object => userJson(settings);
+
+  api.get('/api/users', (call) => call.listJson(users.list().map(json)));
+  api.get('/api/users/without-permissions', (call) => {
+    const permitted = new Set(permissions.list().map(({ settings }) => settings.user));
+    return call.listJson(
+      users
+        .list()
+        .filter(({ settings }) => !permitted.has(settings.name))
+        .map(json),
+    );
+  });
+  api.post('/api/users/bulk-delete', async (call) => {
+    for (const name of new JsonObject(await call.body()).list('users')) users.delete(String(name));
+  });
+  api.get(PATH, (call) => json(found(users.get(call.param('user')))));
+  api.put(PATH, async (call) => {
+    const body = await call.body();
+    if (body.tags === undefined) throw badRequest('tags_not_present');
+    return created(users.put(readUser(new JsonObject({ ...body, name: call.param('user') }))));
+  });
+  api.delete(PATH, (call) => deleted(users.delete(call.param('user'))));
+}
