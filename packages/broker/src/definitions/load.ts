@@ -34,10 +34,11 @@ export async function loadDefinitions(source: string | object, context: Definiti
     const json = typeof source === 'string' ? parseDefinitions(await readFile(source)) : source;
     const users = importDefinitions(json, context).users.map(({ value }) => value);
     // Whoever removed guest from the broker that these came from must not find it back, with its well-known password.
-    const replacesGuest = users.some(({ tags }) => tags.includes('administrator'));
-    if (access.isNew && replacesGuest && !users.some(({ name }) => name === 'guest')) {
+    const replacesGuest =
+      users.some(({ tags }) => tags.includes('administrator')) && !users.some(({ name }) => name === 'guest');
+    if (replacesGuest && access.users.get('guest')?.password.matches('guest')) {
       access.users.delete('guest');
-      model.logger.info('There is no user guest, since the definitions name an administrator of their own.');
+      model.logger.info('Removed the user guest, since the definitions name an administrator of their own.');
     }
   } catch (cause) {
     const where = typeof source === 'string' ? ` in ${source}` : '';

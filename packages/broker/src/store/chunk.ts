@@ -25,7 +25,9 @@ interface FreshRow extends Row {
 }
 
 export interface ContentSource {
-  contentOf(chunk: Chunk): Buffer;
+  messageAt(chunk: Chunk, offset: number): Message;
+  /** The committed content, in a buffer that the next call may overwrite. */
+  glance(chunk: Chunk): Buffer;
 }
 
 /** Entries that were appended one after another, by any queues, and are stored together. Each keeps its slot. */
@@ -58,9 +60,14 @@ export class Chunk {
     }
   }
 
+  /** Whether it holds a message that is larger than a chunk should be, and so holds no other. */
+  get oversized(): boolean {
+    return this.index.row(0).bodySize > CHUNK_BYTES;
+  }
+
   /** Whether so little of its content is still needed that writing it again gives most of its space back. */
   get sparse(): boolean {
-    return this.liveWeight * 3 < this.builtWeight;
+    return this.liveWeight * 3 < this.builtWeight && !this.oversized;
   }
 
   hasRoomFor(message: Message): boolean {
@@ -103,7 +110,10 @@ export class Chunk {
   }
 
   read(slot: number): Message {
-    return this.freshRow(slot)?.message ?? readMessage(this.content, this.index.offset(this.index.find(slot)));
+    const fresh = this.freshRow(slot);
+    if (fresh) return fresh.message;
+    const offset = this.index.offset(this.index.find(slot));
+    return this.unsaved ? readMessage(this.unsaved, offset) : this.source.messageAt(this, offset);
   }
 
   /** The rows of the entries that the last run left. */
@@ -136,15 +146,12 @@ export class Chunk {
     return slot >= this.firstFreshSlot ? this.fresh[slot - this.firstFreshSlot] : undefined;
   }
 
-  private get content(): Buffer {
-    return this.unsaved ?? this.source.contentOf(this);
-  }
-
   /** Builds the index and the content anew, from the live entries alone. */
   private rebuild(): void {
     const index = ChunkIndex.allocate(this.live);
-    const writer = new Writer(CHECKSUM_SIZE + this.size);
+    const writer = new Writer(CHECKSUM_SIZE + (this.fresh.length > 0 ? this.size : Math.min(this.liveWeight, CHUNK_BYTES)));
     writer.advance(CHECKSUM_SIZE);
+    let content = this.unsaved;
     let position = 0;
     let offset = 0;
     let previous: Message | number | undefined;
@@ -154,7 +161,8 @@ export class Chunk {
       const from = this.index.offset(old);
       if (from !== previous) {
         offset = writer.offset;
-        writer.bytes(this.content, from, messageEnd(this.content, from));
+        content ??= this.source.glance(this);
+        writer.bytes(content, from, messageEnd(content, from));
         previous = from;
       }
       index.set(position++, row, offset);

@@ -1,19 +1,40 @@
+import type { Message } from '../model/message.js';
 import type { Chunk, ContentSource } from './chunk.js';
+import { messageEnd, readMessage } from './chunk-format.js';
 import type { Database } from './database.js';
 
 const CACHE_BYTES = 16 * 1024 * 1024;
+const REMEMBERED_MISSES = 32;
 
-/** The contents that were read last, since a queue that needs one message of a chunk soon needs the next. */
+/**
+ * Reads committed messages. A queue that needs one message of a chunk soon needs the next, so a chunk that is asked for
+ * twice is kept; delays fall due in any order, and would only churn the heap if each kept a whole chunk.
+ */
 export class ContentCache implements ContentSource {
   // Two generations, each dropped whole, need no bookkeeping for each read.
   private recent = new Map<Chunk, Buffer>();
   private older = new Map<Chunk, Buffer>();
   private recentBytes = 0;
+  private readonly missedIds = new Float64Array(REMEMBERED_MISSES).fill(-1);
+  private misses = 0;
 
   constructor(private readonly database: Database) {}
 
-  contentOf(chunk: Chunk): Buffer {
-    return this.recent.get(chunk) ?? this.keep(chunk, this.older.get(chunk) ?? this.database.get('content', chunk.id));
+  messageAt(chunk: Chunk, offset: number): Message {
+    const kept = this.recent.get(chunk) ?? this.older.get(chunk);
+    if (kept) return readMessage(kept, offset);
+    if (chunk.oversized || this.missedIds.includes(chunk.id)) {
+      return readMessage(this.keep(chunk, this.database.get('content', chunk.id)), offset);
+    }
+    this.missedIds[this.misses++ % REMEMBERED_MISSES] = chunk.id;
+    const content = this.glance(chunk);
+    const message = Buffer.allocUnsafe(messageEnd(content, offset) - offset);
+    content.copy(message, 0, offset);
+    return readMessage(message, 0);
+  }
+
+  glance(chunk: Chunk): Buffer {
+    return this.database.glance('content', chunk.id);
   }
 
   forget(chunk: Chunk): void {

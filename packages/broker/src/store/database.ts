@@ -3,6 +3,10 @@ import { idOf, type KeyKind, keyOf, type Write } from './record.js';
 
 const HIGHEST_ID = 2 ** 48 - 1;
 
+function missing(kind: KeyKind, id: number): never {
+  throw new Error(`the ${kind} record ${id} is missing`);
+}
+
 /** The LMDB environment. A commit that has succeeded is flushed. */
 export class Database {
   private readonly lmdb: RootDatabase<Buffer, Buffer>;
@@ -32,9 +36,12 @@ export class Database {
   }
 
   get(kind: KeyKind, id: number): Buffer {
-    const value = this.lmdb.getBinary(keyOf(kind, id));
-    if (value === undefined) throw new Error(`the ${kind} record ${id} is missing`);
-    return value;
+    return this.lmdb.getBinary(keyOf(kind, id)) ?? missing(kind, id);
+  }
+
+  /** As `get`, in a buffer that the next read overwrites. */
+  glance(kind: KeyKind, id: number): Buffer {
+    return this.lmdb.getBinaryFast(keyOf(kind, id)) ?? missing(kind, id);
   }
 
   *all(kind: KeyKind): Iterable<[id: number, value: Buffer]> {
