@@ -51,7 +51,12 @@ export class Broker implements AsyncDisposable {
       broker = new Broker(model, options.host ?? '127.0.0.1');
       model.restore();
       if (access.isNew) model.addVhost({ name: '/' });
-      await broker.listen({ model, access, logger, listeners: broker.listeners }, options);
+      const context = { model, access, logger, listeners: broker.listeners };
+      if (options.definitions !== undefined) {
+        const { loadDefinitions } = await import('./definitions/index.js');
+        await loadDefinitions(options.definitions, context);
+      }
+      await broker.listen(context, options);
       return broker;
     } catch (error) {
       await (broker ?? store)?.close();

@@ -4,6 +4,7 @@ import type { FieldTable } from '../model/fields.js';
 import type { Reader } from '../model/wire/reader.js';
 import type { AmqpChannel } from './channel.js';
 import { CLOSE_FIELDS } from './close.js';
+import { Deliverer } from './deliverer.js';
 import { type Fields, type Layout, readFields } from './method-fields.js';
 import type { Outbox } from './outbox.js';
 import { Method } from './protocol.js';
@@ -156,7 +157,7 @@ export const CHANNEL_METHODS: ReadonlyMap<number, Handler> = new Map([
     { ...QUEUE, tag: 'shortstr', noLocal: 'bit', noAck: 'bit', exclusive: 'bit', ...OPTIONS },
     (channel, { queue, tag, noAck, exclusive, args }): ReplyFields => {
       const options = { queue: queueName(channel, queue), tag, noAck, exclusive, arguments: args };
-      const actualTag = channel.model.consume(options, channel);
+      const actualTag = channel.model.consume(options, new Deliverer(channel.connection, channel.number));
       return (outbox) => outbox.shortString(actualTag);
     },
   ),

@@ -1,7 +1,6 @@
 import { BrokerError, REPLY_CODES } from '../model/errors.js';
 import type { Message } from '../model/message.js';
 import type { Channel, ChannelEvents } from '../model/session/channel.js';
-import type { ConsumerEvents } from '../model/session/consumer.js';
 import type { Session } from '../model/session/session.js';
 import type { Reader } from '../model/wire/reader.js';
 import { CHANNEL_METHODS } from './channel-methods.js';
@@ -12,7 +11,7 @@ import type { Outbox } from './outbox.js';
 import { FRAME_METHOD, Method } from './protocol.js';
 
 /** The AMQP side of one channel: frames in, calls on the model's `Channel`, and frames out. */
-export class AmqpChannel implements ChannelEvents, ConsumerEvents {
+export class AmqpChannel implements ChannelEvents {
   readonly model: Channel;
   /** What an empty queue name stands for. */
   lastQueue = '';
@@ -22,7 +21,7 @@ export class AmqpChannel implements ChannelEvents, ConsumerEvents {
   private waiting = false;
 
   constructor(
-    private readonly connection: Connection,
+    readonly connection: Connection,
     readonly session: Session,
     readonly number: number,
   ) {
@@ -85,19 +84,6 @@ export class AmqpChannel implements ChannelEvents, ConsumerEvents {
     this.connection.channels.delete(this.number);
   }
 
-  deliver(message: Message, deliveryTag: number, redelivered: boolean, consumerTag: string): void {
-    this.outbox
-      .method(this.number, Method.basicDeliver)
-      .shortString(consumerTag)
-      .uint64(deliveryTag)
-      .uint8(redelivered ? 1 : 0)
-      .shortString(message.exchange)
-      .shortString(message.routingKey)
-      .end()
-      .content(this.number, message)
-      .send();
-  }
-
   /** Sends a method that carries a message. Each such method has the exchange and the routing key among its fields. */
   replyWithContent(method: number, message: Message, before: (outbox: Outbox) => unknown, count?: number): void {
     const { outbox } = this;
@@ -105,11 +91,6 @@ export class AmqpChannel implements ChannelEvents, ConsumerEvents {
     outbox.shortString(message.exchange).shortString(message.routingKey);
     if (count !== undefined) outbox.uint32(count);
     outbox.end().content(this.number, message).send();
-  }
-
-  cancelled(consumerTag: string): void {
-    if (!this.connection.understands('consumer_cancel_notify')) return;
-    this.reply(Method.basicCancel, (outbox) => outbox.shortString(consumerTag).uint8(1));
   }
 
   confirmed(number: number, multiple: boolean, accepted: boolean): void {

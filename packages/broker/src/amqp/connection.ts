@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { watchHeartbeat } from '../heartbeat.js';
 import { BrokerError } from '../model/errors.js';
 import { MIN_FRAME_MAX } from '../model/limits.js';
 import type { BrokerModel } from '../model/model.js';
@@ -8,7 +9,6 @@ import { AmqpChannel } from './channel.js';
 import { CLOSE_FIELDS, shortened, writeClose } from './close.js';
 import { describeFrame, type FrameHandler, FrameReader } from './frame-reader.js';
 import { Handshake, unexpectedMethod } from './handshake.js';
-import { watchHeartbeat } from './heartbeat.js';
 import { PartialBodies } from './incoming-message.js';
 import { readFields } from './method-fields.js';
 import { Outbox } from './outbox.js';
@@ -18,6 +18,14 @@ import { FRAME_BODY, FRAME_HEARTBEAT, FRAME_METHOD, Method, PROTOCOL_HEADER } fr
 const CLOSE_TIMEOUT = 10_000;
 /** Deliveries wait for a slow client, but replies, returns and direct replies cannot. This much may pile up. */
 const MAX_UNSENT = 64 * 2 ** 20;
+/**
+ * Node would read 2 MiB from a fast publisher before it looked at any other socket. Acks would wait, consumers would
+ * idle, and messages would pile up that could have passed straight through.
+ */
+const INTAKE_PER_TURN = 256 * 1024;
+/** Small messages cost more than their bytes. */
+const INTAKE_PER_FRAME = 512;
+const BUSY_CHUNK = 16 * 1024;
 /** What clients of AMQP 0-9 send, which RabbitMQ takes too. */
 const OLDER_HEADER = Buffer.from('AMQP\x01\x01\x00\x09', 'latin1');
 
@@ -36,6 +44,8 @@ export class Connection implements FrameHandler {
   private header: Buffer | undefined = Buffer.alloc(0);
   /** When `closing`, only the close handshake is read; when `ended`, nothing. */
   private state: 'open' | 'closing' | 'ended' = 'open';
+  private intake = 0;
+  private framesRead = 0;
   private deadline: NodeJS.Timeout;
   private stopHeartbeat: (() => void) | undefined = undefined;
 
@@ -70,6 +80,7 @@ export class Connection implements FrameHandler {
 
   frame(type: number, number: number, buffer: Buffer, start: number, end: number): boolean {
     const reader = this.reader.reset(buffer, start, end);
+    this.framesRead++;
     if (this.state !== 'open') {
       if (this.state === 'closing' && type === FRAME_METHOD && number === 0) this.whileClosing(reader.uint32());
       return true;
@@ -122,11 +133,6 @@ export class Connection implements FrameHandler {
     });
   }
 
-  /** Hangs up at once if it never opened. Any other has been told to close by its session. */
-  shutDown(): void {
-    if (!this.session) this.socket.destroy();
-  }
-
   private read(chunk: Buffer | undefined): void {
     if (this.state === 'ended') return;
     try {
@@ -140,7 +146,23 @@ export class Connection implements FrameHandler {
       this.afterConfirms(() => this.end());
     }
     this.model.turn.run();
-    if (this.frames.stopped && this.state === 'open') this.socket.pause();
+    if (chunk && chunk.length > BUSY_CHUNK) this.countIntake(chunk.length + this.framesRead * INTAKE_PER_FRAME);
+    this.framesRead = 0;
+    this.regulate();
+  }
+
+  private countIntake(bytes: number): void {
+    if (this.intake === 0) {
+      setImmediate(() => {
+        this.intake = 0;
+        this.regulate();
+      });
+    }
+    this.intake += bytes;
+  }
+
+  private regulate(): void {
+    if (this.intake >= INTAKE_PER_TURN || (this.frames.stopped && this.state === 'open')) this.socket.pause();
     else if (this.socket.isPaused()) this.socket.resume();
   }
 

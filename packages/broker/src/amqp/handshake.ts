@@ -1,4 +1,4 @@
-import { hostname } from 'node:os';
+import { CLUSTER_NAME, RABBITMQ_VERSION } from '../identity.js';
 import { BrokerError } from '../model/errors.js';
 import { EMPTY_TABLE, type FieldTable, textOf, toTable } from '../model/fields.js';
 import { MIN_FRAME_MAX } from '../model/limits.js';
@@ -10,8 +10,7 @@ import type { Connection } from './connection.js';
 import { readFields } from './method-fields.js';
 import { Method } from './protocol.js';
 
-/** The RabbitMQ whose behaviour this broker matches. */
-export const RABBITMQ_VERSION = '4.2.5';
+export { RABBITMQ_VERSION };
 
 const CAPABILITIES = [
   'publisher_confirms',
@@ -27,7 +26,7 @@ const CAPABILITIES = [
 
 const SERVER_PROPERTIES = toTable({
   capabilities: Object.fromEntries(CAPABILITIES.map((name) => [name, true])),
-  cluster_name: `springhare@${hostname()}`,
+  cluster_name: CLUSTER_NAME,
   copyright: 'Copyright (c) the Springhare authors',
   implementation: 'Springhare',
   information: 'Springhare, an independent broker that is compatible with RabbitMQ. MIT licence.',

@@ -1,4 +1,4 @@
-import { BrokerError } from './errors.js';
+import { BrokerError, preconditionFailed } from './errors.js';
 
 export type IntegerType = 'byte' | 'unsignedbyte' | 'short' | 'unsignedshort' | 'signedint' | 'unsignedint';
 
@@ -65,7 +65,16 @@ export function toField(value: unknown, depth = 0): Field {
 }
 
 export function toTable(plain: object, depth = 1): FieldTable {
-  return new Map(Object.entries(plain).map(([key, value]) => [key, toField(value, depth)]));
+  return new Map(Object.entries(plain).map(([key, value]) => [checkedKey(key), toField(value, depth)]));
+}
+
+function checkedKey(key: string): string {
+  if (Buffer.byteLength(key) > 255) throw tooLong(key);
+  return key;
+}
+
+export function tooLong(text: string): BrokerError {
+  return preconditionFailed(`'${text.slice(0, 32)}...' is longer than 255 bytes`);
 }
 
 /** A field as JSON can hold it. Binary values become base64. */

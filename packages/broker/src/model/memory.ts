@@ -20,8 +20,10 @@ export class Memory {
   used = 0;
   private full = false;
   private sinceSweep = 0;
-  private recent: (Message | undefined)[] = [];
-  private owners: object[] = [];
+  /** The messages that came since the last sweep, with a gap for each that has gone, and who first held each. */
+  private readonly recent: (Message | undefined)[] = [];
+  private readonly owners: (object | undefined)[] = [];
+  private slots = 0;
   private readonly pageOutAbove: number;
 
   constructor(
@@ -46,8 +48,9 @@ export class Memory {
     this.used += ENTRY_OVERHEAD;
     if (message.holders++ === 0) {
       this.used += weigh(message);
-      message.slot = this.recent.push(message) - 1;
-      this.owners.push(owner);
+      message.slot = this.slots++;
+      this.recent[message.slot] = message;
+      this.owners[message.slot] = owner;
     }
     if (this.used > this.limit && !this.full) this.setFull(true);
   }
@@ -63,11 +66,8 @@ export class Memory {
 
   private forget(message: Message): void {
     if (message.slot < 0) return;
-    if (message.slot < this.recent.length - 1) this.recent[message.slot] = undefined;
-    else {
-      this.recent.pop();
-      this.owners.pop();
-    }
+    this.recent[message.slot] = undefined;
+    if (message.slot === this.slots - 1) this.slots--;
     message.slot = -1;
   }
 
@@ -88,9 +88,9 @@ export class Memory {
       else groups.set(this.owners[slot], [message]);
     });
     for (const group of groups.values()) moveToSlabs(group);
-    this.recent = [];
-    this.owners = [];
-    this.sinceSweep = 0;
+    this.recent.fill(undefined);
+    this.owners.fill(undefined);
+    this.slots = this.sinceSweep = 0;
   }
 }
 

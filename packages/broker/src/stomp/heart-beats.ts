@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { type HeartbeatEvents, watchHeartbeat } from '../amqp/heartbeat.js';
+import { type HeartbeatEvents, watchHeartbeat } from '../heartbeat.js';
 import { FatalStompError } from './stomp-error.js';
 
 const LONGEST_INTERVAL = 2_000_000_000;

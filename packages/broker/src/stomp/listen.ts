@@ -1,7 +1,7 @@
 import { createServer } from 'node:net';
 import type { Listener, ListenerContext, ListenerOptions } from '../listener.js';
+import { serve } from '../serve.js';
 import { Connection } from './connection.js';
-import { serve } from './serve.js';
 
 /** STOMP over TCP. */
 export function listen(context: ListenerContext, options: ListenerOptions): Promise<Listener> {

@@ -1,4 +1,4 @@
-import { RABBITMQ_VERSION } from '../amqp/handshake.js';
+import { RABBITMQ_VERSION } from '../identity.js';
 import { BrokerError } from '../model/errors.js';
 import { toTable } from '../model/fields.js';
 import type { BrokerModel } from '../model/model.js';

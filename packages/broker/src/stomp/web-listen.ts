@@ -5,9 +5,9 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import type { Listener, ListenerContext, ListenerOptions } from '../listener.js';
 import { OriginGuard } from '../management/origin-guard.js';
 import type { BrokerModel } from '../model/model.js';
+import { serve } from '../serve.js';
 import { Connection } from './connection.js';
 import { MAX_HEAD_SIZE } from './frame-parser.js';
-import { serve } from './serve.js';
 
 const PATH = '/ws';
 const SUBPROTOCOLS = ['v12.stomp', 'v11.stomp', 'v10.stomp'];

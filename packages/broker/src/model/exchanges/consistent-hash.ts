@@ -2,6 +2,7 @@ import type { BindingDefinition, ExchangeDefinition } from '../definitions.js';
 import { showValue } from '../equivalence.js';
 import { fieldKey } from '../fields.js';
 import { type ExchangeType, NO_BINDINGS, type RoutableMessage, type Router } from './exchange-type.js';
+import { hashOf } from './hash.js';
 
 type KeyOf = (routingKey: string, message: RoutableMessage) => string;
 
@@ -32,13 +33,6 @@ function weightOf({ routingKey }: BindingDefinition): number {
   return Number(routingKey);
 }
 
-/** FNV-1a. */
-function hashText(text: string): number {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return hash;
-}
-
 /** Spreads 32 bits evenly between 0 and 1, both excluded. */
 function scatter(bits: number): number {
   const first = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
@@ -58,10 +52,10 @@ export const consistentHash: ExchangeType = {
     const shares = new Map<BindingDefinition, { seed: number; weight: number; only: BindingDefinition[] }>();
     return {
       bind: (binding) =>
-        shares.set(binding, { seed: hashText(binding.destination), weight: weightOf(binding), only: [binding] }),
+        shares.set(binding, { seed: hashOf(binding.destination), weight: weightOf(binding), only: [binding] }),
       unbind: (binding) => shares.delete(binding),
       route(routingKey: string, message: RoutableMessage): readonly BindingDefinition[] {
-        const hash = hashText(keyOf(routingKey, message));
+        const hash = hashOf(keyOf(routingKey, message));
         let winner = NO_BINDINGS;
         let best = -Infinity;
         for (const { seed, weight, only } of shares.values()) {

@@ -1,9 +1,13 @@
 import type { BindingDefinition } from '../definitions.js';
 import { BindingSet } from './binding-set.js';
 import { type ExchangeType, NO_BINDINGS, type Router } from './exchange-type.js';
+import { hashOf } from './hash.js';
+
+const DOT = 0x2e;
 
 class TrieNode {
-  words: Map<string, TrieNode> | undefined = undefined;
+  /** Its children for plain words, by their hashes, so that a routing key is matched without being cut up. */
+  words: Map<number, TrieNode[]> | undefined = undefined;
   star: TrieNode | undefined = undefined;
   hash: TrieNode | undefined = undefined;
   bindings: BindingSet | undefined = undefined;
@@ -12,19 +16,40 @@ class TrieNode {
   /** The last step of a match that reached this node. */
   step = 0;
 
-  constructor(readonly repeats: boolean) {}
+  readonly repeats: boolean;
+
+  constructor(readonly word: string) {
+    this.repeats = word === '#';
+  }
 
   child(word: string): TrieNode | undefined {
     if (word === '*') return this.star;
-    return word === '#' ? this.hash : this.words?.get(word);
+    return word === '#' ? this.hash : this.childFor(word, 0, word.length, hashOf(word, 0, word.length));
+  }
+
+  childFor(key: string, start: number, end: number, hash: number): TrieNode | undefined {
+    const candidates = this.words?.get(hash);
+    if (candidates) for (const node of candidates) if (isWordAt(key, start, end, node.word)) return node;
+    return undefined;
   }
 
   setChild(word: string, child: TrieNode | undefined): void {
     if (word === '*') this.star = child;
     else if (word === '#') this.hash = child;
-    else if (child) this.words = (this.words ?? new Map()).set(word, child);
-    else this.words?.delete(word);
+    else {
+      const hash = hashOf(word, 0, word.length);
+      const nodes = (this.words?.get(hash) ?? []).filter((node) => node.word !== word).concat(child ?? []);
+      this.words ??= new Map();
+      if (nodes.length > 0) this.words.set(hash, nodes);
+      else this.words.delete(hash);
+    }
   }
+}
+
+function isWordAt(key: string, start: number, end: number, word: string): boolean {
+  if (word.length !== end - start) return false;
+  for (let at = start; at < end; at++) if (key.charCodeAt(at) !== word.charCodeAt(at - start)) return false;
+  return true;
 }
 
 function wordsOf(pattern: string): string[] {
@@ -36,7 +61,7 @@ function wordsOf(pattern: string): string[] {
  * makes a match cost more than words × nodes.
  */
 class TopicRouter implements Router {
-  private readonly root = new TrieNode(false);
+  private readonly root = new TrieNode('');
   private step = 0;
   private reached: TrieNode[] = [];
   private previous: TrieNode[] = [];
@@ -45,7 +70,7 @@ class TopicRouter implements Router {
   bind(binding: BindingDefinition): void {
     let node = this.root;
     for (const word of wordsOf(binding.routingKey)) {
-      const child = node.child(word) ?? new TrieNode(word === '#');
+      const child = node.child(word) ?? new TrieNode(word);
       if (child.uses++ === 0) node.setChild(word, child);
       node = child;
     }
@@ -67,21 +92,22 @@ class TopicRouter implements Router {
     this.nextStep();
     this.reach(this.root);
     for (let start = 0; routingKey !== '' && start <= routingKey.length && this.count > 0; ) {
-      const dot = routingKey.indexOf('.', start);
-      const end = dot < 0 ? routingKey.length : dot;
-      this.follow(routingKey.slice(start, end));
+      let end = start;
+      while (end < routingKey.length && routingKey.charCodeAt(end) !== DOT) end++;
+      this.follow(routingKey, start, end);
       start = end + 1;
     }
     return this.matches();
   }
 
-  private follow(word: string): void {
+  private follow(key: string, start: number, end: number): void {
+    const hash = hashOf(key, start, end);
     const count = this.count;
     this.nextStep();
     for (let index = 0; index < count; index++) {
       const node = this.previous[index] as TrieNode;
       if (node.repeats) this.reach(node);
-      if (node.words) this.reach(node.words.get(word));
+      if (node.words) this.reach(node.childFor(key, start, end, hash));
       this.reach(node.star);
     }
   }

@@ -159,7 +159,7 @@ export class Channel {
   get(queueName: string, noAck: boolean): Fetched | undefined {
     const queue = this.session.readableQueue(queueName);
     if (queue.type === 'quorum' && queue.consumers.singleActive) {
-      const why = 'basic.get operations are not supported by quorum queues with single active consumer';
+      const why = 'basic.get operations are not supported by <<"quorum">> queues with single active consumer';
       throw new BrokerError('RESOURCE_LOCKED', `cannot obtain access to locked ${queue}. ${why}`);
     }
     const entry = queue.take();

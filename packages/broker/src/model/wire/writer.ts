@@ -1,4 +1,4 @@
-import { preconditionFailed } from '../errors.js';
+import { tooLong } from '../fields.js';
 import { encodeText } from './text.js';
 
 /** Below this many bytes a loop beats the call into `Buffer.copy`. */
@@ -59,7 +59,7 @@ export class Writer {
     const at = this.advance(1);
     this.text(text);
     const length = this.offset - at - 1;
-    if (length > 255) throw preconditionFailed(`'${text.slice(0, 32)}...' is longer than 255 bytes`);
+    if (length > 255) throw tooLong(text);
     this.buffer[at] = length;
     return this;
   }
