@@ -31,7 +31,7 @@ export interface Slice<T> {
 export interface Overview {
   product_name: string;
   product_version: string;
-  cluster_name: string;
+  alarms: { resource: string; reason: string }[];
   message_stats?: MessageStats;
   queue_totals?: Depths;
   object_totals?: Record<'connections' | 'channels' | 'exchanges' | 'queues' | 'consumers', number>;
@@ -42,9 +42,8 @@ export interface BrokerNode extends Named {
   uptime?: number;
   mem_used?: number;
   mem_limit?: number;
-  mem_alarm?: boolean;
+  mem_messages?: number;
   disk_free?: number;
-  disk_free_alarm?: boolean;
 }
 
 export interface Declared extends Named {

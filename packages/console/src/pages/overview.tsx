@@ -60,12 +60,11 @@ function Summary({ vhost, overview }: { vhost: string; overview: Overview }): VN
   );
   return (
     <>
-      {(node?.mem_alarm || node?.disk_free_alarm) && (
-        <Notice tone="bad">
-          <strong>Publishers are blocked:</strong> the broker is short of {node.mem_alarm ? 'memory' : 'disk space'}.
-          Consume or purge messages to free some.
+      {overview.alarms.map(({ resource, reason }) => (
+        <Notice key={resource} tone="bad">
+          <strong>Publishers are blocked:</strong> {reason}
         </Notice>
-      )}
+      ))}
       <ParkedNotice vhost={vhost} />
       <div class="stats">
         <Stat label="Exchanges" tone="exchange" value={count(totals?.exchanges)} to={href(['exchanges'])} />
@@ -83,9 +82,10 @@ function Summary({ vhost, overview }: { vhost: string; overview: Overview }): VN
             rows={[
               ['Version', `${overview.product_name} ${overview.product_version}`],
               ['Running for', node?.uptime && duration(node.uptime)],
+              ['Memory', node && bytes(node.mem_used)],
               [
-                'Memory',
-                node?.mem_used && `${bytes(node.mem_used)}${node.mem_limit ? ` of ${bytes(node.mem_limit)}` : ''}`,
+                'Of it, messages',
+                node?.mem_limit ? `${bytes(node.mem_messages)}, limit ${bytes(node.mem_limit)}` : undefined,
               ],
               ['Free disk', node?.disk_free ? bytes(node.disk_free) : undefined],
               ['Listening on', overview.listeners && <FieldList of={listeners} />],

@@ -28,7 +28,7 @@ export function UnroutablePage({ vhost }: { vhost: string }): VNode {
   );
   return (
     <Page title="Unroutable messages" lead="The last 100 messages that reached no queue.">
-      <MessagePages<Message & { at: number; returned: boolean }>
+      <MessagePages<Message & { at: number; origin: 'publish' | 'dead-letter' | 'delay' }>
         vhost={vhost}
         path={url}
         caption="The newest first."
@@ -40,12 +40,9 @@ export function UnroutablePage({ vhost }: { vhost: string }): VNode {
         )}
         actions={(message) => (
           <>
-            <Badge
-              tone={message.returned ? 'plain' : 'warn'}
-              title={message.returned ? 'The publisher got it back.' : 'The publisher was not told.'}
-            >
-              {message.returned ? 'returned' : 'dropped'}
-            </Badge>
+            {message.origin !== 'publish' && (
+              <Badge tone="warn">{message.origin === 'delay' ? 'after its delay' : 'dead letter'}</Badge>
+            )}
             <LinkButton to={traceHref(vhost, message)}>Why?</LinkButton>
           </>
         )}
