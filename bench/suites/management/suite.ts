@@ -1,0 +1,125 @@
+import { setTimeout } from 'node:timers/promises';
+import {
+  type Bench,
+  type BrokerKind,
+  type BrokerProcess,
+  expectCount,
+  percentile,
+  type Row,
+  type Suite,
+} from '../../harness/index.js';
+import { call } from './call.js';
+
+const declared = new WeakMap<BrokerProcess, number>();
+
+/** The suite's shared broker, with at least this many bound queues that have each had a message. */
+async function brokerWith(bench: Bench, kind: BrokerKind, count: number): Promise<BrokerProcess> {
+  const broker = await bench.broker(kind);
+  if (declared.get(broker) === count) return broker;
+  const names = Array.from({ length: count }, (_, n) => `orders.${n}`);
+  await call(broker.managementUrl, 'POST', '/definitions/%2F', {
+    queues: names.map((name) => ({ name, durable: true, auto_delete: false, arguments: {} })),
+    bindings: names.map((destination) => ({
+      source: 'amq.fanout',
+      destination,
+      destination_type: 'queue',
+      routing_key: '',
+      arguments: {},
+    })),
+  });
+  await call(broker.managementUrl, 'POST', '/exchanges/%2F/amq.fanout/publish', message(''));
+  const depth = async (): Promise<number> =>
+    JSON.parse(await call(broker.managementUrl, 'GET', '/overview')).queue_totals.messages ?? 0;
+  // RabbitMQ gathers statistics every five seconds, and has less to list until it has.
+  while ((await depth()) < count) await setTimeout(500);
+  expectCount('queues', JSON.parse(await call(broker.managementUrl, 'GET', '/queues?columns=name')).length, count);
+  declared.set(broker, count);
+  return broker;
+}
+
+function message(routing_key: string): object {
+  return { routing_key, properties: {}, payload: 'x'.repeat(256), payload_encoding: 'string' };
+}
+
+function latency(name: string, queues: number, method: string, path: string, body?: object): Row {
+  const on = (kind: BrokerKind) => async (bench: Bench) => {
+    const broker = await brokerWith(bench, kind, queues);
+    await call(broker.managementUrl, method, path, body);
+    const times: number[] = [];
+    const cpuBefore = broker.cpuSeconds();
+    for (const end = performance.now() + 500; times.length < 3 || performance.now() < end; ) {
+      const start = performance.now();
+      await call(broker.managementUrl, method, path, body);
+      times.push(performance.now() - start);
+    }
+    return { value: percentile(times, 50), CPU: ((broker.cpuSeconds() - cpuBefore) * 1000) / times.length };
+  };
+  return {
+    name: `${name}, ${queues.toLocaleString('en-US')} queues`,
+    unit: 'ms',
+    better: 'lower',
+    also: { CPU: { unit: 'ms/call', better: 'lower' } },
+    sides: { Springhare: on('bundled'), RabbitMQ: on('rabbitmq') },
+  };
+}
+
+function calls(queues: number): Row[] {
+  return [
+    latency('Every queue', queues, 'GET', '/queues'),
+    latency('A page of the deepest', queues, 'GET', '/queues/%2F?page=1&page_size=50&sort=messages&sort_reverse=true'),
+    latency('One queue', queues, 'GET', '/queues/%2F/orders.7'),
+    latency('Overview', queues, 'GET', '/overview'),
+    latency('Export definitions', queues, 'GET', '/definitions'),
+    latency('Publish', queues, 'POST', '/exchanges/%2F/amq.default/publish', message('orders.7')),
+  ];
+}
+
+const ROUNDS = 3;
+/** Whole polling periods, so that each round has the same number of polls. */
+const ROUND = 2000;
+
+const openConsole: Row = {
+  name: 'Throughput lost to an open console, 5,000 queues',
+  unit: '%',
+  better: 'lower',
+  target: { limit: 5 },
+  also: { 'CPU of an idle broker with the console open': { unit: '% of a core', better: 'lower' } },
+  sides: {
+    async Springhare(bench) {
+      const broker = await brokerWith(bench, 'bundled', 5000);
+      const exchange = bench.uniqueName('bench');
+      const generator = bench.worker<typeof import('../broker/load.js')>(new URL('../broker/load.js', import.meta.url));
+      const pages = bench.worker<typeof import('./pages.js')>(new URL('./pages.js', import.meta.url));
+      await generator.prepare(broker.url, exchange, {
+        routing: 'direct',
+        bodySize: 256,
+        persistent: false,
+        window: 2000,
+      });
+      const rate = async (): Promise<number> => {
+        const { deliveries, seconds } = await generator.pump(ROUND);
+        return deliveries / seconds;
+      };
+      const watched = async <T>(work: () => Promise<T>): Promise<T> => {
+        await pages.open(broker.managementUrl, exchange);
+        return work().finally(() => pages.close());
+      };
+      await watched(rate);
+      let [alone, withConsole] = [0, 0];
+      for (let round = 0; round < ROUNDS; round++) {
+        alone += await rate();
+        withConsole += await watched(rate);
+      }
+      const cpuBefore = broker.cpuSeconds();
+      await watched(() => setTimeout(ROUNDS * ROUND));
+      const cpu = (broker.cpuSeconds() - cpuBefore) / ((ROUNDS * ROUND) / 1000);
+      await generator.finish();
+      return { value: 100 * (1 - withConsole / alone), 'CPU of an idle broker with the console open': 100 * cpu };
+    },
+  },
+};
+
+export default {
+  title: 'The HTTP API and the console, against RabbitMQ 4.2',
+  rows: [...calls(500), ...calls(5000), openConsole],
+} satisfies Suite;
