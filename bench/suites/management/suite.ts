@@ -52,7 +52,7 @@ function latency(name: string, queues: number, method: string, path: string, bod
       await call(broker.managementUrl, method, path, body);
       times.push(performance.now() - start);
     }
-    return { value: percentile(times, 50), CPU: ((broker.cpuSeconds() - cpuBefore) * 1000) / times.length };
+    return { value: percentile(times, 0.5), CPU: ((broker.cpuSeconds() - cpuBefore) * 1000) / times.length };
   };
   return {
     name: `${name}, ${queues.toLocaleString('en-US')} queues`,

@@ -1,6 +1,5 @@
 import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
-import { cors } from 'hono/cors';
 import { Hono } from 'hono/tiny';
 import { Api, type Env } from './http/api.js';
 import { serveConsole } from './http/console-files.js';
@@ -52,10 +51,6 @@ const ROUTES = [
 
 export function createApp(management: Management): RequestListener {
   const app = new Hono<Env>({ getPath: (_request, options) => routedPath(options?.env?.incoming.url ?? '/') });
-  // Only allowed origins get this far.
-  const crossOrigin = cors({ origin: (origin) => origin, exposeHeaders: ['location'] });
-  app.use((context, next) => (context.env.incoming.headers.origin ? crossOrigin(context, next) : next()));
-
   const api = new Api(app, management);
   for (const add of ROUTES) add(api);
   api.refuseOtherMethods();

@@ -22,6 +22,12 @@ const HEADERS = new Map([
   ['cache-control', 'no-store'],
 ]);
 
+const CROSS_ORIGIN_HEADERS = new Map([
+  ['access-control-allow-methods', 'GET, PUT, POST, DELETE'],
+  ['access-control-allow-headers', 'authorization, content-type, x-reason, x-requested-with'],
+  ['access-control-expose-headers', 'location'],
+]);
+
 /** Serves the HTTP API, the metrics and the console. */
 export async function listen(
   context: ListenerContext,
@@ -40,6 +46,13 @@ export async function listen(
     if (reason !== undefined) {
       response.writeHead(403, { 'content-type': 'application/json' });
       response.end(JSON.stringify({ error: 'forbidden', reason }));
+      return;
+    }
+    const { origin } = request.headers;
+    if (origin !== undefined)
+      response.setHeader('access-control-allow-origin', origin).setHeaders(CROSS_ORIGIN_HEADERS);
+    if (request.method === 'OPTIONS') {
+      response.writeHead(204).end();
       return;
     }
     // Most brokers are never looked at, and start sooner and stay smaller without the routes.

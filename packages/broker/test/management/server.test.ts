@@ -50,7 +50,7 @@ describe('foreign pages', () => {
     });
     expect(preflight.headers).toMatchObject({
       'access-control-allow-origin': origin,
-      'access-control-allow-headers': 'authorization',
+      'access-control-allow-headers': expect.stringContaining('authorization'),
     });
     expect((await send('GET', '/api/queues/none', { origin })).headers['access-control-allow-origin']).toBe(origin);
   });
@@ -124,6 +124,11 @@ describe('requests', () => {
     expect(await api.names('/queues')).toEqual(['.', 'contents']);
     for (const path of ['/../package.json', '/assets/../../../package.json', '/%2e%2e%2fpackage.json'])
       expect(await statusOf('GET', path)).toBe(404);
+  });
+
+  it('answers HEAD as it would GET, without the body', async () => {
+    expect(await statusOf('HEAD', '/api/queues')).toBe(200);
+    expect(await statusOf('HEAD', '/api/queues/%2F/missing')).toBe(404);
   });
 
   it('imports definitions that are uploaded as a form', async () => {

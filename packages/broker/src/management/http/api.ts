@@ -1,4 +1,5 @@
 import type { HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import type { Hono } from 'hono';
 import type { Management } from '../listen.js';
 import { Call, type Role } from './call.js';
@@ -70,7 +71,10 @@ export class Api {
         const result = await handler(call);
         if (method !== 'GET') await call.flushed();
         if (result === undefined) return context.body(null, 204);
-        return result instanceof Response ? result : context.json(result);
+        if (result instanceof Response) return result;
+        // A `Response` would pass the text through a web stream, which costs more than most handlers do.
+        context.env.outgoing.setHeader('content-type', 'application/json').end(JSON.stringify(result));
+        return RESPONSE_ALREADY_SENT;
       } finally {
         call.end();
       }

@@ -1,4 +1,5 @@
 import type { Api } from '../http/api.js';
+import { badRequest } from '../http/errors.js';
 
 const OK = { status: 'ok' };
 
@@ -26,6 +27,10 @@ export function healthRoutes(api: Api): void {
   for (const path of ['health/checks/alarms', 'health/checks/local-alarms', 'healthchecks/node'])
     api.get(`/api/${path}`, alarms);
 
+  api.get('/api/health/checks/certificate-expiration/:within/:unit', () => {
+    if (!listeners.some(({ protocol }) => protocol === 'amqp/ssl')) return OK;
+    throw badRequest("The check of a certificate's expiry is not implemented.");
+  });
   api.get('/api/health/checks/port-listener/:port', (call) => {
     const port = Number(call.param('port'));
     const ports = listeners.map((listener) => listener.port);
