@@ -50,6 +50,13 @@ await program
   .option('--profile', `write CPU profiles of the bundled broker and the workers to ${resultsFolder}`)
   .action(async (named: string | undefined, filter: string, options: Selection & { profile?: boolean }) => {
     const bench = new Bench(options.profile ? ['--cpu-prof', `--cpu-prof-dir=${resultsFolder}`] : []);
+    // The processes would end by themselves, but their data would stay.
+    process.once('SIGINT', () =>
+      bench
+        .endRun()
+        .then(() => bench.closeBrokers())
+        .finally(() => process.exit(130)),
+    );
     for (const name of named ? [named] : suiteNames) {
       const suite: Suite = (await import(suiteModule(name).href)).default;
       if (named || !suite.onRequest) await runSuite(name, suite, filter, bench, options);
