@@ -66,6 +66,17 @@ class Writer {
     this.steps.push({ channel: this.channel, method, fields, ...more });
   }
 
+  /** A commit sends a queue its publishes, acks and requeues at once, and in RabbitMQ they then race. */
+  private keepTransactionToOneKind(method: MethodName, requeue?: boolean): void {
+    const own = this.steps.filter(({ channel }) => channel === this.channel);
+    const last = (pattern: RegExp): number => own.findLastIndex((step) => pattern.test(step.method));
+    if (last(/tx.select/) <= last(/close/)) return;
+    const previous = own[last(/commit|rollback|close|publish|ack|reject/)];
+    if (!previous?.method.startsWith('basic.')) return;
+    if (previous.method !== method || previous.fields.requeue !== requeue)
+      this.add(this.dice.percent(70) ? 'tx.commit' : 'tx.rollback');
+  }
+
   /** For a step that may end the connection, whose two channels would then race to give their messages back. */
   private addAlone(method: MethodName, fields: Fields): void {
     this.add('channel.close', { replyCode: 200 }, { channel: this.channel ^ 1 });
@@ -113,6 +124,7 @@ class Writer {
       body: `m${this.steps.length}${'.'.repeat(dice.below(5))}`,
       properties: { ...properties, ...spoiled },
     };
+    this.keepTransactionToOneKind('basic.publish');
     this.add('basic.publish', { ...route, mandatory: dice.percent(40) }, { message });
   }
 
@@ -144,6 +156,7 @@ class Writer {
       ['basic.nack', { multiple, requeue }],
       ['basic.reject', { requeue }],
     ]);
+    this.keepTransactionToOneKind(method, fields.requeue);
     this.add(method, { ...fields, ...more }, 'deliveryTag' in more ? {} : { choice: dice.below(100) });
   }
 
