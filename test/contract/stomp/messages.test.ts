@@ -68,6 +68,18 @@ describe('STOMP messages', () => {
     expect(head.match(/colour:.*/g)).toEqual(['colour:red']);
   });
 
+  it('keep header bytes that are not UTF-8', async () => {
+    const destination = `/topic/${unique('é')}`;
+    const client = await connect();
+    const received: Buffer[] = [];
+    await client.call('SUBSCRIBE', { id: 1, destination });
+    client.socket.on('data', (bytes) => received.push(bytes));
+    const line = Buffer.from('\nname:Jos\xe9\n', 'latin1');
+    client.write(Buffer.concat([Buffer.from(`SEND\ndestination:${destination}`), line, Buffer.from('\n\0')]));
+    await client.next();
+    expect(Buffer.concat(received).includes(line)).toBe(true);
+  });
+
   it('lose the spaces before a header value in version 1.0', async () => {
     const client = await connect('TCP', { 'accept-version': '1.0', login: ' guest' });
     expect((await echo(client, { padded: '  a ' })).headers.padded).toBe('a ');

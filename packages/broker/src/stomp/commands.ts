@@ -1,7 +1,7 @@
 import type { BrokerError } from '../model/errors.js';
 import { Message } from '../model/message.js';
 import type { Channel } from '../model/session/channel.js';
-import { destinationOf, TEMP_QUEUE } from './destination.js';
+import { type Destination, destinationOf, TEMP_QUEUE } from './destination.js';
 import { type Frame, headerLine } from './frame.js';
 import { invalidHeader } from './headers.js';
 import { type Login, trimHeaders } from './login.js';
@@ -21,6 +21,7 @@ export class Commands {
   private readonly transactions: Transactions;
   /** The model's count of durable writes before the present frame. */
   private writesBefore = 0;
+  private lastSend: { text: string | undefined; destination: Destination } | undefined;
 
   constructor(
     readonly login: Login,
@@ -93,7 +94,9 @@ export class Commands {
   private send(frame: Frame): void {
     const { headers } = frame;
     if (headers.has('message-id')) throw invalidHeader("'message-id' is not allowed on 'SEND'.\n");
-    const destination = destinationOf(frame);
+    const text = headers.get('destination');
+    if (!this.lastSend || this.lastSend.text !== text) this.lastSend = { text, destination: destinationOf(frame) };
+    const { destination } = this.lastSend;
     const properties = propertiesOf(frame);
     this.queues.prepare(destination, frame);
     if (properties.replyTo?.startsWith(TEMP_QUEUE))

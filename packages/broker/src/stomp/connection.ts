@@ -10,7 +10,6 @@ import { Receipts } from './receipts.js';
 import { FatalStompError, StompError } from './stomp-error.js';
 import type { Transport } from './transport.js';
 
-const HEART_BEAT = Buffer.from('\n');
 /** How long a client has to read the last frames before its socket is destroyed. */
 const LINGER = 10_000;
 
@@ -101,10 +100,7 @@ export class Connection {
 
     this.stopTimers();
     this.stopTimers = watchIntervals(transport.socket, login.intervals, {
-      idle(): void {
-        output.reply(HEART_BEAT);
-        output.run();
-      },
+      idle: () => transport.beat(),
       dead: () => {
         this.warn('it missed its heart-beats');
         this.close();

@@ -1,3 +1,4 @@
+import { encodeText } from '../model/wire/text.js';
 import type { Frame } from './frame.js';
 import { shortText } from './headers.js';
 import { StompError } from './stomp-error.js';
@@ -63,7 +64,7 @@ function unescapeSegment(segment: string): string {
 
 function escapeSegment(segment: string): string {
   return segment.replace(/[/%]|[^ -\x7f]+/g, (text) =>
-    Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&'),
+    encodeText(text).toString('hex').toUpperCase().replace(/../g, '%$&'),
   );
 }
 

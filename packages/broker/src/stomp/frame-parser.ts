@@ -1,4 +1,5 @@
-import type { Frame } from './frame.js';
+import { decodeText } from '../model/wire/text.js';
+import { type Frame, NO_BODY } from './frame.js';
 import { FatalStompError } from './stomp-error.js';
 
 /** The most bytes that a frame's command and headers may take. */
@@ -8,7 +9,6 @@ export const MAX_HEADERS = 1000;
 const NUL = 0x00;
 const LF = 0x0a;
 const CR = 0x0d;
-const EMPTY = Buffer.alloc(0);
 const UNESCAPED: Record<string, string> = { '\\\\': '\\', '\\c': ':', '\\n': '\n', '\\r': '\r' };
 
 interface Head {
@@ -19,13 +19,16 @@ interface Head {
 
 /** Turns a client's bytes into frames, in time that is linear in their length however they are split. */
 export class FrameParser {
-  private buffer: Buffer = EMPTY;
+  private buffer: Buffer = NO_BODY;
   /** The unread bytes are `buffer[start..end]`. What lies before them is never overwritten. */
   private start = 0;
   private end = 0;
   /** How many unread bytes are known not to hold the end of the part being read. */
   private searched = 0;
   private head: Head | undefined;
+  /** A copy, so that a small message in a queue does not keep a whole read buffer alive. */
+  private body: Buffer | undefined;
+  private bodyFilled = 0;
 
   constructor(private readonly maxBodySize: number) {}
 
@@ -52,7 +55,7 @@ export class FrameParser {
     this.head ??= this.readHead();
     const body = this.head && this.readBody(this.head.contentLength);
     if (!this.head || !body) {
-      if (this.start === this.end) this.push(EMPTY);
+      if (this.start === this.end) this.push(NO_BODY);
       return undefined;
     }
     const { command, headers } = this.head;
@@ -70,7 +73,7 @@ export class FrameParser {
       const blankLine = buffer[at - 1] === CR ? at - 1 : at;
       if (buffer[blankLine - 1] !== LF) continue;
       this.advanceTo(at + 1);
-      return parseHead(buffer.toString('utf8', start, blankLine));
+      return parseHead(decodeHead(buffer, start, blankLine));
     }
     this.searched = stop - start;
     if (this.searched === MAX_HEAD_SIZE) throw tooLarge(`Its command and headers exceed ${MAX_HEAD_SIZE} bytes`);
@@ -78,16 +81,21 @@ export class FrameParser {
   }
 
   private readBody(contentLength: number | undefined): Buffer | undefined {
-    const { buffer, start } = this;
-    const size = contentLength ?? this.bytesBeforeNul();
-    if (size > this.maxBodySize) throw tooLarge(`Its body exceeds ${this.maxBodySize} bytes`);
-    if (start + size >= this.end) return undefined;
-    if (buffer[start + size] !== NUL) throw malformed(`No NUL follows the ${size} bytes that content-length announced`);
-    this.advanceTo(start + size + 1);
-    if (size === 0) return EMPTY;
-    // A copy, so that a small message in a queue does not keep a whole read buffer alive.
-    const body = Buffer.allocUnsafe(size);
-    buffer.copy(body, 0, start, start + size);
+    if (!this.body) {
+      const size = contentLength ?? this.bytesBeforeNul();
+      if (size > this.maxBodySize) throw tooLarge(`Its body exceeds ${this.maxBodySize} bytes`);
+      if (contentLength === undefined && this.start + size === this.end) return undefined;
+      this.body = size === 0 ? NO_BODY : Buffer.allocUnsafe(size);
+      this.bodyFilled = 0;
+    }
+    const { buffer, body } = this;
+    const copied = buffer.copy(body, this.bodyFilled, this.start, this.end);
+    this.bodyFilled += copied;
+    this.advanceTo(this.start + copied);
+    if (this.start === this.end) return undefined;
+    if (buffer[this.start++] !== NUL)
+      throw malformed(`No NUL follows the ${body.length} bytes that content-length announced`);
+    this.body = undefined;
     return body;
   }
 
@@ -107,6 +115,14 @@ export class FrameParser {
 /** Heart-beats, and the stray NULs that some clients leave between frames. */
 function isPadding(byte: number | undefined): boolean {
   return byte === LF || byte === CR || byte === NUL;
+}
+
+/** Bytes that are not UTF-8 go out again as they came in, and do not change how the other lines read. */
+function decodeHead(buffer: Buffer, start: number, end: number): string {
+  const text = buffer.toString('utf8', start, end);
+  if (!text.includes('\uFFFD')) return text;
+  const decodeLine = (line: string, at: number): string => decodeText(buffer, start + at, start + at + line.length);
+  return buffer.toString('latin1', start, end).replace(/.+/g, decodeLine);
 }
 
 /** `text` is whole lines: the command, then the headers. */

@@ -2,6 +2,9 @@ import { createServer } from 'node:net';
 import type { Listener, ListenerContext, ListenerOptions } from '../listener.js';
 import { serve } from '../serve.js';
 import { Connection } from './connection.js';
+import { encodeFrames, HEART_BEAT, type OutgoingFrame } from './frame.js';
+
+const LARGEST_COPIED_BODY = 8000;
 
 /** STOMP over TCP. */
 export function listen(context: ListenerContext, options: ListenerOptions): Promise<Listener> {
@@ -10,7 +13,12 @@ export function listen(context: ListenerContext, options: ListenerOptions): Prom
     const connection = new Connection(context.model, {
       protocol: 'STOMP',
       socket,
-      write: (frames) => socket.write(frames.length === 1 ? (frames[0] as Buffer) : Buffer.concat(frames)),
+      write(frames: readonly OutgoingFrame[]): void {
+        socket.cork();
+        for (const piece of encodeFrames(frames, LARGEST_COPIED_BODY)) socket.write(piece);
+        socket.uncork();
+      },
+      beat: () => socket.write(HEART_BEAT),
       pause: () => socket.pause(),
       resume: () => socket.resume(),
       end: () => socket.end(),

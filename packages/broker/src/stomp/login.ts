@@ -4,7 +4,7 @@ import { toTable } from '../model/fields.js';
 import type { BrokerModel } from '../model/model.js';
 import { generatedName } from '../model/session/names.js';
 import type { Session, SessionEvents } from '../model/session/session.js';
-import { encodeFrame, type Frame, headerLine, VERSIONS } from './frame.js';
+import { type Frame, headerLine, OutgoingFrame, VERSIONS } from './frame.js';
 import { type Intervals, negotiateIntervals } from './heart-beats.js';
 import { FatalStompError } from './stomp-error.js';
 import type { Transport } from './transport.js';
@@ -54,9 +54,9 @@ export function logIn(frame: Frame, model: BrokerModel, transport: Transport, ev
   }
 }
 
-export function connectedFrame({ sessionId, intervals: { send, receive }, version }: Login): Buffer {
+export function connectedFrame({ sessionId, intervals: { send, receive }, version }: Login): OutgoingFrame {
   const lines = `${headerLine('server', SERVER)}session:${sessionId}\nheart-beat:${send},${receive}\nversion:${version}\n`;
-  return encodeFrame('CONNECTED', lines);
+  return new OutgoingFrame('CONNECTED', lines);
 }
 
 /** Version 1.0 lets spaces follow a header's colon. */

@@ -1,9 +1,10 @@
 import type { Session } from '../model/session/session.js';
 import type { Task, Turn } from '../model/turn.js';
+import type { OutgoingFrame } from './frame.js';
 import type { Transport } from './transport.js';
 
 /** Deliveries stop when this many bytes wait to be written. */
-const DELIVERY_BACKLOG = 256 * 1024;
+const DELIVERY_BACKLOG = 1024 * 1024;
 /** Reading stops when this many bytes of receipts and errors do. */
 const REPLY_BACKLOG = 1024 * 1024;
 
@@ -11,7 +12,7 @@ const REPLY_BACKLOG = 1024 * 1024;
 export class Output implements Task {
   deferred = false;
   session: Session | undefined;
-  private frames: Buffer[] = [];
+  private frames: OutgoingFrame[] = [];
   /** Bytes since the socket was last seen to keep up. */
   private deliveryBytes = 0;
   private replyBytes = 0;
@@ -29,14 +30,14 @@ export class Output implements Task {
     return this.replyBytes > REPLY_BACKLOG;
   }
 
-  reply(frame: Buffer): void {
-    this.replyBytes += frame.length;
+  reply(frame: OutgoingFrame): void {
+    this.replyBytes += frame.size;
     this.frames.push(frame);
     this.turn.defer(this);
   }
 
-  deliver(frame: Buffer): void {
-    this.deliveryBytes += frame.length;
+  deliver(frame: OutgoingFrame): void {
+    this.deliveryBytes += frame.size;
     if (this.deliveryBytes > DELIVERY_BACKLOG && this.session) this.session.congested = true;
     this.frames.push(frame);
     this.turn.defer(this);

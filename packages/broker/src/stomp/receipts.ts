@@ -1,6 +1,6 @@
 import type { BrokerModel } from '../model/model.js';
 import type { Task } from '../model/turn.js';
-import { encodeFrame, headerLine } from './frame.js';
+import { headerLine, OutgoingFrame } from './frame.js';
 import type { Output } from './output.js';
 
 /**
@@ -22,7 +22,7 @@ export class Receipts implements Task {
   ) {}
 
   send(id: string): void {
-    const frame = encodeFrame('RECEIPT', headerLine('receipt-id', id));
+    const frame = new OutgoingFrame('RECEIPT', headerLine('receipt-id', id));
     if (!this.wrote && !this.pending) this.output.reply(frame);
     else this.enqueue(() => this.failed || this.output.reply(frame));
   }

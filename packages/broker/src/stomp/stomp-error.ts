@@ -1,4 +1,4 @@
-import { encodeFrame, headerLine, VERSIONS } from './frame.js';
+import { headerLine, OutgoingFrame, VERSIONS } from './frame.js';
 
 /** Becomes an ERROR frame: `message` is its `message` header and `detail` its body. The connection stays open. */
 export class StompError extends Error {
@@ -10,9 +10,9 @@ export class StompError extends Error {
     super(message);
   }
 
-  toFrame(): Buffer {
+  toFrame(): OutgoingFrame {
     const lines = `${headerLine('message', this.message)}content-type:text/plain\nversion:${VERSIONS}\n`;
-    return encodeFrame('ERROR', lines + this.moreHeaderLines, Buffer.from(this.detail));
+    return new OutgoingFrame('ERROR', lines + this.moreHeaderLines, Buffer.from(this.detail));
   }
 }
 

@@ -3,7 +3,7 @@ import type { Message } from '../model/message.js';
 import type { Channel } from '../model/session/channel.js';
 import type { Outcome } from '../model/session/transaction.js';
 import { type Destination, formatDestination } from './destination.js';
-import { encodeFrame, headerLine } from './frame.js';
+import { headerLine, OutgoingFrame } from './frame.js';
 import type { Login } from './login.js';
 import { propertyLines } from './message-headers.js';
 
@@ -37,6 +37,8 @@ export class Subscription {
   /** In `client` mode, the delivery tags that are not settled yet. */
   private readonly outstanding = new Deque<number>();
   private lastTag = 0;
+  /** Of the last message, since the next has mostly the same. */
+  private address: { exchange: string; routingKey: string; line: string } | undefined;
   private readonly subscriptionLine: string;
   /** These two lack their delivery tag and their line feed. */
   private readonly messageIdLine: string;
@@ -55,14 +57,16 @@ export class Subscription {
   }
 
   /** Notes a delivery, and returns its MESSAGE frame. */
-  deliver(message: Message, tag: number, redelivered: boolean): Buffer {
+  deliver(message: Message, tag: number, redelivered: boolean): OutgoingFrame {
     this.lastTag = tag;
     if (this.ackMode === 'client') this.outstanding.push(tag);
-    let lines =
-      this.subscriptionLine + headerLine('destination', formatDestination(message.exchange, message.routingKey));
+    const { exchange, routingKey } = message;
+    if (this.address?.routingKey !== routingKey || this.address.exchange !== exchange)
+      this.address = { exchange, routingKey, line: headerLine('destination', formatDestination(exchange, routingKey)) };
+    let lines = this.subscriptionLine + this.address.line;
     lines += `${this.messageIdLine}${tag}\nredelivered:${redelivered}\n`;
     if (this.ackLine) lines += `${this.ackLine}${tag}\n`;
-    return encodeFrame('MESSAGE', lines + propertyLines(message.properties), message.body);
+    return new OutgoingFrame('MESSAGE', lines + propertyLines(message.properties), message.body);
   }
 
   /** In `client` mode this also settles the earlier messages of this subscription, and of no other. */

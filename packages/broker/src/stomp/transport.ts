@@ -1,11 +1,13 @@
 import type { Socket } from 'node:net';
+import type { OutgoingFrame } from './frame.js';
 
 /** What carries a connection's frames: a TCP socket, or a WebSocket on one. */
 export interface Transport {
   readonly protocol: 'STOMP' | 'Web STOMP';
   /** For its addresses, its byte counts and its back-pressure. */
   readonly socket: Socket;
-  write(frames: readonly Buffer[]): void;
+  write(frames: readonly OutgoingFrame[]): void;
+  beat(): void;
   pause(): void;
   resume(): void;
   /** Hangs up after what was written. */

@@ -7,6 +7,7 @@ import { OriginGuard } from '../management/origin-guard.js';
 import type { BrokerModel } from '../model/model.js';
 import { serve } from '../serve.js';
 import { Connection } from './connection.js';
+import { encodeFrames, HEART_BEAT, type OutgoingFrame } from './frame.js';
 import { MAX_HEAD_SIZE } from './frame-parser.js';
 
 const PATH = '/ws';
@@ -57,12 +58,20 @@ function accept(model: BrokerModel, webSocket: WebSocket, socket: Socket): void 
   const connection = new Connection(model, {
     protocol: 'Web STOMP',
     socket,
-    write(frames: readonly Buffer[]): void {
-      socket.cork();
+    write(frames: readonly OutgoingFrame[]): void {
+      const [bytes] = encodeFrames(frames) as [Buffer];
       // A browser drops the connection on a text message that is not UTF-8.
-      for (const frame of frames) webSocket.send(frame, { binary: !isUtf8(frame) });
+      const allText = isUtf8(bytes);
+      let at = 0;
+      socket.cork();
+      for (const { size } of frames) {
+        const message = bytes.subarray(at, at + size);
+        webSocket.send(message, { binary: !allText && !isUtf8(message) });
+        at += size;
+      }
       socket.uncork();
     },
+    beat: () => webSocket.send(HEART_BEAT),
     pause: () => webSocket.pause(),
     resume: () => webSocket.resume(),
     end: () => webSocket.close(1000),

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { encodeFrame, headerLine } from '../../src/stomp/frame.js';
+import { encodeFrames, headerLine, OutgoingFrame } from '../../src/stomp/frame.js';
 import { MAX_HEAD_SIZE, MAX_HEADERS } from '../../src/stomp/frame-parser.js';
 import { fuzzParser, parseAll } from './fuzz.js';
 
@@ -17,11 +17,12 @@ describe('the STOMP frame parser', () => {
     });
     const sizes = fc.array(fc.integer({ min: 1, max: 300 }), { minLength: 1 });
     const property = fc.property(fc.array(frame), sizes, (frames, pieces) => {
-      const written = frames.map(({ command, headers, body }) =>
-        encodeFrame(command, [...headers].map(([name, value]) => headerLine(name, value)).join(''), body),
+      const written = frames.map(
+        ({ command, headers, body }) =>
+          new OutgoingFrame(command, [...headers].map(([name, value]) => headerLine(name, value)).join(''), body),
       );
       let piece = 0;
-      const read = parseAll(Buffer.concat(written), () => pieces[piece++ % pieces.length]!);
+      const read = parseAll(Buffer.concat(encodeFrames(written, 4)), () => pieces[piece++ % pieces.length]!);
       for (const { headers } of read.frames) headers.delete('content-length');
       expect(read).toEqual({ frames });
     });
