@@ -151,6 +151,16 @@ describe('unroutable messages', () => {
   });
 });
 
+it('sorts queues by a figure of their statistics', async () => {
+  await Promise.all(['a', 'b', 'c'].map((name) => api.queue(name)));
+  for (const name of ['b', 'b', 'a']) await api.publish('', name, 'x');
+  expect(await api.read('/queues/~?sort=message_stats.publish&columns=name,message_stats.publish')).toEqual([
+    { name: 'c' },
+    { name: 'a', message_stats: { publish: 1 } },
+    { name: 'b', message_stats: { publish: 2 } },
+  ]);
+});
+
 it('shows no message to a user who could not consume it', async () => {
   await Promise.all([api.queue('q.parked'), exchange('later', 'x-delayed-message', { 'x-delayed-type': 'fanout' })]);
   await api.publish('later', '', 'secret', { headers: { 'x-delay': 3_600_000 } });

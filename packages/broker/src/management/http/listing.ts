@@ -3,8 +3,11 @@ import { ApiError, badRequest } from './errors.js';
 
 export type Query = Readonly<Record<string, string | undefined>>;
 
-/** An object's JSON, a function for each field, so that a list pays only for the fields that it sorts by and shows. */
-export type View<T> = Readonly<Record<string, (item: T) => unknown>>;
+/** Makes one field of an object's JSON. With `only`, a field that is an object may leave out its other keys. */
+export type FieldReader<T> = (item: T, only?: string) => unknown;
+
+/** An object's JSON, field by field, so that a list pays only for the fields that it sorts by and shows. */
+export type View<T> = Readonly<Record<string, FieldReader<T>>>;
 
 type Json = Record<string, unknown>;
 
@@ -22,9 +25,11 @@ export function renderer<T>(view: View<T>, query: Query): (item: T) => Json {
   const fields = Object.entries(view)
     .map(([name, read]) => ({ name, read, paths: columns ? below(columns, name) : [[]] }))
     .filter(({ paths }) => paths.length > 0);
+  // An object that is given this many keys one at a time becomes a slow dictionary.
+  const blank = Object.fromEntries(fields.map(({ name }) => [name, undefined]));
   return (item) => {
-    const json: Json = {};
-    for (const { name, read, paths } of fields) json[name] = pick(read(item), paths);
+    const json: Json = { ...blank };
+    for (const { name, read, paths } of fields) json[name] = columns ? pick(read(item), paths) : read(item);
     return json;
   };
 }
@@ -77,7 +82,7 @@ function sorted<T>(items: T[], view: View<T>, query: Query): T[] {
   const readers = [query.sort ?? '', 'vhost', 'name'].flatMap((dotted) => {
     const [field = '', ...path] = dotted.split('.');
     const read = Object.hasOwn(view, field) ? view[field] : undefined;
-    return read ? [(item: T): unknown => path.reduce(child, read(item))] : [];
+    return read ? [(item: T): unknown => path.reduce(child, read(item, path[0]))] : [];
   });
   const keys = readers.map((read) => items.map(read));
   const order = items.map((_, index) => index);

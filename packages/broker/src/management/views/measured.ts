@@ -1,5 +1,5 @@
 import { badRequest } from '../http/errors.js';
-import { type Query, renderer, type View } from '../http/listing.js';
+import { type FieldReader, type Query, renderer, type View } from '../http/listing.js';
 import type { Range, Sampler } from '../stats/sampler.js';
 
 /** How RabbitMQ's query parameters name the three kinds of history. */
@@ -24,9 +24,13 @@ export function measured<T extends object, Name extends string>(
 export function messageStats<T extends object, Name extends string>(
   sampler: Sampler<T, Name>,
   query: Query,
-): (item: T) => unknown {
-  const render = renderer(measured(sampler, query, 'msg_rates'), {});
-  return (item) => (query.msg_rates_age === undefined && sampler.isIdle(item) ? undefined : render(item));
+): FieldReader<T> {
+  const view = measured(sampler, query, 'msg_rates');
+  const render = renderer(view, {});
+  return (item, only) => {
+    if (only !== undefined && Object.hasOwn(view, only)) return { [only]: view[only]?.(item) };
+    return query.msg_rates_age === undefined && sampler.isIdle(item) ? undefined : render(item);
+  };
 }
 
 function rangeOf(query: Query, kind: Kind): Range | undefined {
