@@ -1,11 +1,9 @@
 import type { PolicySettings, User } from '../access/index.js';
+import { RABBITMQ_VERSION } from '../identity.js';
 import type { VhostDefinition } from '../model/definitions.js';
 import { plainTable } from '../model/fields.js';
 import type { Vhost } from '../model/vhost.js';
 import type { DefinitionsContext } from './import.js';
-
-/** The release whose format this is. RabbitMQ reads it to tell how the passwords were hashed. */
-const RABBITMQ_VERSION = '4.2.0';
 
 export function userJson({ name, passwordHash, hashingAlgorithm, tags }: User['settings']): object {
   return { name, password_hash: passwordHash, hashing_algorithm: hashingAlgorithm, tags, limits: {} };

@@ -50,6 +50,8 @@ function copyWithoutMessages({ model, access }: DefinitionsContext): Definitions
 
 class Import {
   private readonly warnings: string[] = [];
+  /** What this import has declared. A second, different declaration of one of them is a mistake in the document. */
+  private readonly declared = new Set<unknown>();
 
   constructor(private readonly context: DefinitionsContext) {}
 
@@ -62,14 +64,14 @@ class Import {
     this.each(document.topicPermissions, (value) => access.topicPermissions.put(this.ofKnownUser(value)));
     this.each(document.policies, (value) => access.policies.put(value));
     this.each(document.exchanges, (value, vhost, place) => {
-      const exists = vhost.exchanges.has(value.name);
-      if (exists || !value.name.startsWith('amq.')) {
+      const existing = vhost.exchanges.get(value.name);
+      if (existing || !value.name.startsWith('amq.')) {
         const type = model.exchangeTypes.has(value.type) ? value.type : value.type.toLowerCase();
-        this.declare(place, exists, () => vhost.declareExchange({ ...value, type }));
+        this.declare(place, existing, () => vhost.declareExchange({ ...value, type }));
       } else this.warnings.push(`${place}: left out, since names that start with amq. are reserved`);
     });
     this.each(document.queues, (value, vhost, place) => {
-      this.declare(place, vhost.queues.has(value.name), () => vhost.declareQueue(value));
+      this.declare(place, vhost.queues.get(value.name), () => vhost.declareQueue(value));
     });
     // Every queue is bound to the default exchange already.
     this.each(document.bindings, (value, vhost) => value.source === '' || vhost.bind(value));
@@ -90,11 +92,11 @@ class Import {
   }
 
   /** As in RabbitMQ, what exists stays as it is. */
-  private declare(place: string, exists: boolean, action: () => unknown): void {
+  private declare(place: string, existing: object | undefined, action: () => unknown): void {
     try {
-      action();
+      this.declared.add(action());
     } catch (error) {
-      if (!exists || !(error instanceof BrokerError)) throw error;
+      if (!existing || this.declared.has(existing) || !(error instanceof BrokerError)) throw error;
       this.warnings.push(`${place}: kept as it was (${error.reason})`);
     }
   }

@@ -70,6 +70,11 @@ export class Chunk {
     return this.liveWeight * 3 < this.builtWeight && !this.oversized;
   }
 
+  /** Whether it may hold an entry that is not on disk. */
+  get unwritten(): boolean {
+    return this.live > 0 && (this.unsaved !== undefined || this.fresh.length > 0);
+  }
+
   hasRoomFor(message: Message): boolean {
     if (this.states.length === CHUNK_SLOTS) return false;
     return message === this.lastMessage || this.size + message.contentSize <= CHUNK_BYTES;
@@ -149,7 +154,9 @@ export class Chunk {
   /** Builds the index and the content anew, from the live entries alone. */
   private rebuild(): void {
     const index = ChunkIndex.allocate(this.live);
-    const writer = new Writer(CHECKSUM_SIZE + (this.fresh.length > 0 ? this.size : Math.min(this.liveWeight, CHUNK_BYTES)));
+    const writer = new Writer(
+      CHECKSUM_SIZE + (this.fresh.length > 0 ? this.size : Math.min(this.liveWeight, CHUNK_BYTES)),
+    );
     writer.advance(CHECKSUM_SIZE);
     let content = this.unsaved;
     let position = 0;

@@ -106,14 +106,20 @@ export class Chunks implements Changes {
       if (!chunk.sparse) this.sparse.delete(chunk);
       else if (!this.sparse.has(chunk)) this.sparse.set(chunk, this.commits);
     }
-    return (committed) => (committed ? this.saved(batch, kept) : this.notSaved(batch));
+    const settleMoves = this.guard.collect();
+    return (committed) => {
+      settleMoves(committed);
+      if (committed) this.saved(batch, kept);
+      else for (const chunk of batch) this.dirty.add(chunk);
+    };
   }
 
   /** Erases up to `limit` empty chunks ahead of everything else, which a full disk may need first. */
   collectErasures(writes: Write[], limit: number): Settle {
     const batch = new Set<Chunk>();
+    const moving = [...this.dirty].some((chunk) => chunk.unwritten);
     for (const chunk of this.dirty) {
-      if (chunk.live > 0 || !chunk.onDisk || !this.guard.mayErase(chunk)) continue;
+      if (chunk.live > 0 || !chunk.onDisk || (moving && this.guard.isSource(chunk))) continue;
       chunk.collect(writes, false);
       if (batch.add(chunk).size === limit) break;
     }
@@ -139,15 +145,9 @@ export class Chunks implements Changes {
 
   private saved(batch: Set<Chunk>, kept: Set<Chunk>): void {
     this.commits++;
-    this.guard.stop();
     for (const chunk of batch) {
       chunk.onDisk = kept.has(chunk);
       chunk.unsaved = undefined;
     }
-  }
-
-  private notSaved(batch: Set<Chunk>): void {
-    for (const chunk of batch) this.dirty.add(chunk);
-    this.guard.start(this.dirty);
   }
 }

@@ -125,17 +125,13 @@ export class DiskStore implements Store {
 
   /** Erasing takes a few free pages itself, so it starts with one chunk and goes on with the space that it gains. */
   private freeSpace(): void {
-    for (let limit = 1, erased = false; ; limit *= 2, erased = true) {
-      const writes: Write[] = [];
+    for (let limit = 1, committed = true; committed; limit *= 2) {
+      // LMDB hands out the pages that one commit has freed only after another, so something is always written.
+      const writes = [putJson('run', 0, { ...this.run, running: true })];
       const settle = this.chunks.collectErasures(writes, limit);
-      if (writes.length === 0) {
-        // LMDB hands out the pages that one commit has freed only after another.
-        if (erased) this.database.commitNow([putJson('run', 0, { ...this.run, running: true })]);
-        return;
-      }
-      const committed = this.database.commitNow(writes) === undefined;
+      committed = this.database.commitNow(writes) === undefined;
       settle(committed);
-      if (!committed) return;
+      if (writes.length === 1) return;
     }
   }
 }

@@ -1,43 +1,50 @@
 import type { Chunk } from './chunk.js';
+import type { Settle } from './committer.js';
 
 /**
  * Dead-lettering, the end of a delay and a transaction each remove and append in one turn. On a full disk, empty chunks
  * are erased ahead of the appends; erasing the source of such a move would let a crash lose the message.
  */
 export class MoveGuard {
-  /** Defined while commits are failing. */
-  private sources: Set<Chunk> | undefined = undefined;
-  private turn: { appended: boolean; readonly removedFrom: Set<Chunk> } | undefined = undefined;
-
-  /** Nobody watched what happened to the chunks of the first commit that failed, so all of them count as sources. */
-  start(unwatched: Iterable<Chunk>): void {
-    this.sources ??= new Set(unwatched);
-  }
-
-  stop(): void {
-    this.sources = undefined;
-  }
+  /** The chunks that lost an entry in a turn with an append, since the last commit. */
+  private sources = new Set<Chunk>();
+  private inTurn = false;
+  private appendedInTurn = false;
+  private removedInTurn: Chunk[] = [];
 
   appended(): void {
-    if (this.sources) this.currentTurn().appended = true;
+    this.appendedInTurn = true;
+    this.watchTurn();
   }
 
   removedFrom(chunk: Chunk): void {
-    if (this.sources) this.currentTurn().removedFrom.add(chunk);
+    if (this.removedInTurn.at(-1) !== chunk) this.removedInTurn.push(chunk);
+    this.watchTurn();
   }
 
-  mayErase(chunk: Chunk): boolean {
-    return !this.sources?.has(chunk);
+  isSource(chunk: Chunk): boolean {
+    return this.sources.has(chunk);
   }
 
-  private currentTurn(): NonNullable<MoveGuard['turn']> {
-    if (this.turn) return this.turn;
-    const turn = { appended: false, removedFrom: new Set<Chunk>() };
-    this.turn = turn;
-    queueMicrotask(() => {
-      this.turn = undefined;
-      if (turn.appended) for (const chunk of turn.removedFrom) this.sources?.add(chunk);
-    });
-    return turn;
+  /** A commit of every move so far begins. */
+  collect(): Settle {
+    const { sources } = this;
+    this.sources = new Set();
+    return (committed) => {
+      if (!committed) for (const chunk of sources) this.sources.add(chunk);
+    };
+  }
+
+  private watchTurn(): void {
+    if (this.inTurn) return;
+    this.inTurn = true;
+    // A tick, since it runs only when the microtasks are done, in which the model finishes what it has put off.
+    queueMicrotask(() => process.nextTick(() => this.endTurn()));
+  }
+
+  private endTurn(): void {
+    if (this.appendedInTurn) for (const chunk of this.removedInTurn) this.sources.add(chunk);
+    this.removedInTurn = [];
+    this.inTurn = this.appendedInTurn = false;
   }
 }

@@ -45,7 +45,7 @@ export async function spawnBroker(dataDir: string, fileLimit?: number) {
 }
 
 /** A confirm channel whose connection may die without failing the test. */
-export async function openChannel(url: string) {
+export async function openChannel(url: Parameters<typeof connect>[0]) {
   const connection = await connect(url, { noDelay: true });
   connection.on('error', () => {});
   const channel = await connection.createConfirmChannel();
