@@ -60,6 +60,10 @@ export class Vhost {
     return this.queues.get(name) ?? this.notFound('queue', name);
   }
 
+  binding(definition: BindingDefinition): Binding | undefined {
+    return this.exchanges.get(definition.source)?.bindings.get(bindingKey(definition));
+  }
+
   exchangeType(name: string): ExchangeType {
     const type = this.model.exchangeTypes.get(name);
     if (!type) throw preconditionFailed(`unknown exchange type '${name}'`);
@@ -100,7 +104,7 @@ export class Vhost {
     const { source, destination, destinationType, routingKey, arguments: args } = definition;
     const from = this.exchange(source);
     const to = destinationType === 'queue' ? this.queue(destination) : this.exchange(destination);
-    const existing = from.bindings.get(bindingKey(definition));
+    const existing = this.binding(definition);
     if (existing) return existing;
     const binding = { source, destination, destinationType, routingKey, arguments: args, from, to };
     from.addBinding(binding);
@@ -110,7 +114,7 @@ export class Vhost {
 
   /** Does nothing if there is no such binding. */
   unbind(definition: BindingDefinition): void {
-    const binding = this.exchanges.get(definition.source)?.bindings.get(bindingKey(definition));
+    const binding = this.binding(definition);
     if (binding) this.deleteExchanges(this.removeBindings([binding]));
   }
 

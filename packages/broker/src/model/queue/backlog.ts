@@ -97,11 +97,10 @@ class PriorityBacklog implements Backlog {
 }
 
 const HIGHEST_NORMAL_PRIORITY = 4;
-const HIGH_IN_A_ROW = 2;
 
-/** Whether a normal entry goes before a high one: when it came first, or after two high ones. */
-function normalIsNext(normal: Entry | undefined, high: Entry | undefined, highInARow: number): boolean {
-  return !high || (normal !== undefined && (highInARow >= HIGH_IN_A_ROW || older(normal, high)));
+/** High entries go first, but every third message taken is whichever came first. */
+function normalIsNext(normal: Entry | undefined, high: Entry | undefined, taken: number): boolean {
+  return !high || (normal !== undefined && taken % 3 === 2 && older(normal, high));
 }
 
 /** As RabbitMQ's quorum queue orders messages: returned ones first, as they came back, and then two priorities. */
@@ -109,7 +108,7 @@ class QuorumBacklog implements Backlog {
   private readonly returned = new Deque<Entry>();
   private readonly high = new Deque<Entry>();
   private readonly normal = new Deque<Entry>();
-  private highInARow = 0;
+  private taken = 0;
 
   push(entry: Entry): void {
     (entry.priority > HIGHEST_NORMAL_PRIORITY ? this.high : this.normal).push(entry);
@@ -125,7 +124,7 @@ class QuorumBacklog implements Backlog {
 
   shift(): Entry | undefined {
     const line = this.nextLine();
-    if (line !== this.returned) this.highInARow = line === this.high ? this.highInARow + 1 : 0;
+    if (line !== this.returned) this.taken = (this.taken + 1) % 3;
     return line.shift();
   }
 
@@ -136,20 +135,17 @@ class QuorumBacklog implements Backlog {
   *[Symbol.iterator](): Generator<Entry> {
     yield* this.returned;
     const [normals, highs] = [this.normal[Symbol.iterator](), this.high[Symbol.iterator]()];
-    let [normal, high, highInARow] = [normals.next().value, highs.next().value, this.highInARow];
-    while (normal || high) {
-      if (normalIsNext(normal, high, highInARow)) {
-        yield normal;
-        [normal, highInARow] = [normals.next().value, 0];
-      } else {
-        yield high;
-        [high, highInARow] = [highs.next().value, highInARow + 1];
-      }
+    let [normal, high] = [normals.next().value, highs.next().value];
+    for (let { taken } = this; normal || high; taken++) {
+      const normalFirst = normalIsNext(normal, high, taken);
+      yield normalFirst ? normal : high;
+      if (normalFirst) normal = normals.next().value;
+      else high = highs.next().value;
     }
   }
 
   private nextLine(): Deque<Entry> {
     if (this.returned.length > 0) return this.returned;
-    return normalIsNext(this.normal.peek(), this.high.peek(), this.highInARow) ? this.normal : this.high;
+    return normalIsNext(this.normal.peek(), this.high.peek(), this.taken) ? this.normal : this.high;
   }
 }

@@ -12,16 +12,24 @@ interface Ring {
  */
 export class Consumers {
   readonly all = new Set<Consumer>();
+  /** Unacked gets, and consumers that were cancelled but have yet to ack. */
+  lingering = 0;
   /** The one that is served, on a queue with a single active consumer. */
   private active: Consumer | undefined = undefined;
   /** Highest priority first. */
   private readonly rings: Ring[] = [];
 
-  /** With `yieldsToPriority`, the single active consumer gives way to a higher one once it has acked everything. */
+  /** A quorum queue's single active consumer gives way to one of higher priority, once it has acked everything. */
   constructor(
     readonly singleActive: boolean,
-    private readonly yieldsToPriority: boolean,
+    private readonly quorum: boolean,
   ) {}
+
+  /** The count in `queue.declare-ok`. A quorum queue counts whoever may hold its messages, and not those that wait. */
+  get count(): number {
+    if (!this.quorum) return this.all.size;
+    return this.lingering + (this.singleActive ? Math.min(1, this.all.size) : this.all.size);
+  }
 
   isActive(consumer: Consumer): boolean {
     return !this.singleActive || consumer === this.active;
@@ -35,6 +43,7 @@ export class Consumers {
 
   remove(consumer: Consumer): void {
     this.all.delete(consumer);
+    if (consumer.unacked > 0) this.lingering++;
     this.unlink(consumer);
     if (consumer === this.active) this.active = undefined;
     this.elect();
@@ -42,8 +51,8 @@ export class Consumers {
 
   /** Puts a consumer that may have room again at the end of the line. */
   wake(consumer: Consumer): void {
-    if (consumer.next || !this.all.has(consumer)) return;
-    if (this.singleActive && this.yieldsToPriority) this.elect();
+    if (consumer.next) return;
+    if (this.singleActive && this.quorum) this.elect();
     if (!this.singleActive || (consumer === this.active && !this.outranked(consumer))) this.link(consumer);
   }
 
@@ -72,7 +81,7 @@ export class Consumers {
   }
 
   private outranked(consumer: Consumer): boolean {
-    return this.yieldsToPriority && (this.highest() as Consumer).priority > consumer.priority;
+    return this.quorum && (this.highest() as Consumer).priority > consumer.priority;
   }
 
   private highest(): Consumer | undefined {

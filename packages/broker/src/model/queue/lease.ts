@@ -22,7 +22,7 @@ export class Lease {
   }
 
   private check(reached: number): void {
-    if (this.queue.consumers.all.size > 0) return;
+    if (this.queue.consumers.count > 0) return;
     if (this.endsAt <= reached) this.queue.vhost.deleteQueue(this.queue);
     else this.timer?.fireBy(this.endsAt);
   }

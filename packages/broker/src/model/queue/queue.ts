@@ -144,14 +144,17 @@ export class Queue implements Destination, Task {
         this.model.turn.defer(this);
         return;
       }
-      if (this.expireHead()) continue;
-      const consumer = this.consumers.next();
+      // What was requeued past the limit is dropped by a classic queue, but first offered round by a quorum queue.
+      const drops = this.settings.bounded && this.overflow.dropsHead;
+      const dropsFirst = drops && this.type === 'classic';
+      if (!dropsFirst && this.expireHead()) continue;
+      const consumer = dropsFirst ? undefined : this.consumers.next();
       if (consumer) {
         const entry = this.shift();
         consumer.deliver(entry, this.outgoing(entry));
         // Other queues that wait for the same socket or the same prefetch go first next time.
         if (consumer.channel.saturated) left = 1;
-      } else if (this.overflow.dropsHead) this.discard(this.shift(), 'maxlen');
+      } else if (drops) this.discard(this.shift(), 'maxlen');
       else break;
     }
     this.watchHead();
@@ -160,10 +163,12 @@ export class Queue implements Destination, Task {
   /** Takes the first ready entry out, for `basic.get`. */
   take(): Entry | undefined {
     this.touch();
-    while (this.messageCount > 0 && this.expireHead());
+    this.expireAll();
     if (this.messageCount === 0) return undefined;
-    this.model.turn.defer(this);
-    return this.shift();
+    const entry = this.shift();
+    this.expireAll();
+    this.watchHead();
+    return entry;
   }
 
   /** The message of an entry as a consumer gets it. */
@@ -233,6 +238,11 @@ export class Queue implements Destination, Task {
     else this.touch();
   }
 
+  /** One of its lingering consumers has settled its last message. */
+  letGo(): void {
+    if (--this.consumers.lingering === 0 && this.type === 'quorum') this.touch();
+  }
+
   wake(consumer: Consumer): void {
     this.consumers.wake(consumer);
     if (this.messageCount > 0) this.model.turn.defer(this);
@@ -284,6 +294,10 @@ export class Queue implements Destination, Task {
     if (deadline === 0 || (deadline > this.reached && deadline >= this.model.clock.now())) return false;
     this.discard(this.shift(), 'expired');
     return true;
+  }
+
+  private expireAll(): void {
+    while (this.messageCount > 0 && this.expireHead());
   }
 
   private watchHead(): void {

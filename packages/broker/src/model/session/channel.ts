@@ -16,7 +16,7 @@ import { PublishChecks } from './publish-checks.js';
 import { Requester } from './requester.js';
 import type { Session } from './session.js';
 import { type Outcome, Transaction } from './transaction.js';
-import { type Delivery, Unacked } from './unacked.js';
+import { byConsumerAge, byConsumerTag, type Delivery, Unacked } from './unacked.js';
 
 /** None of these may call back into the model before it returns. */
 export interface ChannelEvents {
@@ -49,12 +49,12 @@ export class Channel {
   confirms: Confirms | undefined = undefined;
   transaction: Transaction | undefined = undefined;
   requester: Requester | undefined = undefined;
+  lastTag = 0;
   closed = false;
   private readonly model: BrokerModel;
   private readonly vhost: Vhost;
   private readonly checks: PublishChecks = new PublishChecks(this);
   private readonly ackTimeout: Timer;
-  private lastTag = 0;
   /** What counts against `globalPrefetch`: deliveries to consumers, until their acks are committed. */
   private pushed = 0;
 
@@ -175,13 +175,14 @@ export class Channel {
   /** Acks, requeues or rejects a delivery; with `multiple` all up to it, and then tag 0 means all. */
   settle(deliveryTag: number, multiple: boolean, outcome: Outcome): void {
     const deliveries = this.unacked.take(deliveryTag, multiple);
+    if (multiple && outcome !== 'ack') deliveries.sort(byConsumerTag);
     if (this.transaction) this.transaction.settlements.push({ deliveries, outcome });
     else this.conclude(deliveries, outcome);
   }
 
   /** Requeues everything unacked. */
   recover(): void {
-    this.conclude(this.unacked.take(0, true), 'requeue');
+    this.conclude(this.unacked.take(0, true).sort(byConsumerTag), 'requeue');
   }
 
   close(): void {
@@ -192,7 +193,7 @@ export class Channel {
     if (this.requester) this.cancel(this.requester.tag);
     for (const consumer of this.consumers.values()) this.remove(consumer);
     if (this.transaction) this.rollback();
-    this.recover();
+    this.conclude(this.unacked.take(0, true).sort(byConsumerAge), 'requeue');
   }
 
   /** Notes an entry that is about to go out, and returns its delivery tag. */
@@ -205,6 +206,7 @@ export class Channel {
     this.unacked.add({ tag, queue, entry, consumer, sentAt });
     this.ackTimeout.fireBy(sentAt + queue.settings.consumerTimeout);
     if (consumer) this.pushed++;
+    else queue.consumers.lingering++;
     return tag;
   }
 
@@ -241,9 +243,10 @@ export class Channel {
     for (const { queue, entry, consumer } of deliveries) {
       queue.settle(entry, outcome);
       if (outcome === 'ack') queue.counters.ack++;
-      if (!consumer) continue;
-      this.pushed--;
-      consumer.settled();
+      if (consumer) {
+        this.pushed--;
+        consumer.settled();
+      } else queue.letGo();
     }
     if (outcome === 'ack') {
       this.counters.ack += deliveries.length;

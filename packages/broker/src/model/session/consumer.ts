@@ -31,6 +31,8 @@ export class Consumer {
   readonly arguments: FieldTable;
   readonly prefetch: number;
   readonly priority: number;
+  /** The channel's last delivery tag when it began. */
+  readonly since: number;
   unacked = 0;
   /** Its neighbours in its queue's ring, while it is in one. */
   previous: Consumer | undefined = undefined;
@@ -44,6 +46,7 @@ export class Consumer {
     options: ConsumeOptions,
     readonly events: ConsumerEvents,
   ) {
+    this.since = channel.lastTag;
     this.noAck = options.noAck ?? false;
     this.exclusive = options.exclusive ?? false;
     this.arguments = options.arguments ?? EMPTY_TABLE;
@@ -75,6 +78,9 @@ export class Consumer {
 
   settled(): void {
     this.unacked--;
-    if (!this.next) this.queue.wake(this);
+    if (this.next) return;
+    const { queue } = this;
+    if (queue.consumers.all.has(this)) queue.wake(this);
+    else if (this.unacked === 0) queue.letGo();
   }
 }

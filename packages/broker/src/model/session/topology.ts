@@ -112,8 +112,8 @@ export class Topology {
   /** Does nothing if there is no such binding. */
   unbind(asked: BindingDefinition): void {
     const definition = this.checkBinding(asked);
-    const queue = definition.destinationType === 'queue' && this.vhost.queues.get(definition.destination);
-    if (queue && this.vhost.exchanges.has(definition.source)) this.session.unlocked(queue);
+    const destination = this.vhost.binding(definition)?.to;
+    if (destination?.kind === 'queue') this.session.unlocked(destination);
     this.vhost.unbind(definition);
   }
 
@@ -141,7 +141,7 @@ export class Topology {
 }
 
 function statusOf({ name, messageCount, consumers }: Queue): QueueStatus {
-  return { name, messageCount, consumerCount: consumers.all.size };
+  return { name, messageCount, consumerCount: consumers.count };
 }
 
 function notDefault(exchange: string): string {

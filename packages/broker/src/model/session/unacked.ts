@@ -12,6 +12,20 @@ export interface Delivery {
   readonly sentAt: number;
 }
 
+// The order of rejected messages shows in quorum queues and in dead letters, and RabbitMQ sorts them by consumer.
+
+/** For a nack or a recover: gets first, and then consumers by their tags. */
+export function byConsumerTag(a: Delivery, b: Delivery): number {
+  const [first, second] = [a.consumer?.tag ?? '', b.consumer?.tag ?? ''];
+  return first === second ? 0 : first < second ? -1 : 1;
+}
+
+/** For a channel that closes: consumers and gets in the order that they began. */
+export function byConsumerAge(a: Delivery, b: Delivery): number {
+  const age = ({ consumer, tag }: Delivery): number => (consumer ? consumer.since + 0.5 : tag);
+  return age(a) - age(b) || byConsumerTag(a, b);
+}
+
 /**
  * A channel's unacked deliveries, by rising tag. One that is settled out of order leaves a gap, and gaps are closed
  * once they outnumber the rest, so every order of acks costs about the same.
