@@ -1,10 +1,11 @@
-import { createServer } from 'node:net';
+import { createServer, type Socket } from 'node:net';
 import type { Listener, ListenerContext, ListenerOptions } from '../listener.js';
 import { serve } from '../serve.js';
 import { Connection } from './connection.js';
 import { encodeFrames, HEART_BEAT, type OutgoingFrame } from './frame.js';
 
 const LARGEST_COPIED_BODY = 8000;
+const CLOSE_DELAY = 100;
 
 /** STOMP over TCP. */
 export function listen(context: ListenerContext, options: ListenerOptions): Promise<Listener> {
@@ -21,10 +22,17 @@ export function listen(context: ListenerContext, options: ListenerOptions): Prom
       beat: () => socket.write(HEART_BEAT),
       pause: () => socket.pause(),
       resume: () => socket.resume(),
-      end: () => socket.end(),
+      end: () => endSoon(socket),
     });
     socket.on('data', (bytes) => connection.receive(bytes));
     socket.on('end', () => connection.endOfInput());
   });
   return serve(server, context, options, '--stomp-port');
+}
+
+/** Lets the client close first: some take it for a lost connection if the broker's close overtakes their own. */
+function endSoon(socket: Socket): void {
+  if (socket.readableEnded) socket.end();
+  else socket.once('end', () => socket.end());
+  setTimeout(() => socket.end(), CLOSE_DELAY).unref();
 }

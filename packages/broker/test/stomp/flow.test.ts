@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { toTable } from '../../src/model/fields.js';
 import { startBroker, TRANSPORTS } from './support.js';
 
 describe.each(TRANSPORTS)('back-pressure over %s', (transport) => {
@@ -128,4 +129,16 @@ describe('receipts with a data directory', () => {
     await after.call('SUBSCRIBE', subscription);
     expect(await after.texts(1)).toEqual(['kept']);
   });
+});
+
+it('delays a message by its x-delay header', async () => {
+  const { connect, model } = await startBroker();
+  const definition = { name: 'later', type: 'x-delayed-message', durable: false, autoDelete: false, internal: false };
+  model.vhosts.get('/')!.declareExchange({ ...definition, arguments: toTable({ 'x-delayed-type': 'fanout' }) });
+  const client = await connect();
+  await client.call('SUBSCRIBE', { id: 1, destination: '/exchange/later' });
+  client.write(
+    'SEND\ndestination:/exchange/later\nx-delay:200\n\ndelayed\0SEND\ndestination:/exchange/later\n\nprompt\0',
+  );
+  expect(await client.texts(2)).toEqual(['prompt', 'delayed']);
 });
