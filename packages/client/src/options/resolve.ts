@@ -1,0 +1,61 @@
+import { inspect } from 'node:util';
+import { closest } from 'fastest-levenshtein';
+import { AmqpError } from '../errors.js';
+import { flag } from './kinds.js';
+import { CLIENT_SCHEMA, LISTENER_SCHEMA, MAX_PREFETCH, type OptionSchema, OptionSpec } from './schema.js';
+import type { ClientOptions, ClientSettings, ListenerDefaults, ListenerOptions, ListenerSettings } from './types.js';
+
+type Values = Record<string, unknown>;
+
+export function invalidOption(message: string): AmqpError {
+  return new AmqpError('INVALID_OPTION', message);
+}
+
+/** Checks one value, and converts it if it is text. `name` is how the error speaks of it. */
+export function readOption(spec: OptionSpec, value: unknown, name: string): unknown {
+  const read = spec.kind.read(value);
+  if (read !== undefined) return read;
+  const shown = spec.secret ? '' : `, not ${inspect(value, { depth: 0 })}`;
+  throw invalidOption(`${name} must be ${spec.kind.expected}${shown}.`);
+}
+
+export function refuseUnknownKeys(given: object, known: readonly string[], prefix: string): void {
+  for (const key of Object.keys(given)) {
+    if (known.includes(key)) continue;
+    throw invalidOption(`${prefix}${key} is not an option. The closest is ${closest(key, [...known])}.`);
+  }
+}
+
+function resolve(schema: OptionSchema, given: unknown, inherited: Values | undefined, prefix: string): Values {
+  if (typeof given !== 'object' || given === null) throw invalidOption(`${prefix.slice(0, -1)} must be an object.`);
+  refuseUnknownKeys(given, Object.keys(schema), prefix);
+  const values: Values = {};
+  for (const [key, spec] of Object.entries(schema)) {
+    const value = (given as Values)[key] ?? undefined;
+    if (!(spec instanceof OptionSpec)) {
+      values[key] = resolve(spec, value ?? {}, inherited?.[key] as Values | undefined, `${prefix}${key}.`);
+    } else if (value === undefined) values[key] = inherited?.[key] ?? spec.defaultValue;
+    else values[key] = readOption(spec, value, prefix + key);
+  }
+  return values;
+}
+
+export function resolveClientOptions(options: ClientOptions): ClientSettings {
+  return resolve(CLIENT_SCHEMA, options, undefined, 'rabbitmq.') as ClientSettings;
+}
+
+export function resolveListenerOptions(
+  id: string,
+  options: ListenerOptions,
+  defaults: ListenerDefaults,
+): ListenerSettings {
+  const switched = flag.read(options.batch ?? false);
+  const given = { ...options, batch: switched === undefined ? options.batch : {} };
+  const settings = resolve(LISTENER_SCHEMA, given, defaults as Values, `Listener ${id}: `) as ListenerSettings;
+  if (switched === false) settings.batch = undefined;
+  if (options.prefetch === undefined) {
+    const busy = settings.concurrency * (settings.batch?.size ?? 1);
+    settings.prefetch = Math.min(Math.max(settings.prefetch, busy), MAX_PREFETCH);
+  }
+  return settings;
+}

@@ -1,0 +1,156 @@
+import type { ConnectionOptions } from 'node:tls';
+import type { Compression, MessageConverter, PayloadType } from '../conversion/index.js';
+import type { RabbitInterceptor } from '../interceptor.js';
+import type { MessageRecoverer, RabbitListenerErrorHandler } from '../listener/endpoint.js';
+import type { Logger, LogLevel } from '../logger.js';
+import type { Backoff, Clock } from '../support/time.js';
+
+export interface RetryOptions {
+  /** Calls of the handler in all, before the message is parked. Default: 3. */
+  maxAttempts?: number;
+  /** Milliseconds before the second attempt. Default: 1000. */
+  initialInterval?: number;
+  /** Each wait is this many times the last. Default: 2. */
+  multiplier?: number;
+  /** The longest wait, in milliseconds. Default: one hour. */
+  maxInterval?: number;
+  /** True waits in the listener, which keeps order. False waits in the broker, which frees the listener. Default: true. */
+  blocking?: boolean;
+}
+
+export interface BatchOptions {
+  /** The most messages in a batch. Default: 100. */
+  size?: number;
+  /** Milliseconds that the first message waits for the batch to fill. Default: 100. */
+  timeout?: number;
+}
+
+export type AckMode = 'auto' | 'manual' | 'none';
+
+/** What every listener takes from the application, unless it sets its own. */
+export interface ListenerDefaults {
+  /** Messages handled at once. Above 1, they may finish out of order. Default: 1. */
+  concurrency?: number;
+  /** Unacknowledged messages that the broker sends ahead, for each queue. Default: 250, or `concurrency` times the batch size if that is more. */
+  prefetch?: number;
+  /** `auto` acknowledges after the handler, `manual` leaves it to the handler, `none` lets the broker forget what it sends. Default: `auto`. */
+  ackMode?: AckMode;
+  retry?: RetryOptions;
+  /** Whether the listener starts with the application. Default: true. */
+  autoStartup?: boolean;
+  /** Holds back what the handler sends, and commits it only if the handler succeeds. Default: false. */
+  transacted?: boolean;
+  /** Sees each failure of a handler first. */
+  errorHandler?: RabbitListenerErrorHandler;
+  /** Takes a failed message, in place of parking. */
+  recoverer?: MessageRecoverer;
+}
+
+export interface ListenerOptions extends ListenerDefaults {
+  /** Hands messages to the handler in arrays. Default: false. */
+  batch?: boolean | BatchOptions;
+  /** Consumers with a higher priority get messages first. Default: 0. */
+  priority?: number;
+  /** Keeps other consumers off the queue. Default: false. */
+  exclusive?: boolean;
+}
+
+export interface TemplateOptions {
+  /** The exchange of a send that names none. Default: the default exchange. */
+  exchange?: string;
+  /** Whether a send that reaches no queue rejects. Default: true. */
+  mandatory?: boolean;
+  /** Milliseconds that `receive` waits on an empty queue. Default: 0. */
+  receiveTimeout?: number;
+  /** Milliseconds that a request waits for its reply. Default: 5000. */
+  replyTimeout?: number;
+  /** Compresses each body. Default: none. */
+  compression?: Compression;
+}
+
+export interface BatchingOptions {
+  /** The most messages in a batch. Default: 100. */
+  size?: number;
+  /** The most body bytes in a batch. Default: 1 MiB. */
+  bufferLimit?: number;
+  /** Milliseconds that a batch waits to fill. Default: 0, the end of this turn of the event loop. */
+  timeout?: number;
+}
+
+export interface ClientOptions {
+  /** For example `amqps://user:password@host:5671/vhost`. */
+  url?: string;
+  /** The nodes of a cluster, each a URL or `host:port`, tried in turn. */
+  addresses?: string | readonly string[];
+  /** Used when there is no `url` or `addresses`. Default: `localhost`. */
+  host?: string;
+  /** For addresses that name none. Default: 5672, or 5671 with TLS. */
+  port?: number;
+  /** For addresses that name none. Default: `guest`. */
+  username?: string;
+  /** For addresses that name none. Default: `guest`. */
+  password?: string;
+  /** For addresses that name none. Default: `/`. */
+  virtualHost?: string;
+  /** Turns TLS on. An object goes to `tls.connect`, for `ca`, `cert` and `key`. Default: on for `amqps:` URLs. */
+  tls?: boolean | ConnectionOptions;
+  /** `external` logs in with the client certificate. Default: `plain`. */
+  authMechanism?: 'plain' | 'external';
+  /** Shown by the broker, with `.publisher` or `.consumer` added. Default: `springhare`. */
+  connectionName?: string;
+  /** Milliseconds, rounded up to seconds. A connection that is silent for two is dead. 0 is off. Default: 30 000. */
+  heartbeat?: number;
+  /** Milliseconds for one attempt to connect. Default: 5000. */
+  connectionTimeout?: number;
+  /** Milliseconds that start-up waits for an unreachable broker. Default: 10 000. */
+  startupTimeout?: number;
+  /** The waits between attempts to connect. Default: 100 ms, doubling up to 5 s, with jitter. */
+  reconnect?: Partial<Backoff>;
+  /** Milliseconds that a send or another operation waits for the broker. Default: 30 000. */
+  sendTimeout?: number;
+  /** Bytes of unconfirmed sends held in memory. Past it, sends reject at once. Default: 256 MiB. */
+  maxPendingBytes?: number;
+  /** Milliseconds that `close` and a listener's `stop` wait for work in progress. Default: 30 000. */
+  shutdownTimeout?: number;
+  /** False leaves declaring the application's topology to others. Default: true. */
+  declare?: boolean;
+  /** Starts the names of the delay ladder's exchanges and queues. Default: `springhare.delay`. */
+  delayPrefix?: string;
+  /** A message that decompresses to more bytes is parked. Default: 64 MiB. */
+  maxDecompressedBytes?: number;
+  /** A payload nested deeper is refused. Default: 500. */
+  maxPayloadDepth?: number;
+  template?: TemplateOptions;
+  batching?: BatchingOptions;
+  listener?: ListenerDefaults;
+  /** Classes that a `__TypeId__` header may select, beside those that handlers and sends name. */
+  types?: readonly PayloadType[];
+  /** Converters by content type, beside the built-in ones. */
+  converters?: Record<string, MessageConverter>;
+  /** Replaces the built-in conversion altogether. */
+  messageConverter?: MessageConverter;
+  interceptors?: readonly RabbitInterceptor[];
+  /** Default: readable lines on standard error. */
+  logger?: Logger;
+  /** The least level that the default logger prints. Default: `info`. */
+  logLevel?: LogLevel;
+  /** The time that retries and batches follow. Default: the system's. */
+  clock?: Clock;
+}
+
+type With<T, Defaulted extends keyof T> = Omit<T, Defaulted> & Required<Pick<T, Defaulted>>;
+
+export type ListenerSettings = With<
+  Omit<ListenerOptions, 'retry' | 'batch'>,
+  'concurrency' | 'prefetch' | 'ackMode' | 'autoStartup' | 'transacted' | 'exclusive'
+> & { retry: Required<RetryOptions>; batch?: Required<BatchOptions> };
+
+type Unset = 'url' | 'addresses' | 'port' | 'tls' | 'types' | 'converters' | 'messageConverter' | 'interceptors';
+
+/** `ClientOptions`, checked and with the defaults filled in. */
+export type ClientSettings = With<ClientOptions, Exclude<keyof ClientOptions, Unset | 'logger' | 'clock'>> & {
+  addresses?: readonly string[];
+  reconnect: Backoff;
+  template: With<TemplateOptions, 'exchange' | 'mandatory' | 'receiveTimeout' | 'replyTimeout'>;
+  batching: Required<BatchingOptions>;
+};

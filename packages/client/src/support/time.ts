@@ -1,0 +1,60 @@
+/** The time that retry back-offs, batch timeouts and delays follow. The test kit puts its own in. */
+export interface Clock {
+  /** Milliseconds since any fixed moment. */
+  now(): number;
+  /** Calls `task` after `delay` milliseconds, and returns the function that cancels it. */
+  schedule(delay: number, task: () => void): () => void;
+}
+
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: (): number => performance.now(),
+  schedule(delay: number, task: () => void): () => void {
+    const timer = setTimeout(task, Math.min(delay, LONGEST_TIMER));
+    return (): void => clearTimeout(timer);
+  },
+};
+
+/** Resolves to true after `delay`, or to false as soon as `signal` fires. */
+export function pause(delay: number, signal: AbortSignal | undefined, clock: Clock = systemClock): Promise<boolean> {
+  if (signal?.aborted) return Promise.resolve(false);
+  return new Promise((resolve) => {
+    const end = (): void => {
+      cancel();
+      signal?.removeEventListener('abort', end);
+      resolve(!signal?.aborted);
+    };
+    const cancel = clock.schedule(delay, end);
+    signal?.addEventListener('abort', end);
+  });
+}
+
+/** Waits for `work`, for `timeout` at most. Resolves to whether it ended in time. */
+export function within(timeout: number, work: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const cancel = systemClock.schedule(Math.max(0, timeout), () => resolve(false));
+    const end = (): void => {
+      cancel();
+      resolve(true);
+    };
+    work.then(end, end);
+  });
+}
+
+export interface Backoff {
+  initialInterval: number;
+  multiplier: number;
+  maxInterval: number;
+}
+
+/** The wait after the given number of failures, counted from 1. */
+export function backoffInterval({ initialInterval, multiplier, maxInterval }: Backoff, failures: number): number {
+  return Math.ceil(Math.min(initialInterval && initialInterval * multiplier ** (failures - 1), maxInterval));
+}
+
+/** Between half the interval and all of it, so that clients which failed together do not return together. */
+export function jitteredInterval(backoff: Backoff, failures: number): number {
+  return (backoffInterval(backoff, failures) * (1 + Math.random())) / 2;
+}
