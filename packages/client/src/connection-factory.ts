@@ -1,0 +1,58 @@
+import type { ConnectionStatus } from './connection/link.js';
+import { Core } from './core.js';
+import type { RabbitEvents } from './events.js';
+import type { RabbitInterceptor } from './interceptor.js';
+import type { ClientOptions } from './options/types.js';
+import { within } from './support/time.js';
+
+/**
+ * The connections to one broker or cluster, one for publishing and one for consuming. They open on first use, and
+ * again after a loss.
+ * @example
+ * const connections = new ConnectionFactory({ url: 'amqp://localhost' });
+ * await new RabbitTemplate(connections).convertAndSend('orders', order);
+ * await connections.close();
+ */
+export class ConnectionFactory {
+  /** For Springhare's own classes. Not part of the public API. */
+  readonly core: Core;
+  private closing: Promise<void> | undefined;
+
+  constructor(options: ClientOptions = {}) {
+    this.core = new Core(options);
+  }
+
+  get events(): RabbitEvents {
+    return this.core.events;
+  }
+
+  get status(): ConnectionStatus[] {
+    return [this.core.consumerLink.status, this.core.publisherLink.status];
+  }
+
+  addInterceptor(interceptor: RabbitInterceptor): void {
+    this.core.interceptors.push(interceptor);
+  }
+
+  /** Connects now. Rejects at once if the broker refuses, and after `startupTimeout` if none answers. */
+  async start(): Promise<void> {
+    await Promise.all([this.core.consumerLink.ready(), this.core.publisherLink.ready()]);
+  }
+
+  /** Stops the listeners, lets running handlers, sends and requests finish within `timeout`, and disconnects. */
+  close(timeout: number = this.core.settings.shutdownTimeout): Promise<void> {
+    this.closing ??= this.shutDown(performance.now() + timeout);
+    return this.closing;
+  }
+
+  private async shutDown(deadline: number): Promise<void> {
+    const { listeners, buffers, outbox, requester, publisherLink, consumerLink } = this.core;
+    const timeLeft = (): number => deadline - performance.now();
+    await Promise.all([...listeners].map((listener) => listener.stop(timeLeft())));
+    for (const buffer of buffers) void buffer.flush();
+    await within(timeLeft(), outbox.pending.activity.idle());
+    requester.close();
+    outbox.close();
+    await Promise.all([publisherLink.close(), consumerLink.close()]);
+  }
+}

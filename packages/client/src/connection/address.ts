@@ -1,0 +1,61 @@
+import type { ConnectionOptions } from 'node:tls';
+import { invalidOption } from '../options/resolve.js';
+import type { ClientSettings } from '../options/types.js';
+
+export interface Address {
+  /** `host:port`: all that logs and errors may show. */
+  readonly label: string;
+  readonly host: string;
+  readonly port: number;
+  readonly username: string;
+  readonly password: string;
+  readonly virtualHost: string;
+  readonly tls: ConnectionOptions | undefined;
+  readonly heartbeatSeconds: number;
+}
+
+// None of these errors quotes the address: where it is malformed, any part of it may be the password.
+function parse(text: string, name: string, settings: ClientSettings): Address {
+  const malformed = (): Error =>
+    invalidOption(
+      `${name} is not like amqp://user:password@host:5672/vhost. ` +
+        'Percent-encode any of / ? # % @ in the user, the password and the vhost.',
+    );
+  const withScheme = /^[a-z][a-z\d+.-]*:\/\//i.test(text) ? text : `amqp://${text}`;
+  if (!URL.canParse(withScheme)) throw malformed();
+  const url = new URL(withScheme);
+  if (!url.hostname || url.hash || `${url.pathname}${url.search}`.includes('@')) throw malformed();
+  if (!/^amqps?:$/.test(url.protocol)) throw invalidOption(`${name} must start with amqp:// or amqps://.`);
+  const decode = (part: string): string => {
+    try {
+      return decodeURIComponent(part);
+    } catch {
+      throw malformed();
+    }
+  };
+
+  const secure = url.protocol === 'amqps:' || Boolean(settings.tls);
+  const port = Number(url.port) || settings.port || (secure ? 5671 : 5672);
+  const heartbeat = url.searchParams.get('heartbeat') ?? String(Math.ceil(settings.heartbeat / 1000));
+  if (!/^\d+$/.test(heartbeat) || Number(heartbeat) > 0xffff) {
+    throw invalidOption(`The heartbeat for ${name} must be from 0 to 65535 seconds.`);
+  }
+  return {
+    label: `${url.hostname}:${port}`,
+    host: url.hostname.replace(/^\[|\]$/g, ''),
+    port,
+    username: decode(url.username) || settings.username,
+    password: decode(url.password) || settings.password,
+    virtualHost: decode(url.pathname.slice(1)) || settings.virtualHost,
+    tls: secure ? { ...(typeof settings.tls === 'object' ? settings.tls : {}) } : undefined,
+    heartbeatSeconds: Number(heartbeat),
+  };
+}
+
+export function addressesOf(settings: ClientSettings): Address[] {
+  const { url, addresses, host } = settings;
+  if (url !== undefined && addresses) throw invalidOption('Set rabbitmq.url or rabbitmq.addresses, not both.');
+  if (url !== undefined) return [parse(url.trim(), 'rabbitmq.url', settings)];
+  if (addresses) return addresses.map((text, index) => parse(text, `rabbitmq.addresses[${index}]`, settings));
+  return [parse(/^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(host) ? `[${host}]` : host, 'rabbitmq.host', settings)];
+}

@@ -1,0 +1,186 @@
+import type { Channel as RawChannel, Message as RawMessage } from 'amqplib';
+import { AmqpError, messageOf } from '../errors.js';
+import type { Message } from '../message.js';
+import { ignore } from '../support/async.js';
+import type { Binding } from '../topology/binding.js';
+import type { Arguments } from '../topology/declarable.js';
+import type { Exchange } from '../topology/exchange.js';
+import type { Queue } from '../topology/queue.js';
+import { callTx, holdNumberUntilFlushed, sendMessage } from './amqplib-internals.js';
+import { CONNECTION_LOST, refusalIn } from './refusal.js';
+import { type Publication, toFields, toMessage, toTable } from './wire.js';
+
+export interface QueueInfo {
+  name: string;
+  /** Messages ready for delivery. Those delivered and not yet acknowledged are not counted. */
+  messageCount: number;
+  consumerCount: number;
+}
+
+export interface ConsumeOptions {
+  noAck?: boolean;
+  exclusive?: boolean;
+  priority?: number;
+}
+
+export interface PublishObserver {
+  confirmed(tag: number, multiple: boolean, accepted: boolean): void;
+  returned(exchange: string, routingKey: string, messageId: string | undefined): void;
+  drained(): void;
+}
+
+/** An AMQP channel in Springhare's types. Every call fails with an `AmqpError`. */
+export class Channel {
+  /** Why the channel is closed, once it is. */
+  failure: AmqpError | undefined;
+  private closing = false;
+  // amqplib settles a delivery by its message, and reads nothing of it but the tag.
+  private readonly settled = { fields: { deliveryTag: 0 } } as RawMessage;
+
+  constructor(private readonly raw: RawChannel) {
+    holdNumberUntilFlushed(raw);
+    raw.on('error', (error: Error) => {
+      this.failure ??= refusalIn(error);
+    });
+    raw.once('close', () => {
+      this.failure ??= new AmqpError(CONNECTION_LOST, 'The connection to the broker was lost.');
+    });
+  }
+
+  get open(): boolean {
+    return !this.failure && !this.closing;
+  }
+
+  onClosed(listener: (failure: AmqpError) => void): void {
+    // amqplib closes the channels before it reports the connection, and the listener must see both as closed.
+    this.raw.once('close', () => queueMicrotask(() => listener(this.failure as AmqpError)));
+  }
+
+  async close(): Promise<void> {
+    if (!this.open) return;
+    this.closing = true;
+    await this.call(() => this.raw.close()).catch(ignore);
+  }
+
+  async declareQueue({ name, durable, exclusive, autoDelete, arguments: values }: Queue): Promise<void> {
+    await this.call(() => this.raw.assertQueue(name, { durable, exclusive, autoDelete, arguments: toTable(values) }));
+  }
+
+  async checkQueue(name: string): Promise<QueueInfo> {
+    const { messageCount, consumerCount } = await this.call(() => this.raw.checkQueue(name));
+    return { name, messageCount, consumerCount };
+  }
+
+  async deleteQueue(name: string, options: { ifUnused?: boolean; ifEmpty?: boolean }): Promise<number> {
+    return (await this.call(() => this.raw.deleteQueue(name, options))).messageCount;
+  }
+
+  async purgeQueue(name: string): Promise<number> {
+    return (await this.call(() => this.raw.purgeQueue(name))).messageCount;
+  }
+
+  async declareExchange(exchange: Exchange, type: string = exchange.type, more: Arguments = {}): Promise<void> {
+    const { name, durable, autoDelete, internal } = exchange;
+    const values = { ...exchange.arguments, ...more };
+    await this.call(() =>
+      this.raw.assertExchange(name, type, { durable, autoDelete, internal, arguments: toTable(values) }),
+    );
+  }
+
+  async checkExchange(name: string): Promise<void> {
+    await this.call(() => this.raw.checkExchange(name));
+  }
+
+  async deleteExchange(name: string, options: { ifUnused?: boolean }): Promise<void> {
+    await this.call(() => this.raw.deleteExchange(name, options));
+  }
+
+  async bind(binding: Binding): Promise<void> {
+    await this.changeBinding(binding.destinationType === 'queue' ? 'bindQueue' : 'bindExchange', binding);
+  }
+
+  async unbind(binding: Binding): Promise<void> {
+    await this.changeBinding(binding.destinationType === 'queue' ? 'unbindQueue' : 'unbindExchange', binding);
+  }
+
+  async prefetch(count: number): Promise<void> {
+    await this.call(() => this.raw.prefetch(count));
+  }
+
+  /** Resolves to the consumer's tag. `deliver` gets `null` when the broker cancels the consumer. */
+  async consume(queue: string, options: ConsumeOptions, deliver: (message: Message | null) => void): Promise<string> {
+    const onMessage = (raw: RawMessage | null): void => deliver(raw && toMessage(raw, queue));
+    return (await this.call(() => this.raw.consume(queue, onMessage, options))).consumerTag;
+  }
+
+  async cancel(consumerTag: string): Promise<void> {
+    await this.call(() => this.raw.cancel(consumerTag));
+  }
+
+  /** The message stays the broker's until it is acknowledged. */
+  async get(queue: string): Promise<Message | null> {
+    const raw = await this.call(() => this.raw.get(queue));
+    return raw ? toMessage(raw, queue) : null;
+  }
+
+  /** Does nothing on a closed channel: the broker has taken the message back already. */
+  ack(tag: number, multiple: boolean = false): void {
+    this.settled.fields.deliveryTag = tag;
+    if (this.open) this.raw.ack(this.settled, multiple);
+  }
+
+  /** Does nothing on a closed channel. */
+  reject(tag: number, requeue: boolean): void {
+    this.settled.fields.deliveryTag = tag;
+    if (this.open) this.raw.reject(this.settled, requeue);
+  }
+
+  /** Returns false once the channel's write buffer is full. */
+  publish(publication: Publication): boolean {
+    try {
+      return sendMessage(this.raw, toFields(publication), publication.message.body);
+    } catch (error) {
+      throw this.translate(error, 'INVALID_MESSAGE');
+    }
+  }
+
+  observePublishes(observer: PublishObserver): void {
+    // amqplib's own confirm window would only repeat the observer's work.
+    this.raw.removeAllListeners('ack').removeAllListeners('nack');
+    this.raw.on('ack', ({ deliveryTag, multiple }) => observer.confirmed(deliveryTag, multiple, true));
+    this.raw.on('nack', ({ deliveryTag, multiple }) => observer.confirmed(deliveryTag, multiple, false));
+    this.raw.on('return', ({ fields, properties }) =>
+      observer.returned(fields.exchange, fields.routingKey, properties.messageId),
+    );
+    this.raw.on('drain', () => observer.drained());
+  }
+
+  async tx(method: 'select' | 'commit'): Promise<void> {
+    await this.call(() => callTx(this.raw, method));
+  }
+
+  private changeBinding(method: `${'bind' | 'unbind'}${'Queue' | 'Exchange'}`, binding: Binding): Promise<unknown> {
+    const { destination, exchange, routingKey } = binding;
+    return this.call(() => this.raw[method](destination, exchange, routingKey, toTable(binding.arguments)));
+  }
+
+  private async call<T>(operation: () => Promise<T>): Promise<T> {
+    try {
+      return await operation();
+    } catch (error) {
+      const failure = this.translate(error, 'INVALID_ARGUMENT');
+      // After a method that it could not encode, amqplib would wait for the reply for ever.
+      void this.close();
+      throw failure;
+    }
+  }
+
+  private translate(error: unknown, code: string): AmqpError {
+    if (error instanceof AmqpError) return error;
+    const cause = { cause: error };
+    if ((error as Error).name === 'IllegalOperationError') {
+      return this.failure ?? new AmqpError(CONNECTION_LOST, 'The channel is closing.', cause);
+    }
+    return this.failure ?? refusalIn(error) ?? new AmqpError(code, messageOf(error), cause);
+  }
+}

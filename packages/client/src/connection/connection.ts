@@ -1,0 +1,116 @@
+import { type ChannelModel, connect, credentials } from 'amqplib';
+import { AmqpError, messageOf } from '../errors.js';
+import type { ClientSettings } from '../options/types.js';
+import { ignore } from '../support/async.js';
+import { within } from '../support/time.js';
+import type { Address } from './address.js';
+import { coalesceWrites } from './amqplib-internals.js';
+import { Channel } from './channel.js';
+import { ChannelPool } from './channel-pool.js';
+import { CONNECTION_LOST, connectFailure, refusalIn } from './refusal.js';
+
+const WRITE_BUFFER_BYTES = 256 * 1024;
+const GOODBYE_TIMEOUT = 1000;
+
+/** One AMQP connection, from its handshake to its end. It never reconnects. */
+export class Connection {
+  readonly pool = new ChannelPool(() => this.openChannel());
+  /** A receiver keeps its channel while it parks a message, which takes channels from `pool`. */
+  readonly getters = new ChannelPool(() => this.openChannel());
+  /** Resolves, with the reason, when the connection has ended. */
+  readonly closed: Promise<Error>;
+  open = true;
+
+  private constructor(
+    private readonly model: ChannelModel,
+    private readonly socket: AbortController,
+    readonly address: Address,
+    private readonly settings: ClientSettings,
+  ) {
+    coalesceWrites(model);
+    model.on('error', ignore);
+    this.closed = new Promise((resolve) => {
+      model.once('close', (error?: Error) => {
+        this.open = false;
+        // amqplib only half-closes the socket, which a dead peer would keep open. The wait lets its last frame out.
+        setImmediate(() => socket.abort());
+        resolve(refusalIn(error) ?? error ?? new Error('Closed by the application'));
+      });
+    });
+  }
+
+  static async open(
+    address: Address,
+    name: string,
+    settings: ClientSettings,
+    signal?: AbortSignal,
+  ): Promise<Connection> {
+    const socket = new AbortController();
+    const abort = (): void => socket.abort();
+    const timer = setTimeout(abort, settings.connectionTimeout);
+    signal?.addEventListener('abort', abort);
+    try {
+      const model = await connect(
+        {
+          protocol: address.tls ? 'amqps' : 'amqp',
+          hostname: address.host,
+          port: address.port,
+          username: address.username,
+          password: address.password,
+          vhost: encodeURIComponent(address.virtualHost),
+          heartbeat: address.heartbeatSeconds,
+        },
+        {
+          ...address.tls,
+          ...(settings.authMechanism === 'external' && { credentials: credentials.external() }),
+          ...{ signal: socket.signal, highWaterMark: WRITE_BUFFER_BYTES },
+          noDelay: true,
+          clientProperties: { connection_name: name },
+        } as Parameters<typeof connect>[1] & { recovery?: undefined },
+      );
+      return new Connection(model, socket, address, settings);
+    } catch (error) {
+      const timedOut = socket.signal.aborted && new Error(`no answer within ${settings.connectionTimeout} ms`);
+      throw connectFailure(timedOut || error, address);
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+
+  get majorVersion(): number {
+    return Number.parseInt(this.model.connection.serverProperties.version, 10);
+  }
+
+  /** `listener` gets the broker's reason when it blocks publishers, and `undefined` when it stops. */
+  onBlocked(listener: (reason: string | undefined) => void): void {
+    this.model.on('blocked', listener).on('unblocked', () => listener(undefined));
+  }
+
+  async openChannel(mode?: 'confirm'): Promise<Channel> {
+    try {
+      const channel = new Channel(await (mode ? this.model.createConfirmChannel() : this.model.createChannel()));
+      if (this.open) return channel;
+    } catch (error) {
+      const message = `Could not open a channel: ${messageOf(error)}.`;
+      if (this.open) throw new AmqpError('NO_CHANNEL', message, { cause: error });
+    }
+    throw new AmqpError(CONNECTION_LOST, 'The connection to the broker was lost.');
+  }
+
+  /** Another connection to the same node, for an operation that may cost the connection it runs on. */
+  openSibling(purpose: string): Promise<Connection> {
+    return Connection.open(this.address, `${this.settings.connectionName}.${purpose}`, this.settings);
+  }
+
+  async close(): Promise<void> {
+    if (!this.open) return;
+    // The connection's own frames overtake those that wait in a channel, such as a last ack.
+    await within(
+      GOODBYE_TIMEOUT,
+      Promise.all([this.pool.close(), this.getters.close()]).then(() => this.model.close()),
+    );
+    if (this.open) this.socket.abort();
+    await this.closed;
+  }
+}

@@ -1,0 +1,23 @@
+// The rest is for Springhare's other packages.
+export { asSent } from './arrival.js';
+export type { Channel } from './connection/channel.js';
+export { TypeRegistry, typeIdOf } from './conversion/index.js';
+export { ClassPlan } from './conversion/json/class-plan.js';
+export { delayLadder, LadderTopology } from './delay/ladder-topology.js';
+export { hasCode, messageOf } from './errors.js';
+export { TopicPattern } from './listener/topic-pattern.js';
+export * as optionKinds from './options/kinds.js';
+export {
+  invalidOption,
+  readOption,
+  refuseUnknownKeys,
+  resolveClientOptions,
+  resolveListenerOptions,
+} from './options/resolve.js';
+export { CLIENT_SCHEMA, LISTENER_SCHEMA, type OptionSchema, OptionSpec } from './options/schema.js';
+export type { ClientSettings } from './options/types.js';
+export { parkingQueue } from './parking/parking.js';
+export * from './public.js';
+export { parseReplyAddress } from './reply.js';
+export { DELAYED_TYPE, DELAYED_TYPE_ARGUMENT } from './topology/exchange.js';
+export { ANONYMOUS_PREFIX } from './topology/queue.js';

@@ -1,0 +1,47 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { PayloadType } from '../conversion/index.js';
+import type { HandleContext } from '../interceptor.js';
+import type { Message } from '../message.js';
+import type { ListenerOptions } from '../options/types.js';
+
+/** What one parameter of a handler receives. In a batch listener, the first four are arrays. */
+export type HandlerParameter =
+  | { kind: 'payload' }
+  | { kind: 'message' }
+  | { kind: 'headers' }
+  | { kind: 'header'; name: string }
+  | { kind: 'acknowledgment' }
+  | { kind: 'signal' };
+
+export interface Handler {
+  /** How errors and traces speak of it, such as `PaymentCheck.check`. */
+  name: string;
+  /** The payload's type; in a batch listener, that of one item. Without it, or as `Object`, any payload fits. */
+  type?: PayloadType;
+  schema?: StandardSchemaV1;
+  /** A topic pattern that the routing key must match. */
+  routingKey?: string;
+  /** Gets what no other handler takes. */
+  isDefault?: boolean;
+  /** Where the result goes when the message has no `replyTo`: `exchange/key` or a queue's name. */
+  sendTo?: string;
+  /** Default: the payload alone. */
+  parameters?: readonly HandlerParameter[];
+  invoke(...values: never[]): unknown;
+}
+
+export interface ListenerEndpoint extends ListenerOptions {
+  id: string;
+  queues: readonly string[];
+  handlers: readonly Handler[];
+}
+
+export interface RabbitListenerErrorHandler {
+  /** Return to count the message as handled, with the value as its reply. Throw to go on with retrying and parking. */
+  handleError(error: unknown, context: HandleContext): unknown;
+}
+
+export interface MessageRecoverer {
+  /** Takes a message that failed for good. It is acknowledged when this returns, and parked if this throws. */
+  recover(message: Message, error: unknown): void | Promise<void>;
+}

@@ -1,0 +1,115 @@
+import type { PayloadType, TypeRegistry } from '../conversion/index.js';
+import { AmqpError } from '../errors.js';
+import type { Message } from '../message.js';
+import type { Handler } from './endpoint.js';
+import { TopicPattern } from './topic-pattern.js';
+
+const NO_MATCH = Number.POSITIVE_INFINITY;
+/** Further than any chain of superclasses. */
+const ANY_LIST = 1000;
+const ANYTHING = 2000;
+
+const isUntyped = (type: PayloadType | undefined): boolean => type === undefined || type === Object;
+
+/** How many steps of inheritance lead from what a message claims to be to what a handler takes. */
+function distance(claimed: unknown, wanted: PayloadType | undefined): number {
+  if (isUntyped(wanted)) return ANYTHING;
+  if (Array.isArray(claimed)) {
+    if (Array.isArray(wanted)) return distance(claimed[0], wanted[0]);
+    return wanted === Array ? ANY_LIST : NO_MATCH;
+  }
+  let steps = 0;
+  for (let type = claimed; typeof type === 'function'; type = Object.getPrototypeOf(type)) {
+    if (type === wanted) return steps;
+    steps++;
+  }
+  return NO_MATCH;
+}
+
+function sameType(a: PayloadType | undefined, b: PayloadType | undefined): boolean {
+  if (Array.isArray(a) && Array.isArray(b)) return a[0] === b[0];
+  return a === b || (isUntyped(a) && isUntyped(b));
+}
+
+interface Row {
+  handler: Handler;
+  pattern: TopicPattern | undefined;
+}
+
+const specificity = (row: Row): number => row.pattern?.specificity ?? 0;
+
+/** Chooses the handler for a message: by the most specific routing-key pattern, then by the most specific type. */
+export class HandlerTable {
+  private readonly rows: readonly Row[];
+  private readonly fallback: Handler | undefined;
+  private readonly sole: Handler | undefined;
+
+  constructor(
+    private readonly listenerId: string,
+    handlers: readonly Handler[],
+    private readonly types: TypeRegistry,
+  ) {
+    const defaults = handlers.filter((handler) => handler.isDefault);
+    const [first, second] = defaults;
+    if (first && second) throw this.ambiguity(first, second, 'are both the default', 'Keep isDefault on one');
+    this.fallback = first;
+    this.rows = handlers
+      .filter((handler) => !handler.isDefault)
+      .map((handler) => ({
+        handler,
+        pattern: handler.routingKey === undefined ? undefined : new TopicPattern(handler.routingKey),
+      }))
+      .sort((a, b) => specificity(b) - specificity(a));
+    this.sole = handlers.length === 1 && !this.rows[0]?.pattern ? handlers[0] : undefined;
+    this.refuseTies();
+  }
+
+  select(message: Message): Handler {
+    // A listener's one declared type beats the header, as in Spring.
+    if (this.sole) return this.sole;
+    const routingKey = message.properties.receivedRoutingKey ?? '';
+    const claimed = this.types.typeOf(message);
+    const candidates = this.rows.filter((row) => row.pattern?.matches(routingKey) ?? true);
+    let best: Row | undefined;
+    let shortest = NO_MATCH;
+    for (const row of candidates) {
+      if (best && specificity(row) < specificity(best)) break;
+      // Where the routing key alone points to one handler, its declared type beats a header that says nothing known.
+      const byKey = row.pattern && (claimed === undefined || claimed === String) && isAloneAtItsRank(row, candidates);
+      const steps = byKey ? 0 : distance(claimed, row.handler.type);
+      if (steps < shortest) [best, shortest] = [row, steps];
+    }
+    const handler = best?.handler ?? this.fallback;
+    if (handler) return handler;
+    const typeId = message.properties.getHeader('__TypeId__') ?? message.properties.contentType ?? 'unknown';
+    throw new AmqpError(
+      'NO_HANDLER',
+      `Listener ${this.listenerId} has no handler for type "${String(typeId)}" with routing key "${routingKey}". ` +
+        'Add one, or a @RabbitHandler({ isDefault: true }).',
+    );
+  }
+
+  private refuseTies(): void {
+    for (const [index, row] of this.rows.entries()) {
+      for (const other of this.rows.slice(index + 1)) {
+        if (specificity(row) !== specificity(other) || !sameType(row.handler.type, other.handler.type)) continue;
+        if (row.pattern && other.pattern && !row.pattern.overlaps(other.pattern)) continue;
+        const cure = isUntyped(row.handler.type)
+          ? 'Name a class in @RabbitHandler(Type), since an interface or a union leaves no trace at run time, or give them different routing keys'
+          : 'Give them different types or routing keys';
+        throw this.ambiguity(row.handler, other.handler, 'would take the same messages', cure);
+      }
+    }
+  }
+
+  private ambiguity(a: Handler, b: Handler, clash: string, cure: string): AmqpError {
+    return new AmqpError(
+      'AMBIGUOUS_HANDLER',
+      `Listener ${this.listenerId}: ${a.name} and ${b.name} ${clash}. ${cure}.`,
+    );
+  }
+}
+
+function isAloneAtItsRank(row: Row, candidates: readonly Row[]): boolean {
+  return candidates.every((other) => other === row || specificity(other) !== specificity(row));
+}

@@ -1,0 +1,63 @@
+import {
+  AmqpRejectAndDontRequeueError,
+  ImmediateAcknowledgeAmqpError,
+  ImmediateRequeueAmqpError,
+  ValidationError,
+} from '../errors.js';
+import type { Message } from '../message.js';
+import type { ListenerSettings } from '../options/types.js';
+import { DIRECT_REPLY_TO } from '../reply.js';
+import { backoffInterval } from '../support/time.js';
+import type { Handler } from './endpoint.js';
+
+/** What is to become of a message. */
+export type Outcome =
+  | { kind: 'ack' }
+  /** The handler settles it itself. */
+  | { kind: 'leave' }
+  | { kind: 'requeue'; error: unknown }
+  | { kind: 'retry'; error: unknown; attempt: number; delay: number }
+  | { kind: 'park'; error: unknown }
+  | { kind: 'reply'; address: string; result: unknown }
+  /** The caller is told of the failure. */
+  | { kind: 'refuse'; address: string; error: unknown };
+
+export const ACK: Outcome = { kind: 'ack' };
+const LEAVE: Outcome = { kind: 'leave' };
+
+/** Decides outcomes, and does nothing about them. */
+export class OutcomePolicy {
+  constructor(private readonly settings: ListenerSettings) {}
+
+  succeeded(message: Message, handler: Handler, result: unknown): Outcome {
+    const caller = this.callerOf(message);
+    const address = caller ?? handler.sendTo;
+    // Behind a direct reply-to there is always somebody waiting, who would otherwise time out.
+    const answers = (result !== undefined && result !== null) || caller?.startsWith(DIRECT_REPLY_TO);
+    if (address !== undefined && answers) return { kind: 'reply', address, result: result ?? null };
+    return this.settings.ackMode === 'manual' ? LEAVE : ACK;
+  }
+
+  /** The message could not be unpacked, converted or validated, or has no handler. */
+  unreadable(message: Message, error: unknown): Outcome {
+    const address = this.callerOf(message);
+    return address === undefined ? { kind: 'park', error } : { kind: 'refuse', address, error };
+  }
+
+  failed(message: Message, error: unknown): Outcome {
+    if (error instanceof ImmediateRequeueAmqpError) return { kind: 'requeue', error };
+    const address = this.callerOf(message);
+    if (address !== undefined) return { kind: 'refuse', address, error };
+    if (error instanceof ImmediateAcknowledgeAmqpError) return ACK;
+    const attempt = message.properties.retryCount + 1;
+    const { retry } = this.settings;
+    const hopeless = error instanceof AmqpRejectAndDontRequeueError || error instanceof ValidationError;
+    if (hopeless || attempt >= retry.maxAttempts) return { kind: 'park', error };
+    return { kind: 'retry', error, attempt, delay: backoffInterval(retry, attempt) };
+  }
+
+  /** A batch handler's result belongs to no one message, so its messages are not requests. */
+  private callerOf(message: Message): string | undefined {
+    return this.settings.batch ? undefined : message.properties.replyTo || undefined;
+  }
+}

@@ -1,0 +1,60 @@
+export type { QueueInfo } from './connection/channel.js';
+export type { ConnectionStatus } from './connection/link.js';
+export { ConnectionFactory } from './connection-factory.js';
+export { type Compression, type MessageConverter, MessageType, type PayloadType } from './conversion/index.js';
+export {
+  AmqpError,
+  AmqpRejectAndDontRequeueError,
+  BrokerError,
+  ConversionError,
+  ImmediateAcknowledgeAmqpError,
+  ImmediateRequeueAmqpError,
+  RemoteError,
+  ValidationError,
+} from './errors.js';
+export type { ConnectionEvent, MessageFailureEvent, RabbitEventMap, RabbitEvents } from './events.js';
+export type { HandleContext, RabbitInterceptor, SendContext } from './interceptor.js';
+export { Acknowledgment } from './listener/acknowledgment.js';
+export type {
+  Handler,
+  HandlerParameter,
+  ListenerEndpoint,
+  MessageRecoverer,
+  RabbitListenerErrorHandler,
+} from './listener/endpoint.js';
+export { ListenerContainer, type ListenerStatus } from './listener/listener-container.js';
+export { consoleLogger, type Logger, type LogLevel } from './logger.js';
+export { Message, type MessageHeaders, type MessagePostProcessor, MessageProperties } from './message.js';
+export type {
+  AckMode,
+  BatchingOptions,
+  BatchOptions,
+  ClientOptions,
+  ListenerDefaults,
+  ListenerOptions,
+  RetryOptions,
+  TemplateOptions,
+} from './options/types.js';
+export type { ParkedMessage, ParkedOptions, ReplayOptions } from './parking/parked-messages.js';
+export { RabbitAdmin } from './rabbit-admin.js';
+export type { Clock } from './support/time.js';
+export { AmqpTemplate } from './template/amqp-template.js';
+export { BatchingRabbitTemplate } from './template/batching-template.js';
+export { RabbitTemplate } from './template/rabbit-template.js';
+export { RepublishMessageRecoverer } from './template/republish-recoverer.js';
+export type { ConvertOptions, ReceiveOptions, RequestOptions, SendOptions } from './template/send-options.js';
+export { Binding, type BindingOptions } from './topology/binding.js';
+export { BindingBuilder } from './topology/binding-builder.js';
+export { type Declarable, Declarables } from './topology/declarable.js';
+export {
+  CustomExchange,
+  DirectExchange,
+  Exchange,
+  type ExchangeOptions,
+  FanoutExchange,
+  HeadersExchange,
+  TopicExchange,
+} from './topology/exchange.js';
+export { ExchangeBuilder } from './topology/exchange-builder.js';
+export { AnonymousQueue, Queue, type QueueOptions } from './topology/queue.js';
+export { QueueBuilder } from './topology/queue-builder.js';

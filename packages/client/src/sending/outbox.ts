@@ -1,0 +1,75 @@
+import { randomUUID } from 'node:crypto';
+import type { Link } from '../connection/link.js';
+import type { Publication } from '../connection/wire.js';
+import { type Compression, compress } from '../conversion/index.js';
+import type { Delayer } from '../delay/delayer.js';
+import { DELAY_HEADER, type Message } from '../message.js';
+import type { ClientSettings } from '../options/types.js';
+import { type ChannelOwner, Publisher } from './publisher.js';
+import { PendingSends, type Preparation, Send } from './send.js';
+
+/** Where every outgoing message is handed in. */
+export class Outbox {
+  readonly pending: PendingSends;
+  private readonly publishers = new Set<Publisher>();
+  private readonly prompt: Publisher;
+  /** Delayed sends may have to wait for the ladder to be declared, and the others should not wait with them. */
+  private readonly delayed: Publisher;
+
+  constructor(
+    private readonly link: Link,
+    private readonly delayer: Delayer,
+    private readonly settings: ClientSettings,
+  ) {
+    this.pending = new PendingSends(settings.maxPendingBytes);
+    this.prompt = this.openPublisher();
+    this.delayed = this.openPublisher();
+  }
+
+  /** Gives the message an id if it has none, and plans its compression and its delay. */
+  createSend(publication: Publication, compression?: Compression, uniqueId: boolean = false): Send {
+    const { properties } = publication.message;
+    const unique = uniqueId || properties.messageId === undefined;
+    properties.messageId ??= randomUUID();
+    const delay = properties.headers[DELAY_HEADER] === undefined ? undefined : this.delayer.plan(properties.delay);
+    return new Send(publication, unique, compression ? compressThen(compression, delay) : delay);
+  }
+
+  send(send: Send): Promise<void> {
+    const delayed = send.prepare !== undefined && send.original?.message.properties.delay !== undefined;
+    return (delayed ? this.delayed : this.prompt).enqueue(send);
+  }
+
+  sendToQueue(queue: string, message: Message): Promise<void> {
+    return this.send(this.createSend({ exchange: '', routingKey: queue, message, mandatory: true }));
+  }
+
+  /** Brings a received message back to its own queue after `delay`, as it first arrived. */
+  sendBack(message: Message, delay: number, failedAttempts: number): Promise<void> {
+    const { receivedExchange: exchange = '', receivedRoutingKey: routingKey = '' } = message.properties;
+    const publication = { exchange, routingKey, message, mandatory: true };
+    return this.delayed.enqueue(new Send(publication, false, this.delayer.planReturn(delay, failedAttempts)));
+  }
+
+  openPublisher(owner?: ChannelOwner): Publisher {
+    const publisher = new Publisher(this.link, this.pending, this.settings.sendTimeout, owner);
+    this.publishers.add(publisher);
+    return publisher;
+  }
+
+  closePublisher(publisher: Publisher): void {
+    this.publishers.delete(publisher);
+    publisher.close();
+  }
+
+  close(): void {
+    for (const publisher of this.publishers) this.closePublisher(publisher);
+  }
+}
+
+function compressThen(compression: Compression, next: Preparation | undefined): Preparation {
+  return async (publication: Publication): Promise<Publication> => {
+    const compressed = { ...publication, message: await compress(publication.message, compression) };
+    return next ? next(compressed) : compressed;
+  };
+}

@@ -1,0 +1,191 @@
+import type { Channel } from '../connection/channel.js';
+import { closedError, type Link } from '../connection/link.js';
+import { CONNECTION_LOST } from '../connection/refusal.js';
+import type { Publication } from '../connection/wire.js';
+import { type AmqpError, BrokerError, hasCode } from '../errors.js';
+import { isPromise } from '../support/async.js';
+import { Fifo } from '../support/fifo.js';
+import { ConfirmWindow } from './confirm-window.js';
+import type { PendingSends, Send } from './send.js';
+import { refusedError, timeoutError } from './send-errors.js';
+import { TrackRecord } from './track-record.js';
+
+/** For sends that belong to the channel they went out on, as requests do. These are never sent twice. */
+export interface ChannelOwner {
+  opened(channel: Channel): Promise<void>;
+  closed(failure: AmqpError): void;
+}
+
+/** Writes sends to a confirm channel, in order, and settles each when the broker has answered or its time is up. */
+export class Publisher {
+  private readonly waiting = new Fifo<Send>();
+  private readonly record = new TrackRecord();
+  /** Exchanges found missing, and the deadline of a send made at that moment. Earlier sends need not ask again. */
+  private readonly missing = new Map<string, { refusal: BrokerError; upTo: number }>();
+  private window = new ConfirmWindow();
+  private channel: Channel | undefined;
+  /** The one send in flight, while the broker may yet refuse it. */
+  private alone: Publication | undefined;
+  /** Sends up to this deadline were in flight when the broker refused one, and it is not yet known which. */
+  private suspectsUpTo = 0;
+  private busy = false;
+  private bufferFull = false;
+  private timer: NodeJS.Timeout | undefined;
+  private closed = false;
+
+  constructor(
+    private readonly link: Link,
+    private readonly pending: PendingSends,
+    private readonly timeout: number,
+    private readonly owner?: ChannelOwner,
+  ) {}
+
+  enqueue(send: Send): Promise<void> {
+    if (this.closed) send.fail(closedError());
+    if (!send.admitTo(this.pending)) return send.done;
+    send.deadline = performance.now() + this.timeout;
+    this.timer ??= setTimeout(this.expire, this.timeout);
+    this.waiting.push(send);
+    this.pump();
+    return send.done;
+  }
+
+  close(): void {
+    this.closed = true;
+    clearTimeout(this.timer);
+    for (const send of [...this.window.takeWhile(() => true), ...this.waiting.clear()]) send.fail(closedError());
+    void this.channel?.close();
+  }
+
+  private readonly pump = (): void => {
+    for (let send = this.waiting.peek(); send; send = this.waiting.peek()) {
+      if (send.settled) this.waiting.shift();
+      else if (this.busy) return;
+      else if (!this.channel) this.occupy(this.openChannel());
+      else if (!this.channel.open || this.bufferFull || this.alone) return;
+      else if (this.link.blocked !== undefined) return void this.link.whenUnblocked(this.pump);
+      else if (!send.prepared) this.prepare(send);
+      else if (!this.write(this.channel, send, send.prepared)) return;
+    }
+    if (this.missing.size > 0) this.missing.clear();
+  };
+
+  /** Holds up the line until `work` is done, which keeps the sends in order. */
+  private occupy(work: Promise<void>): void {
+    this.busy = true;
+    void work.then(() => {
+      this.busy = false;
+      this.pump();
+    });
+  }
+
+  private prepare(send: Send): void {
+    const accept = (publication: Publication | undefined): void => {
+      if (!send.settled) send.prepared = publication;
+    };
+    try {
+      const result = send.prepare?.(send.original as Publication);
+      if (isPromise(result)) this.occupy(result.then(accept, (error) => send.fail(error)));
+      else accept(result);
+    } catch (error) {
+      send.fail(error);
+    }
+  }
+
+  /** Returns false if the send has to wait for confirms first. */
+  private write(channel: Channel, send: Send, publication: Publication): boolean {
+    const risky = send.deadline <= this.suspectsUpTo || !this.record.covers(publication);
+    const missing = risky ? this.missing.get(publication.exchange) : undefined;
+    if (missing && send.deadline <= missing.upTo) {
+      send.fail(refusedError(publication, missing.refusal));
+      return true;
+    }
+    if (this.window.size > 0 && (risky || this.window.clashes(send, publication))) return false;
+    this.waiting.shift();
+    try {
+      this.bufferFull = !channel.publish(publication);
+    } catch (error) {
+      send.fail(error);
+      return true;
+    }
+    send.written = true;
+    this.window.add(send, publication);
+    if (risky) this.alone = publication;
+    return true;
+  }
+
+  private async openChannel(): Promise<void> {
+    try {
+      const channel = await (await this.link.ready()).openChannel('confirm');
+      await this.owner?.opened(channel);
+      if (this.closed) return await channel.close();
+      if (channel.open) this.adopt(channel);
+    } catch (error) {
+      if (!hasCode(error, CONNECTION_LOST)) for (const send of this.waiting.clear()) send.fail(error);
+    }
+  }
+
+  private adopt(channel: Channel): void {
+    const window = new ConfirmWindow();
+    this.channel = channel;
+    this.window = window;
+    this.bufferFull = false;
+    channel.observePublishes({
+      confirmed: (tag: number, multiple: boolean, accepted: boolean): void => {
+        window.confirm(tag, multiple, accepted);
+        if (this.alone && window.size === 0) {
+          this.record.add(this.alone);
+          this.alone = undefined;
+        }
+        this.pump();
+      },
+      returned: window.markReturned.bind(window),
+      drained: (): void => {
+        if (this.channel === channel) this.bufferFull = false;
+        this.pump();
+      },
+    });
+    channel.onClosed((failure) => this.recover(failure));
+  }
+
+  private recover(failure: AmqpError): void {
+    const unconfirmed = this.window.takeWhile(() => true);
+    this.channel = this.alone = undefined;
+    if (failure instanceof BrokerError) this.blame(unconfirmed, failure);
+    this.owner?.closed(failure);
+    for (const send of unconfirmed) {
+      if (this.owner) send.fail(failure);
+      send.returned = false;
+      if (send.prepare) send.prepared = undefined;
+    }
+    this.waiting.prepend(unconfirmed);
+    this.pump();
+  }
+
+  /** The broker does not say which message it refused. Where several were in flight, each goes again, alone. */
+  private blame(unconfirmed: readonly Send[], refusal: BrokerError): void {
+    for (const send of unconfirmed) if (send.prepared) this.record.forget(send.prepared.exchange);
+    const [culprit] = unconfirmed;
+    if (unconfirmed.length > 1) this.suspectsUpTo = (unconfirmed.at(-1) as Send).deadline;
+    if (unconfirmed.length > 1 || !culprit?.prepared) return;
+    if (refusal.replyCode === 404) {
+      this.missing.set(culprit.prepared.exchange, { refusal, upTo: performance.now() + this.timeout });
+    }
+    culprit.fail(refusedError(culprit.prepared, refusal));
+    this.suspectsUpTo = 0;
+  }
+
+  private readonly expire = (): void => {
+    const now = performance.now();
+    const overdue = this.window.takeWhile((send) => send.deadline <= now);
+    while ((this.waiting.peek()?.deadline ?? Number.POSITIVE_INFINITY) <= now)
+      overdue.push(this.waiting.shift() as Send);
+    for (const send of overdue) {
+      if (send.original) send.fail(timeoutError(send.original, send.written, this.link.status, this.timeout));
+    }
+    if (this.window.size === 0) this.alone = undefined;
+    const next = this.window.oldest ?? this.waiting.peek();
+    this.timer = next && setTimeout(this.expire, next.deadline - now);
+    this.pump();
+  };
+}

@@ -1,0 +1,109 @@
+import type { Publication } from '../connection/wire.js';
+import { AmqpError } from '../errors.js';
+import { Activity } from '../support/activity.js';
+
+/** What a send costs in memory beside its body, roughly. */
+const OVERHEAD_BYTES = 700;
+
+/** All the sends that have not settled, on every channel. */
+export class PendingSends {
+  readonly activity = new Activity();
+  private bytes = 0;
+
+  constructor(private readonly maxBytes: number) {}
+
+  admit(bytes: number): boolean {
+    if (this.bytes > 0 && this.bytes + bytes > this.maxBytes) return false;
+    this.bytes += bytes;
+    this.activity.begin();
+    return true;
+  }
+
+  release(bytes: number): void {
+    this.bytes -= bytes;
+    this.activity.end();
+  }
+
+  fullError(): AmqpError {
+    return new AmqpError(
+      'SEND_BUFFER_FULL',
+      `The message was not sent: ${this.bytes} bytes of sends wait for the broker already, and maxPendingBytes is ${this.maxBytes}. ` +
+        'Await your sends, or try again when the broker has caught up.',
+    );
+  }
+}
+
+/** Turns a publication into what goes on the wire. It runs when the message's turn comes, and again for a resend. */
+export type Preparation = (publication: Publication) => Publication | Promise<Publication>;
+
+export function abortedError(signal: AbortSignal): AmqpError {
+  return new AmqpError('ABORTED', 'The operation was aborted.', { cause: signal.reason });
+}
+
+/** One message on its way to the broker, and the promise that its sender holds. */
+export class Send {
+  readonly done: Promise<void>;
+  /** As the application gave it. Dropped on settling, since a settled send may linger in a queue. */
+  original: Publication | undefined;
+  prepared: Publication | undefined;
+  deadline = 0;
+  /** Whether it has gone out at least once, and so may have reached a queue. */
+  written = false;
+  returned = false;
+  /** Set while the application's own `messageId` is in flight. */
+  returnKey: string | undefined;
+  private resolve!: () => void;
+  private reject!: (error: unknown) => void;
+  private pending: PendingSends | undefined;
+  private readonly bytes: number;
+
+  constructor(
+    publication: Publication,
+    /** Whether Springhare made the `messageId`, which is then known to be unique. */
+    readonly uniqueId: boolean,
+    readonly prepare?: Preparation,
+  ) {
+    this.original = publication;
+    this.prepared = prepare ? undefined : publication;
+    this.bytes = publication.message.body.length + OVERHEAD_BYTES;
+    this.done = new Promise((resolve, reject) => {
+      this.resolve = resolve;
+      this.reject = reject;
+    });
+  }
+
+  get settled(): boolean {
+    return this.original === undefined;
+  }
+
+  /** Counts the send against the memory bound, or fails it. */
+  admitTo(pending: PendingSends): boolean {
+    if (this.settled) return false;
+    if (pending.admit(this.bytes)) this.pending = pending;
+    else this.fail(pending.fullError());
+    return !this.settled;
+  }
+
+  abortOn(signal: AbortSignal): void {
+    const abort = (): void => this.fail(abortedError(signal));
+    const detach = (): void => signal.removeEventListener('abort', abort);
+    signal.addEventListener('abort', abort);
+    this.done.then(detach, detach);
+    if (signal.aborted) abort();
+  }
+
+  succeed(): void {
+    if (this.settle()) this.resolve();
+  }
+
+  fail(error: unknown): void {
+    if (this.settle()) this.reject(error);
+  }
+
+  private settle(): boolean {
+    if (this.settled) return false;
+    this.original = this.prepared = undefined;
+    this.pending?.release(this.bytes);
+    return true;
+  }
+}

@@ -1,0 +1,116 @@
+import { inspect } from 'node:util';
+import type { Connection } from '../connection/connection.js';
+import { messageOf } from '../errors.js';
+import type { Logger } from '../logger.js';
+import { Binding } from './binding.js';
+import type { Declarable, DestinationKey } from './declarable.js';
+import { declare } from './declare.js';
+import { Exchange } from './exchange.js';
+import { Queue } from './queue.js';
+
+const rank = (declarable: Declarable): number =>
+  declarable instanceof Exchange ? 0 : declarable instanceof Queue ? 1 : 2;
+
+function bindingKey({ exchange, routingKey, arguments: values }: Binding): string {
+  const table = inspect(values, { sorted: true, depth: null, maxStringLength: null, maxArrayLength: null });
+  return JSON.stringify([exchange, routingKey, table]);
+}
+
+/** What the application has declared, so that it can be declared again after a loss. */
+export class TopologyRegistry {
+  private readonly exchanges = new Map<string, Exchange>();
+  private readonly queues = new Map<string, Queue>();
+  private readonly bindings = new Map<DestinationKey, Map<string, Binding>>();
+  /** Queues that the application described, and that somebody else declares. */
+  private readonly described = new Map<string, Queue>();
+  private readonly delayingExchanges = new Set<string>();
+
+  constructor(private readonly logger: Logger) {}
+
+  queue(name: string): Queue | undefined {
+    return this.queues.get(name) ?? this.described.get(name);
+  }
+
+  owns({ destinationType, destination }: Pick<Binding, 'destination' | 'destinationType'>): boolean {
+    return (destinationType === 'queue' ? this.queues : this.exchanges).has(destination);
+  }
+
+  /** Whether the exchange is of the type `x-delayed-message` on the broker. */
+  delaysItself(exchange: string): boolean {
+    return this.delayingExchanges.has(exchange);
+  }
+
+  async declare(connection: Connection, declarables: readonly Declarable[]): Promise<void> {
+    for (const declarable of declarables.toSorted((a, b) => rank(a) - rank(b))) {
+      await this.declareOne(connection, declarable);
+      this.remember(declarable);
+    }
+  }
+
+  describe(declarables: readonly Declarable[]): void {
+    for (const queue of declarables) if (queue instanceof Queue) this.described.set(queue.name, queue);
+  }
+
+  remember(declarable: Declarable): void {
+    if (declarable instanceof Queue) this.queues.set(declarable.name, declarable);
+    else if (declarable instanceof Exchange) this.exchanges.set(declarable.name, declarable);
+    else {
+      const key: DestinationKey = `${declarable.destinationType}:${declarable.destination}`;
+      this.bindings.set(key, (this.bindings.get(key) ?? new Map()).set(bindingKey(declarable), declarable));
+    }
+  }
+
+  forgetQueue(name: string): void {
+    this.queues.delete(name);
+    this.bindings.delete(`queue:${name}`);
+  }
+
+  forgetExchange(name: string): void {
+    this.exchanges.delete(name);
+    this.delayingExchanges.delete(name);
+    this.bindings.delete(`exchange:${name}`);
+    for (const binding of this.allBindings()) if (binding.exchange === name) this.forgetBinding(binding);
+  }
+
+  forgetBinding(binding: Binding): void {
+    this.bindings.get(`${binding.destinationType}:${binding.destination}`)?.delete(bindingKey(binding));
+  }
+
+  restoreAll(connection: Connection): Promise<void> {
+    return this.restore(connection, [...this.exchanges.values(), ...this.queues.values(), ...this.allBindings()]);
+  }
+
+  /** The queue, its bindings and their exchanges: an auto-delete exchange goes when the queue does. */
+  restoreQueue(connection: Connection, name: string): Promise<void> {
+    const bindings = [...(this.bindings.get(`queue:${name}`)?.values() ?? [])];
+    const exchanges = new Set(bindings.map((binding) => this.exchanges.get(binding.exchange)));
+    const declarables = [...exchanges, this.queues.get(name), ...bindings];
+    return this.restore(
+      connection,
+      declarables.filter((declarable) => declarable !== undefined),
+    );
+  }
+
+  /** One refusal must not keep every other listener from its queue, so it is only logged. */
+  private async restore(connection: Connection, declarables: readonly Declarable[]): Promise<void> {
+    for (const declarable of declarables) {
+      try {
+        await this.declareOne(connection, declarable);
+      } catch (error) {
+        if (!connection.open) throw error;
+        this.logger.warn({ err: error }, messageOf(error));
+      }
+    }
+  }
+
+  private async declareOne(connection: Connection, declarable: Declarable): Promise<void> {
+    const delays = await declare(connection, declarable);
+    if (!(declarable instanceof Exchange)) return;
+    if (delays) this.delayingExchanges.add(declarable.name);
+    else this.delayingExchanges.delete(declarable.name);
+  }
+
+  private allBindings(): Binding[] {
+    return [...this.bindings.values()].flatMap((bindings) => [...bindings.values()]);
+  }
+}
