@@ -47,6 +47,21 @@ test('asks before it takes, purges or deletes, and Enter alone destroys nothing'
   expect((await broker.api('GET', '/queues/%2F/precious')).status).toBe(404);
 });
 
+test('refuses to open a queue whose name the browser would resolve to another path', async () => {
+  await broker.channel.assertQueue('.');
+  const page = await broker.open('#/queues/%2F/.');
+  await page.getByText('A browser cannot address the names').waitFor();
+  expect(await button(page, 'Purge').count()).toBe(0);
+});
+
+test('draws a queue that dead-letters to the exchange that feeds it', async () => {
+  await broker.channel.assertExchange('loop.in', 'direct');
+  await broker.channel.assertQueue('loop.wait', { deadLetterExchange: 'loop.in' });
+  await broker.channel.bindQueue('loop.wait', 'loop.in', 'retry');
+  const page = await broker.open('#/topology?name=loop');
+  await textsOf(page.locator('.edge-label')).toEqual(['retry', 'dead letters']);
+});
+
 test('removes the one binding that was chosen', async () => {
   await broker.channel.assertQueue('bound');
   for (const key of ['a/b~%#', 'kept']) await broker.channel.bindQueue('bound', 'amq.direct', key, { n: 1 });

@@ -14,8 +14,8 @@ interface PollOptions {
   body?: unknown;
   /** Milliseconds from one answer to the next request. */
   every?: number;
-  /** Reload only when the request changes or the user changes something. */
-  hold?: boolean;
+  /** While this is true, only a new request or a change by the user reloads. */
+  hold?: () => boolean;
 }
 
 export const paused = new Store(false);
@@ -59,7 +59,7 @@ export function usePoll<T>(path: string | null, options: PollOptions = {}): Poll
       const every = unreachableSince.value ? SAMPLING_PERIOD : (latest.current.every ?? SAMPLING_PERIOD);
       timer = setTimeout(() => (wanted() ? load() : schedule()), every);
     };
-    const wanted = (): boolean => !document.hidden && !paused.value && !latest.current.hold;
+    const wanted = (): boolean => !document.hidden && !paused.value && !latest.current.hold?.();
     const resume = (): void => {
       if (wanted()) void load();
     };

@@ -3,6 +3,7 @@ import { type Layout, NODE, type Point, type Shape } from './geometry.js';
 
 const MARGIN = 28;
 const GAP = 16;
+const ARROW = 10;
 const LOOSE_COLUMNS = 4;
 
 function route(from: Point, to: Point, bends: Point[], labelWidth: number, label?: Point): Point[] {
@@ -19,7 +20,12 @@ function route(from: Point, to: Point, bends: Point[], labelWidth: number, label
   const side = (NODE.width / 2) * direction;
   // Between neighbouring columns an edge without a label needs no bend.
   const middle = bends.length === 1 && !labelWidth ? [] : bends.flatMap(straighten);
-  return [{ x: from.x + side, y: from.y }, ...middle, { x: to.x - side, y: to.y }];
+  return [
+    { x: from.x + side, y: from.y },
+    ...middle,
+    { x: to.x - side - ARROW * direction, y: to.y },
+    { x: to.x - side, y: to.y },
+  ];
 }
 
 function arrange({ nodes, edges }: Shape): Layout {
@@ -32,7 +38,7 @@ function arrange({ nodes, edges }: Shape): Layout {
   }));
   const connected = new Set(numbered.flatMap(({ v, w }) => [v, w]));
   const graph = new Graph();
-  graph.setGraph({ rankdir: 'LR', nodesep: GAP, edgesep: 12, ranksep: 72, marginx: MARGIN, marginy: MARGIN });
+  graph.setGraph({ rankdir: 'LR', nodesep: GAP, edgesep: 12, ranksep: 104, marginx: MARGIN, marginy: MARGIN });
   for (const id of numbers.values()) if (connected.has(id)) graph.setNode(id, { ...NODE });
   for (const { v, w, width } of numbered) graph.setEdge(v, w, width ? { width, height: 20, labelpos: 'c' } : {});
   if (connected.size) layout(graph);

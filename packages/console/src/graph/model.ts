@@ -32,7 +32,9 @@ export interface Graph {
 // Layout time grows faster than the number of edges, and a denser picture says nothing.
 export const MAX_EDGES = 400;
 const MAX_CLIENTS = 50;
-const MAX_TRACED_BINDINGS = 12;
+// A trace draws its matches first, and misses only while there is room. Its tables have the rest.
+const TRACED_MATCHES = 12;
+const TRACED_MISSES = 6;
 
 class GraphBuilder {
   private readonly nodes = new Map<string, GraphNode>();
@@ -157,7 +159,7 @@ export function traceGraph(vhost: string, trace: Trace): Graph {
   for (const step of trace.steps) graph.exchange(step.exchange, step.type, { dim: false });
   for (const { exchange, via, from, bindings } of trace.steps) {
     if (via === 'alternate') graph.connect(`exchange:${from}`, `exchange:${exchange}`, 'alternate', 'flowing');
-    for (const binding of bindings.slice(0, MAX_TRACED_BINDINGS)) {
+    for (const binding of bindings.filter(({ matched }, index) => index < (matched ? TRACED_MATCHES : TRACED_MISSES))) {
       const { destination, destination_type, matched } = binding;
       if (destination_type === 'queue')
         graph.queue(destination, { dim: !matched, detail: matched ? 'gets a copy' : 'not reached' });

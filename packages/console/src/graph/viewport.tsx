@@ -1,9 +1,23 @@
 import { Maximize, Minus, Plus } from 'lucide';
 import type { TargetedPointerEvent, TargetedWheelEvent, VNode } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Button, type Parent } from '../ui/basics.js';
 
 const SMALLEST_READABLE = 0.65;
+
+/** The corner of a large drawing may be bare, which would look like an empty page. */
+function revealSomeNode(scroller: HTMLElement): void {
+  const view = scroller.getBoundingClientRect();
+  const boxes = [...scroller.querySelectorAll('.node')].map((node) => node.getBoundingClientRect());
+  if (
+    boxes.some(
+      (box) => box.right > view.left && box.left < view.right && box.bottom > view.top && box.top < view.bottom,
+    )
+  )
+    return;
+  const [first] = boxes.sort((a, b) => a.left - b.left || a.top - b.top);
+  if (first) scroller.scrollBy(first.left - view.left - first.height, first.top - view.top - view.height / 2);
+}
 
 /** Scrolls, drags and zooms a drawing of a known size. It starts as small as it must be to fit, while still legible. */
 export function Viewport({ width, height, children }: Parent & { width: number; height: number }): VNode {
@@ -31,6 +45,8 @@ export function Viewport({ width, height, children }: Parent & { width: number; 
     if (chosenScale)
       element.scrollBy((element.scrollLeft + room.width / 2) * growth, (element.scrollTop + room.height / 2) * growth);
   }, [scale]);
+
+  useEffect(() => revealSomeNode(scroller.current as HTMLElement), [width, height, room]);
 
   const zoom = (factor: number): void => setChosenScale(Math.min(2, Math.max(Math.min(whole, 0.3), scale * factor)));
   const onWheel = (event: TargetedWheelEvent<HTMLElement>): void => {

@@ -13,8 +13,15 @@ import { Facts, FieldList, NameLink, RoutingKey } from '../ui/values.js';
 /** The most of a body that lists ask the broker for, and the most that is formatted. */
 export const BODY_LIMIT = 50_000;
 
-export function traceHref(vhost: string, { exchange, routing_key, properties }: Message): string {
-  return href(['trace'], { vhost, exchange, key: routing_key, headers: printFields(properties.headers) });
+/** A parked message is traced as it was first published. */
+export function traceHref(vhost: string, message: Message): string {
+  const {
+    'x-original-exchange': exchange = message.exchange,
+    'x-original-routingKey': key = message.routing_key,
+    'x-exception-stacktrace': _stack,
+    ...headers
+  } = message.properties.headers ?? {};
+  return href(['trace'], { vhost, exchange: String(exchange), key: String(key), headers: printFields(headers) });
 }
 
 function Body({ message }: { message: Message }): VNode {

@@ -63,7 +63,7 @@ export function MessageList<M extends Message>({
                 <span class="headline">
                   {headline?.(message) ?? (
                     <>
-                      <span class="muted">{exchangeName(message.exchange)}</span>{' '}
+                      <span class="muted">{exchangeName(message.exchange)} ›</span>{' '}
                       <RoutingKey of={message.routing_key} />
                     </>
                   )}
@@ -93,7 +93,11 @@ interface MessagePagesProps<M, S> extends Omit<RowProps<M>, 'mark'> {
   tools?: (slice: S) => ComponentChildren;
 }
 
-/** Pages of messages from the broker. They hold still while one is unfolded, so that it can be read. */
+function isAiming(): boolean {
+  return matchMedia('(hover: hover)').matches && document.querySelector('.message-row .actions:hover') !== null;
+}
+
+/** Pages of messages from the broker. They hold still while one is unfolded or the pointer is on its buttons. */
 export function MessagePages<M extends Message, S extends Slice<M> = Slice<M>>({
   path,
   query,
@@ -107,7 +111,7 @@ export function MessagePages<M extends Message, S extends Slice<M> = Slice<M>>({
   const offset = (usePageNumber() - 1) * PAGE_SIZE;
   const polled = usePoll<S>(path, {
     query: { ...query, offset, limit: PAGE_SIZE, truncate: BODY_LIMIT },
-    hold: open !== undefined,
+    hold: () => open !== undefined || isAiming(),
   });
   if (
     open !== undefined &&
@@ -124,7 +128,9 @@ export function MessagePages<M extends Message, S extends Slice<M> = Slice<M>>({
             <>
               <div class="toolbar">
                 <span class="caption">{caption}</span>
-                {open !== undefined && <Badge tone="warn">held while you read</Badge>}
+                <span class="held">
+                  <Badge tone="warn">holding still</Badge>
+                </span>
                 <Pager total={slice.total} size={PAGE_SIZE} />
                 {tools?.(slice)}
               </div>

@@ -42,8 +42,8 @@ export function DelayedPage({ vhost }: { vhost: string }): VNode {
   const { exchange } = useRoute().query;
   const empty = (
     <Empty icon={Clock} title="No message is waiting for its time">
-      Send to a delayed exchange with <code>{'{ delay: 60_000 }'}</code> or an <code>x-delay</code> header, and the
-      message waits here until it is due.
+      Send to a delayed exchange with the <code>delay</code> option or an <code>x-delay</code> header, and the message
+      waits here until it is due.
     </Empty>
   );
   const actions = exchange && (

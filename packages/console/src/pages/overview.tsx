@@ -83,10 +83,7 @@ function Summary({ vhost, overview }: { vhost: string; overview: Overview }): VN
               ['Version', `${overview.product_name} ${overview.product_version}`],
               ['Running for', node?.uptime && duration(node.uptime)],
               ['Memory', node && bytes(node.mem_used)],
-              [
-                'Of it, messages',
-                node?.mem_limit ? `${bytes(node.mem_messages)}, limit ${bytes(node.mem_limit)}` : undefined,
-              ],
+              ['For messages', node?.mem_limit ? `${bytes(node.mem_messages)} of ${bytes(node.mem_limit)}` : undefined],
               ['Free disk', node?.disk_free ? bytes(node.disk_free) : undefined],
               ['Listening on', overview.listeners && <FieldList of={listeners} />],
             ]}

@@ -58,7 +58,7 @@ function Step({ vhost, step }: { vhost: string; step: TraceStep }): VNode {
                 <Badge tone={row.matched ? 'good' : 'plain'}>{row.matched ? 'matches' : 'no match'}</Badge>
               ),
             },
-            { title: 'Why', cell: (row) => <span class="muted">{row.reason}</span> },
+            { title: 'Why', minor: true, cell: (row) => <span class="muted">{row.reason}</span> },
           ]}
         />
       )}

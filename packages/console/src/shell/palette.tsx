@@ -18,11 +18,13 @@ function useDestinations(text: string): Destination[] {
   const { vhost } = useRoute();
   const queues = useNames('queue', vhost, text || null, 7);
   const exchanges = useNames('exchange', vhost, text || null, 4);
-  return [
+  const matching = [
     ...SECTIONS.map(({ label, path, icon, key }) => ({ label, link: href([path]), icon, note: `g ${key}` })),
     ...queues.map((label) => ({ label, link: queueHref(vhost, label), icon: Layers, note: 'queue' })),
     ...exchanges.map((label) => ({ label, link: exchangeHref(vhost, label), icon: Split, note: 'exchange' })),
   ].filter(({ label }) => label.toLowerCase().includes(text.toLowerCase()));
+  // The shortest name is the closest match.
+  return text ? matching.sort((a, b) => a.label.length - b.label.length) : matching;
 }
 
 function Palette(): VNode {

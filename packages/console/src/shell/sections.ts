@@ -7,7 +7,7 @@ import {
   type IconNode,
   Layers,
   Route,
-  Settings2,
+  Settings,
   Split,
   Unlink,
   Waypoints,
@@ -44,7 +44,7 @@ export const SECTION_GROUPS: { title?: string; sections: Section[] }[] = [
     sections: [
       { path: 'connections', label: 'Connections', icon: Cable, key: 'c' },
       { path: 'channels', label: 'Channels', icon: ArrowLeftRight, key: 'h' },
-      { path: 'admin', label: 'Admin', icon: Settings2, key: 'a' },
+      { path: 'admin', label: 'Admin', icon: Settings, key: 'a' },
     ],
   },
 ];

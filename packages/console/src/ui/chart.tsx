@@ -106,7 +106,7 @@ export function RateChart({ of = {}, actions }: { of?: MessageStats; actions?: V
     { label: 'Published', tone: 'exchange', details: of.publish_details },
     { label: 'Delivered', tone: 'queue', details: of.deliver_get_details },
     { label: 'Acked', tone: 'consumer', details: of.ack_details },
-    { label: 'Redelivered', tone: 'warn', details: of.redeliver_details },
+    { label: 'Redelivered', tone: 'plain', details: of.redeliver_details },
   ];
   return <Chart title="Message rates" series={series} actions={actions} />;
 }

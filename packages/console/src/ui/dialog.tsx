@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from 'preact';
+import { type ComponentChildren, Fragment, type VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { Store, useStore } from '../state/store.js';
 import { Notice, type Parent } from './basics.js';
@@ -27,7 +27,7 @@ export function DialogHost(): VNode {
       closeDialog();
     };
   }, []);
-  return <div key={dialog?.id}>{dialog?.content}</div>;
+  return <Fragment key={dialog?.id}>{dialog?.content}</Fragment>;
 }
 
 export function Dialog({ label, kind, children }: Parent & { label: string; kind?: 'palette' }): VNode {

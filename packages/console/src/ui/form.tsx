@@ -1,6 +1,6 @@
 import type { InputHTMLAttributes, TargetedSubmitEvent, VNode } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
-import { SLOWLY, usePoll } from '../api/poll.js';
+import { usePoll } from '../api/poll.js';
 import type { Named, Paged } from '../api/types.js';
 import { type Fields, parseFields } from '../text/fields.js';
 import { path } from '../text/url.js';
@@ -165,8 +165,7 @@ export function useNames(kind: 'queue' | 'exchange', vhost: string, text: string
   const query = { page: 1, page_size: limit, name: text ?? '', columns: 'name', sort: 'name' };
   const { data } = usePoll<Paged<Named>>(text === null ? null : path`/${kind}s/${vhost}`, {
     query,
-    every: SLOWLY,
-    hold: true,
+    hold: () => true,
   });
   return data?.items.map((item) => item.name).filter(Boolean) ?? [];
 }

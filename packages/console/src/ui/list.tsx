@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight, Search, SearchX } from 'lucide';
 import type { ComponentChildren, TargetedKeyboardEvent, VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import { usePoll } from '../api/poll.js';
 import type { Named, Paged } from '../api/types.js';
 import { setQuery, usePageNumber, useRoute } from '../state/route.js';
@@ -15,7 +15,7 @@ export const TYPING_PAUSE = 150;
 export function Filter({ label }: { label: string }): VNode {
   const applied = useRoute().query.name ?? '';
   const [text, setText] = useState(applied);
-  useEffect(() => setText(applied), [applied]);
+  useLayoutEffect(() => setText(applied), [applied]);
   useEffect(() => {
     if (text === applied) return;
     const timer = setTimeout(() => setQuery({ name: text, page: undefined }), TYPING_PAUSE);

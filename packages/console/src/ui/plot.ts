@@ -48,6 +48,8 @@ export class Plot {
           stroke: () => this.colour(tone),
           fill: index === 0 ? () => this.colour(tone).replace(')', ', 0.09)') : undefined,
           width: 2,
+          // Acks usually equal deliveries, and a solid line would hide the one below it.
+          dash: index >= 2 ? [4 * devicePixelRatio, 4 * devicePixelRatio] : undefined,
           points: { show: false },
           paths: uPlot.paths.spline?.(),
         })),
