@@ -1,6 +1,6 @@
 import { encodeText } from '../model/wire/text.js';
 import type { Frame } from './frame.js';
-import { shortText } from './headers.js';
+import { detached, shortText } from './headers.js';
 import { StompError } from './stomp-error.js';
 
 /** Where a SEND goes, or what a SUBSCRIBE reads. A queue is reached through the default exchange, by its name. */
@@ -59,7 +59,7 @@ function destination(kind: Destination['kind'], exchange: string, routingKey: st
 
 /** RabbitMQ reads `%2F` and no other escape, although it writes more. */
 function unescapeSegment(segment: string): string {
-  return shortText(segment.replaceAll('%2F', '/'), "A name in 'destination'");
+  return detached(shortText(segment.replaceAll('%2F', '/'), "A name in 'destination'"));
 }
 
 function escapeSegment(segment: string): string {

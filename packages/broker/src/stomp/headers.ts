@@ -23,6 +23,11 @@ export function shortText<Text extends string | undefined>(text: Text, descripti
   return text;
 }
 
+/** A header's value is a slice that keeps all its frame's headers alive. This is a copy, for keeping. */
+export function detached(value: string): string {
+  return ` ${value}`.slice(1);
+}
+
 export function invalidHeader(detail: string): StompError {
   return new StompError('Invalid header', detail);
 }

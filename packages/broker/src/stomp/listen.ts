@@ -20,6 +20,7 @@ export function listen(context: ListenerContext, options: ListenerOptions): Prom
         socket.uncork();
       },
       beat: () => socket.write(HEART_BEAT),
+      isWritable: () => socket.writable,
       pause: () => socket.pause(),
       resume: () => socket.resume(),
       end: () => endSoon(socket),

@@ -18,6 +18,9 @@ const TEXT_PROPERTIES = new Map([
 /** Headers that say something about a delivery. A sender must not be able to forge them. */
 const BROKER_HEADERS = new Set(['subscription', 'destination', 'message-id', 'redelivered', 'ack', 'content-length']);
 
+/** A message to a topic goes to all its subscribers in a row. */
+let lastWritten: { properties: Readonly<Properties>; lines: string } = { properties: {}, lines: '' };
+
 /** The properties of the message that a SEND frame carries. */
 export function propertiesOf(frame: Frame): Properties {
   const headers = new Map<string, Field>();
@@ -50,6 +53,11 @@ export function propertiesOf(frame: Frame): Properties {
 
 /** A message's properties as the header lines of a MESSAGE frame. */
 export function propertyLines(properties: Readonly<Properties>): string {
+  if (lastWritten.properties !== properties) lastWritten = { properties, lines: writeLines(properties) };
+  return lastWritten.lines;
+}
+
+function writeLines(properties: Readonly<Properties>): string {
   const { headers, timestamp, replyTo, priority, deliveryMode } = properties;
   let lines = '';
   for (const [name, { type, value }] of headers ?? []) {

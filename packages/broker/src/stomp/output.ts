@@ -23,7 +23,7 @@ export class Output implements Task {
     private readonly turn: Turn,
     private readonly onRoom: () => void,
   ) {
-    transport.socket.on('drain', () => this.drained());
+    for (const event of ['drain', 'close']) transport.socket.on(event, () => this.drained());
   }
 
   get tooManyReplies(): boolean {
@@ -56,7 +56,9 @@ export class Output implements Task {
   run(): void {
     const { frames, transport } = this;
     this.frames = [];
-    if (frames.length > 0 && transport.socket.writable) transport.write(frames);
+    // A socket that is closing takes nothing, and must not look like a fast reader.
+    if (!transport.isWritable()) this.holdDeliveries();
+    else if (frames.length > 0) transport.write(frames);
     if (!transport.socket.writableNeedDrain) this.drained();
   }
 

@@ -80,7 +80,7 @@ export class Subscriptions {
     const subscription = id.sessionId === this.login.sessionId && this.byConsumerTag.get(id.consumerTag);
     if (!subscription) throw new StompError('Subscription not found', `Message with id "${text}" has no subscription`);
     const outcome = command === 'ACK' ? 'ack' : booleanHeader(frame, 'requeue') === false ? 'reject' : 'requeue';
-    return () => subscription.settle(this.channel, id.tag, outcome);
+    return subscription.settle.bind(subscription, this.channel, id.tag, outcome);
   }
 
   private consume(queue: string, name: SubscriptionName, from: Destination, ackMode: AckMode, args: FieldTable): void {

@@ -1,6 +1,7 @@
 import type { Memory } from '../model/memory.js';
 import type { Message } from '../model/message.js';
 import type { Frame } from './frame.js';
+import { detached } from './headers.js';
 import { FatalStompError, StompError } from './stomp-error.js';
 
 const MAX_HELD = 256 * 2 ** 20;
@@ -31,7 +32,7 @@ export class Transactions {
     if (existing) return;
     const transaction = { steps: [], messages: [], weight: 0 };
     this.charge(transaction, id.length);
-    this.open.set(id, transaction);
+    this.open.set(detached(id), transaction);
   }
 
   /** Keeps `step`, and the message that it will publish, for the COMMIT of the frame's transaction. */

@@ -8,6 +8,7 @@ export interface Transport {
   readonly socket: Socket;
   write(frames: readonly OutgoingFrame[]): void;
   beat(): void;
+  isWritable(): boolean;
   pause(): void;
   resume(): void;
   /** Hangs up after what was written. */

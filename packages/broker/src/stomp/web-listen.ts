@@ -72,6 +72,7 @@ function accept(model: BrokerModel, webSocket: WebSocket, socket: Socket): void 
       socket.uncork();
     },
     beat: () => webSocket.send(HEART_BEAT),
+    isWritable: () => socket.writable && webSocket.readyState === webSocket.OPEN,
     pause: () => webSocket.pause(),
     resume: () => webSocket.resume(),
     end: () => webSocket.close(1000),

@@ -52,6 +52,21 @@ describe.each(TRANSPORTS)('back-pressure over %s', (transport) => {
   });
 });
 
+it('gives no more messages to a WebSocket that closes without reading', async () => {
+  const { connect, depth, model } = await startBroker();
+  const [leaving, sender] = [await connect('WebSocket'), await connect()];
+  await leaving.call('SUBSCRIBE', { id: 1, destination: 'q' });
+  const socket: any = [...model.sessions][0]!.connection!.socket;
+  leaving.socket.pause();
+  while (!depth('q')) await sender.call('SEND', { destination: 'q' }, 'x'.repeat(300_000));
+  const { bytesRead } = socket;
+  leaving.socket.close();
+  await expect.poll(() => socket.bytesRead).toBeGreaterThan(bytesRead);
+  leaving.socket.resume();
+  await leaving.expectClose();
+  expect(depth('q')).toBe(1);
+});
+
 it('carries out what a blocked client sent before it closed its end, and answers it', async () => {
   const { connect, model, depth } = await startBroker();
   const client = await connect();
