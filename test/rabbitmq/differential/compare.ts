@@ -21,13 +21,16 @@ export interface Difference {
  */
 const patience = [1, 3, 6];
 
+/** RabbitMQ closes the connection, where the bundled broker commits. The two plays have nothing to compare after it. */
+const commitToDeletedQueue = /failed to deliver message: \{not_found/;
+
 export async function compare(brokers: Brokers, steps: Step[], subjectPatience = 2): Promise<Difference | undefined> {
   const actual = await play(brokers.subject, steps, subjectPatience);
   let latest: Difference | undefined;
   for (const quietRounds of patience) {
     const expected = await play(brokers.reference, steps, quietRounds);
     const index = actual.findIndex((outcome, at) => outcome.broken || !isDeepStrictEqual(outcome, expected[at]));
-    if (index < 0) return undefined;
+    if (index < 0 || expected[index]?.seen.some((line) => commitToDeletedQueue.test(line))) return undefined;
     if (index < (latest?.agreed.length ?? 0)) continue;
     latest = {
       steps: steps.slice(0, index + 1),

@@ -113,8 +113,11 @@ export class Declarations {
     return this.dice.pick([{}, { k: 1 }, { k: new Typed('b', 1), m: 'x' }, { m: 'x' }, { k: '1' }, { 'x-k': true }]);
   }
 
-  /** At once or never, so that no outcome depends on timing. A quorum queue's expiry always does. */
+  /**
+   * At once or never, so that no outcome depends on timing. A quorum queue's expiry always does, and RabbitMQ is late to
+   * notice that of a message which overtook others by its priority.
+   */
   ttl(): number {
-    return !this.has('quorum') && this.dice.percent(60) ? 0 : 600_000;
+    return !this.has('quorum') && !this.has('priority') && this.dice.percent(60) ? 0 : 600_000;
   }
 }

@@ -32,7 +32,7 @@ export class AmqpChannel implements ChannelEvents {
 
   /** Returns false to have the frame offered again after `Connection.resume`. Throws what ends the connection. */
   frame(type: number, reader: Reader): boolean {
-    if (this.waiting) return false;
+    if (this.waiting && type === FRAME_METHOD) return false;
     const { incoming, model } = this;
     const method = type === FRAME_METHOD && incoming.expects === type ? reader.uint32() : 0;
     if (model.closed) {

@@ -1,17 +1,23 @@
 import { BrokerError } from '../model/errors.js';
 import { uint16At, uint32At } from '../model/wire/reader.js';
-import { copyBytes } from '../model/wire/writer.js';
-import { FRAME_END, FRAME_OVERHEAD, FRAME_START_SIZE } from './protocol.js';
+import { copyBytes, putUint32 } from '../model/wire/writer.js';
+import { FRAME_BODY, FRAME_END, FRAME_OVERHEAD, FRAME_START_SIZE } from './protocol.js';
 
 export interface FrameHandler {
   /**
    * The payload is `buffer[start..end]`, and those bytes are never written to again.
-   * Returning false leaves the frame unread, and stops the reader until `resume`.
+   * Returning false, for a method frame only, leaves it unread and stops the reader until `resume`.
    */
   frame(type: number, channel: number, buffer: Buffer, start: number, end: number): boolean;
 }
 
-/** Cuts a stream into frames in place. Only a frame that spans chunks is copied, and only once. */
+/** The least of a body frame that is worth handing on before the rest has come. */
+const LEAST_PIECE = 1024;
+
+/**
+ * Cuts a stream into frames in place. A large body frame that spans chunks is handed on as several, one from each
+ * chunk. Any other frame that spans chunks is copied, once.
+ */
 export class FrameReader {
   /** The start of a frame whose size is not known yet. */
   private readonly opening = Buffer.allocUnsafe(FRAME_START_SIZE);
@@ -58,7 +64,10 @@ export class FrameReader {
     if (!this.partial) {
       at = this.fill(this.opening, chunk, at);
       if (this.filled < FRAME_START_SIZE) return at;
-      this.partial = Buffer.allocUnsafe(this.sizeAt(this.opening, 0));
+      const size = this.sizeAt(this.opening, 0);
+      const next = this.opening[0] === FRAME_BODY ? this.passPiece(chunk, at, size - FRAME_OVERHEAD) : at;
+      if (next > at || at === chunk.length) return next;
+      this.partial = Buffer.allocUnsafe(size);
       copyBytes(this.opening, 0, FRAME_START_SIZE, this.partial, 0);
     }
     const frame = this.partial;
@@ -68,6 +77,22 @@ export class FrameReader {
     this.filled = 0;
     this.emit(frame, 0, frame.length);
     return at;
+  }
+
+  /** Hands on what the chunk has of the body frame that `opening` begins, if that is worth it. */
+  private passPiece(chunk: Buffer, at: number, size: number): number {
+    const { opening } = this;
+    const available = chunk.length - at;
+    if (available > size) {
+      this.filled = 0;
+      this.handOn(FRAME_BODY, uint16At(opening, 1), chunk, at, at + size);
+      return at + size + 1;
+    }
+    // The last byte never goes ahead of the frame's end marker, which may yet turn out wrong.
+    if (available === size || available < LEAST_PIECE) return at;
+    putUint32(opening, 3, size - available);
+    this.handler.frame(FRAME_BODY, uint16At(opening, 1), chunk, at, chunk.length);
+    return chunk.length;
   }
 
   private fill(target: Buffer, chunk: Buffer, at: number): number {
@@ -86,14 +111,16 @@ export class FrameReader {
   }
 
   private emit(buffer: Buffer, at: number, end: number): boolean {
-    const type = buffer[at] as number;
-    if (buffer[end - 1] !== FRAME_END) {
-      const frame = describeFrame(type, buffer, at + FRAME_START_SIZE, end - 1);
-      throw new BrokerError('FRAME_ERROR', `${frame}: {invalid_frame_end_marker,${buffer[end - 1]}}`);
-    }
-    if (this.handler.frame(type, uint16At(buffer, at + 1), buffer, at + FRAME_START_SIZE, end - 1)) return true;
+    if (this.handOn(buffer[at] as number, uint16At(buffer, at + 1), buffer, at + FRAME_START_SIZE, end - 1))
+      return true;
     this.held.push(buffer.subarray(at));
     return false;
+  }
+
+  private handOn(type: number, channel: number, buffer: Buffer, start: number, end: number): boolean {
+    if (buffer[end] === FRAME_END) return this.handler.frame(type, channel, buffer, start, end);
+    const problem = `{invalid_frame_end_marker,${buffer[end]}}`;
+    throw new BrokerError('FRAME_ERROR', `${describeFrame(type, buffer, start, end)}: ${problem}`);
   }
 }
 

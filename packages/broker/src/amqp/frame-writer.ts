@@ -41,7 +41,7 @@ export abstract class FrameWriter extends Writer {
 
   /** The header frame and the body frames of a message. */
   content(channel: number, message: Message): this {
-    const { head, headStart, headEnd, data, bodyStart, bodySize } = message;
+    const { head, headStart, headEnd, bodyStart, bodySize } = message;
     const propertiesSize = headEnd - headStart;
     const inline = bodySize > 0 && bodySize < UNCOPIED_BODY;
     const headerSize = CONTENT_HEADER_SIZE + propertiesSize;
@@ -54,12 +54,12 @@ export abstract class FrameWriter extends Writer {
     putUint32(buffer, at + FRAME_START_SIZE, BASIC_CLASS << 16);
     putUint32(buffer, at + FRAME_START_SIZE + 4, 0);
     putUint32(buffer, at + FRAME_START_SIZE + 8, bodySize);
-    if (inline && head === data && bodyStart === headEnd + FRAME_OVERHEAD) {
+    if (inline && head === message.data && bodyStart === headEnd + FRAME_OVERHEAD) {
       // It still lies as it arrived, so one copy takes both parts, and the framing between them is written over.
-      copyBytes(data, headStart, bodyStart + bodySize, buffer, propertiesAt);
+      copyBytes(head, headStart, bodyStart + bodySize, buffer, propertiesAt);
     } else {
       copyBytes(head, headStart, headEnd, buffer, propertiesAt);
-      if (inline) copyBytes(data, bodyStart, bodyStart + bodySize, buffer, bodyAt);
+      if (inline) copyBytes(message.data, bodyStart, bodyStart + bodySize, buffer, bodyAt);
     }
     buffer[propertiesAt + propertiesSize] = FRAME_END;
     if (!inline) return this.spliceBody(channel, message);
@@ -68,13 +68,22 @@ export abstract class FrameWriter extends Writer {
     return this;
   }
 
-  private spliceBody(channel: number, { data, bodyStart, bodySize }: Message): this {
-    const most = this.frameMax - FRAME_OVERHEAD;
-    for (let sent = 0; sent < bodySize; sent += most) {
-      const size = Math.min(most, bodySize - sent);
-      this.uint8(FRAME_BODY).uint16(channel).uint32(size);
-      this.splice(data.subarray(bodyStart + sent, bodyStart + sent + size));
-      this.uint8(FRAME_END);
+  private spliceBody(channel: number, { bodyPieces, bodySize }: Message): this {
+    let unframed = bodySize;
+    let room = 0;
+    for (const piece of bodyPieces) {
+      for (let at = 0; at < piece.length; ) {
+        if (room === 0) {
+          room = Math.min(this.frameMax - FRAME_OVERHEAD, unframed);
+          unframed -= room;
+          this.uint8(FRAME_BODY).uint16(channel).uint32(room);
+        }
+        const size = Math.min(room, piece.length - at);
+        this.splice(size === piece.length ? piece : piece.subarray(at, at + size));
+        at += size;
+        room -= size;
+        if (room === 0) this.uint8(FRAME_END);
+      }
     }
     return this;
   }

@@ -5,8 +5,8 @@ import type { Reader } from '../model/wire/reader.js';
 import { BASIC_CLASS, FRAME_BODY, FRAME_HEADER, FRAME_METHOD } from './protocol.js';
 
 const NOTHING = Buffer.alloc(0);
-/** A body's buffer is at most this many times what has come of it, so an announced size alone takes no memory. */
-const GROWTH = 16;
+/** What a piece of a body takes on the heap. */
+const PIECE_OVERHEAD = 128;
 
 /** What the channels of one connection may hold of bodies that have not come whole. */
 export class PartialBodies {
@@ -36,7 +36,9 @@ export class IncomingMessage {
   private headStart = 0;
   private headEnd = 0;
   private bodySize = 0;
-  private body: Buffer = NOTHING;
+  private pieces: Buffer[] = [];
+  /** The memory that the pieces keep alive, which is the whole of each chunk that they lie in. */
+  private pinned = 0;
   private received = 0;
 
   constructor(private readonly partialBodies: PartialBodies) {}
@@ -68,9 +70,12 @@ export class IncomingMessage {
   }
 
   reset(): void {
-    if (this.body !== NOTHING) this.partialBodies.add(-this.body.length);
-    this.head = this.body = NOTHING;
-    this.received = 0;
+    if (this.pinned > 0) {
+      this.partialBodies.add(-this.pinned);
+      this.pieces = [];
+    }
+    this.head = NOTHING;
+    this.received = this.pinned = 0;
     this.expects = FRAME_METHOD;
   }
 
@@ -97,19 +102,18 @@ export class IncomingMessage {
       throw new BrokerError('FRAME_ERROR', `the body is longer than the ${this.bodySize} bytes that its header gave`);
     }
     if (this.received === 0 && received === this.bodySize) return this.finish(buffer, offset);
-    if (received > this.body.length) {
-      const capacity = Math.min(this.bodySize, received * GROWTH);
-      this.partialBodies.add(capacity - this.body.length);
-      const larger = Buffer.allocUnsafeSlow(capacity);
-      this.body.copy(larger, 0, 0, this.received);
-      this.body = larger;
-    }
-    buffer.copy(this.body, this.received, offset, end);
+    if (end === offset) return undefined;
+    const sameChunk = this.pieces.at(-1)?.buffer === buffer.buffer;
+    const pinned = PIECE_OVERHEAD + (sameChunk ? 0 : buffer.buffer.byteLength);
+    this.pinned += pinned;
+    this.partialBodies.add(pinned);
+    this.pieces.push(buffer.subarray(offset, end));
     this.received = received;
-    return received === this.bodySize ? this.finish(this.body, 0) : undefined;
+    if (received < this.bodySize) return undefined;
+    return this.finish(this.pinned > 3 * received ? Buffer.concat(this.pieces) : this.pieces, 0);
   }
 
-  private finish(data: Buffer, bodyStart: number): Message {
+  private finish(data: Buffer | Buffer[], bodyStart: number): Message {
     const { exchange, routingKey, head, headStart, headEnd, bodySize } = this;
     this.reset();
     return new Message(exchange, routingKey, head, headStart, headEnd, data, bodyStart, bodySize);

@@ -74,7 +74,7 @@ export class Outbox extends FrameWriter {
     let from = 0;
     socket.cork();
     for (const { at, bytes } of spliced) {
-      socket.write(buffer.subarray(from, at));
+      if (at > from) socket.write(buffer.subarray(from, at));
       socket.write(bytes);
       from = at;
     }

@@ -53,13 +53,13 @@ export function textOf(field: Field | undefined): string | undefined {
 
 /** Types a JSON-like value as RabbitMQ's HTTP API does: whole numbers are longs, and other numbers doubles. */
 export function toField(value: unknown, depth = 0): Field {
-  if (depth > MAX_TABLE_DEPTH) throw nestedTooDeep();
   if (value === null || value === undefined) return { type: 'void', value: null };
   if (typeof value === 'boolean') return { type: 'bool', value };
   if (typeof value === 'bigint') return { type: 'long', value };
   if (typeof value === 'number') return Number.isSafeInteger(value) ? longField(value) : { type: 'double', value };
   if (typeof value !== 'object') return textField(String(value));
   if (Buffer.isBuffer(value)) return { type: 'binary', value };
+  if (depth >= MAX_TABLE_DEPTH) throw nestedTooDeep();
   if (Array.isArray(value)) return { type: 'array', value: value.map((item) => toField(item, depth + 1)) };
   return { type: 'table', value: toTable(value, depth + 1) };
 }

@@ -40,7 +40,7 @@ export class Message {
     public head: Buffer,
     public headStart: number,
     public headEnd: number,
-    public data: Buffer,
+    private content: Buffer | Buffer[],
     public bodyStart: number,
     readonly bodySize: number,
   ) {
@@ -51,6 +51,16 @@ export class Message {
   static of(exchange: string, routingKey: string, properties: Properties | Buffer, body: Buffer): Message {
     const head = Buffer.isBuffer(properties) ? properties : encodeProperties(properties);
     return new Message(exchange, routingKey, head, 0, head.length, body, 0, body.length);
+  }
+
+  get data(): Buffer {
+    if (Array.isArray(this.content)) this.content = Buffer.concat(this.content, this.bodySize);
+    return this.content;
+  }
+
+  /** A large body stays in the pieces that the socket gave, until something needs it whole. */
+  get bodyPieces(): readonly Buffer[] {
+    return Array.isArray(this.content) ? this.content : [this.body];
   }
 
   get body(): Buffer {
@@ -94,7 +104,7 @@ export class Message {
   /** The same body with some properties changed, and optionally another address. */
   with(changes: Properties, exchange: string = this.exchange, routingKey: string = this.routingKey): Message {
     const head = encodeProperties({ ...this.properties, ...changes });
-    const copy = new Message(exchange, routingKey, head, 0, head.length, this.data, this.bodyStart, this.bodySize);
+    const copy = new Message(exchange, routingKey, head, 0, head.length, this.content, this.bodyStart, this.bodySize);
     copy.extraKeys = this.extraKeys;
     copy.deadLettered = this.deadLettered;
     return copy;
@@ -109,7 +119,7 @@ export class Message {
     const bodyAt = at + this.headEnd - this.headStart;
     copyBytes(this.head, this.headStart, this.headEnd, slab, at);
     copyBytes(this.data, this.bodyStart, this.bodyStart + this.bodySize, slab, bodyAt);
-    this.head = this.data = slab;
+    this.head = this.content = slab;
     this.headStart = at;
     this.headEnd = this.bodyStart = bodyAt;
     return bodyAt + this.bodySize;

@@ -12,6 +12,8 @@ export interface Backlog extends Iterable<Entry> {
   peek(): Entry | undefined;
   shift(): Entry | undefined;
   retain(keep: (entry: Entry) => boolean): void;
+  /** A message found it empty, and went straight to a consumer. */
+  bypassed?(): void;
 }
 
 export function createBacklog(type: QueueType, args: FieldTable): Backlog {
@@ -124,12 +126,17 @@ class QuorumBacklog implements Backlog {
 
   shift(): Entry | undefined {
     const line = this.nextLine();
-    if (line !== this.returned) this.taken = (this.taken + 1) % 3;
+    if (line !== this.returned) this.taken++;
     return line.shift();
   }
 
   retain(keep: (entry: Entry) => boolean): void {
     for (const line of [this.returned, this.high, this.normal]) line.retain(keep);
+    if (!this.peek()) this.taken = 0;
+  }
+
+  bypassed(): void {
+    this.taken++;
   }
 
   *[Symbol.iterator](): Generator<Entry> {

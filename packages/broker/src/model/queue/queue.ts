@@ -132,8 +132,10 @@ export class Queue implements Destination, Task {
       return false;
     }
     this.counters.publish++;
-    if (consumer) consumer.deliver(entry, message);
-    else this.keep(entry);
+    if (consumer) {
+      this.backlog.bypassed?.();
+      consumer.deliver(entry, message);
+    } else this.keep(entry);
     return true;
   }
 

@@ -65,7 +65,7 @@ export class Consumer {
     const { channel } = this;
     if (this.unacked >= this.window) return false;
     if (channel.session.congested) channel.session.stalled.add(this);
-    else if (channel.saturated && !this.noAck) channel.stalled.add(this);
+    else if (channel.saturated) channel.stalled.add(this);
     else return true;
     return false;
   }
@@ -78,7 +78,7 @@ export class Consumer {
 
   settled(): void {
     this.unacked--;
-    if (this.next) return;
+    if (this.next || this.channel.stalled.has(this)) return;
     const { queue } = this;
     if (queue.consumers.all.has(this)) queue.wake(this);
     else if (this.unacked === 0) queue.letGo();
