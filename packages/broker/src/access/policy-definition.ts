@@ -35,7 +35,7 @@ const KEYS = new Map<string, Key>([
   ['alternate-exchange', text('alternate exchange name')],
   // These choose a node or a storage engine. No client can see their effect on a single RabbitMQ 4 node either.
   ['queue-mode', text('queue-mode value', ['default', 'lazy'], 'classic')],
-  ['queue-version', integer(1, 'queue-version value', 'classic')],
+  ['queue-version', integer(1, 'queue-version value')],
   ['queue-leader-locator', text('queue leader locator value', ['client-local', 'balanced', 'random', 'least-leaders'])],
   ['target-group-size', integer(1, 'target group size', 'quorum')],
   ['max-in-memory-length', integer(0, 'maximum in-memory length', 'quorum')],

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ConfirmChannel, ConsumeMessage } from 'amqplib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -79,15 +78,14 @@ test(`${KILLS} kills under load lose no confirmed message and no pending delay`,
 }, async () => {
   const directory = scratchDirectory();
   const ledger = new Ledger();
-  for (const [round, wait] of fc.sample(fc.noBias(fc.nat(400)), { numRuns: KILLS, seed: 1 }).entries()) {
+  for (const [round, confirms] of fc.sample(fc.noBias(fc.nat(4000)), { numRuns: KILLS, seed: 1 }).entries()) {
     const broker = await spawnBroker(directory);
     const [publisher, consumer] = await Promise.all([openChannel(broker.url), openChannel(broker.url)]);
     if (round === 0) await declare(publisher.channel);
     await ledger.consume(consumer.channel, 97);
     const before = ledger.confirmed;
     for (let inFlight = 0; inFlight < 200; inFlight++) ledger.publish(publisher.channel);
-    await expect.poll(() => ledger.confirmed).toBeGreaterThan(before);
-    await sleep(wait);
+    await expect.poll(() => ledger.confirmed, { timeout: 25_000 }).toBeGreaterThan(before + confirms);
     await broker.end('SIGKILL');
   }
 
