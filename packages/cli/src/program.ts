@@ -11,6 +11,11 @@ interface CommandModule {
 const COMMANDS = new Map<string, () => Promise<CommandModule>>([
   ['broker', () => import('./commands/broker.js')],
   ['list', () => import('./commands/list.js')],
+  ['publish', () => import('./commands/publish.js')],
+  ['get', () => import('./commands/get.js')],
+  ['tail', () => import('./commands/tail.js')],
+  ['purge', () => import('./commands/purge.js')],
+  ['parked', () => import('./commands/parked.js')],
   ['add', () => import('./commands/add.js')],
   ['definitions', () => import('./commands/definitions.js')],
 ]);

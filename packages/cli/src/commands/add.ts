@@ -38,17 +38,13 @@ export function register(program: Command): void {
     .option('--write <regex>', 'names that the user may publish and bind to')
     .option('--read <regex>', 'names that the user may consume and bind from')
     .action(addPermissions);
-  const lines = [
-    examplesOf(vhost, 'springhare add vhost shop'),
-    examplesOf(user, 'springhare add user billing --tags management < password.txt'),
-    examplesOf(permissions, "springhare add permissions billing --vhost shop --read '^orders'"),
-  ];
-  examples(add, lines);
-}
-
-function examplesOf(command: Command, line: string): string {
-  examples(command, [line]);
-  return line;
+  const lines = new Map([
+    [vhost, 'springhare add vhost shop'],
+    [user, 'springhare add user billing --tags management < password.txt'],
+    [permissions, "springhare add permissions billing --vhost shop --read '^orders'"],
+  ]);
+  for (const [command, line] of lines) examples(command, [line]);
+  examples(add, [...lines.values()]);
 }
 
 async function addVhost(name: string, options: RemoteOptions & { description?: string }): Promise<void> {

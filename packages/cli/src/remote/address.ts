@@ -27,7 +27,11 @@ export function remoteCommand(parent: Command, usage: string, description: strin
   const command = parent.command(usage).description(description);
   for (const option of [url, management, new Option('--vhost <name>', "in place of the URL's vhost")])
     command.addOption(option.helpGroup('Connection:'));
-  return command.option('--json', 'print JSON, for scripts');
+  return command.option('--json', 'print JSON, for scripts').hook('preAction', () => {
+    // The environment's HTTP API belongs to the environment's broker, and not to one that a flag names.
+    if (command.getOptionValueSource('url') === 'cli' && command.getOptionValueSource('managementUrl') === 'env')
+      command.setOptionValue('managementUrl', undefined);
+  });
 }
 
 export function addressOf(options: RemoteOptions): Address {

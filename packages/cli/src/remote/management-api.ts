@@ -22,8 +22,10 @@ interface Request {
   body?: unknown;
   /** What a 404 means, such as `queue 'orders'`. */
   subject?: string;
-  signal?: AbortSignal;
 }
+
+/** As the `truncate` of a request: more than any message has. */
+export const WHOLE_BODIES = 2 ** 30;
 
 const ANSWER_TIMEOUT = 120_000;
 
@@ -62,13 +64,13 @@ export class ManagementApi {
     return `${kind} '${name}' in vhost '${this.vhost}'`;
   }
 
-  async open(method: string, resource: string, { body, subject, signal }: Request = {}): Promise<IncomingMessage> {
+  async open(method: string, resource: string, { body, subject }: Request = {}): Promise<IncomingMessage> {
     const { managementUrl, authorization } = this.address;
     const url = new URL(managementUrl);
     // Given apart from the URL, whose parser would resolve a queue named `..` to its vhost.
     const target = `${url.pathname.replace(/\/$/, '')}/api${resource}`;
     const headers = { authorization, 'content-type': 'application/json' };
-    const request = (url.protocol === 'https:' ? https : http).request(url, { method, path: target, headers, signal });
+    const request = (url.protocol === 'https:' ? https : http).request(url, { method, path: target, headers });
     request.setTimeout(ANSWER_TIMEOUT, () => request.destroy(new Error('no answer in two minutes')));
     request.end(typeof body === 'string' ? body : JSON.stringify(body));
     const [response] = (await once(request, 'response').catch((cause: NodeJS.ErrnoException) => {

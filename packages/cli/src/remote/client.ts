@@ -1,0 +1,33 @@
+import { type Channel, ConnectionFactory } from '#client';
+import { addressOf, type RemoteOptions } from './address.js';
+
+/** Runs `work` on AMQP connections that close after it. An unreachable broker is an error at once. */
+export async function withConnections<T>(
+  options: RemoteOptions,
+  work: (connections: ConnectionFactory) => Promise<T>,
+): Promise<T> {
+  const connections = new ConnectionFactory({
+    url: addressOf(options).amqpUrl,
+    connectionName: 'springhare.cli',
+    startupTimeout: 0,
+    logLevel: 'silent',
+  });
+  try {
+    await connections.start();
+    return await work(connections);
+  } finally {
+    await connections.close();
+  }
+}
+
+/** What `work` leaves unacknowledged goes back to its queue. */
+export function withChannel<T>(options: RemoteOptions, work: (channel: Channel) => Promise<T>): Promise<T> {
+  return withConnections(options, async ({ core }) => {
+    const channel = await (await core.consumerLink.ready()).openChannel();
+    try {
+      return await work(channel);
+    } finally {
+      await channel.close();
+    }
+  });
+}
