@@ -23,38 +23,52 @@ const [SLOT, PRIORITY, HOLDER, OFFSET, BODY_SIZE, DEADLINE] = [0, 2, 3, 7, 11, 1
 const LENGTH_SIZE = 4;
 const DEAD_LETTERED = 1;
 
+function rowStart(position: number): number {
+  return CHECKSUM_SIZE + position * ROW_SIZE;
+}
+
 /** The rows of a chunk by rising slot, as they are stored. */
 export class ChunkIndex {
   constructor(readonly bytes: Buffer) {}
 
   static allocate(rows: number): ChunkIndex {
-    return new ChunkIndex(Buffer.allocUnsafe(CHECKSUM_SIZE + rows * ROW_SIZE));
+    return new ChunkIndex(Buffer.allocUnsafe(rowStart(rows)));
   }
 
   get length(): number {
     return (this.bytes.length - CHECKSUM_SIZE) / ROW_SIZE;
   }
 
-  row(position: number): Row {
-    const { bytes } = this;
-    const at = CHECKSUM_SIZE + position * ROW_SIZE;
-    return {
-      slot: uint16At(bytes, at + SLOT),
-      priority: bytes[at + PRIORITY] as number,
-      holder: uint32At(bytes, at + HOLDER),
-      bodySize: uint32At(bytes, at + BODY_SIZE),
-      deadline: bytes.readDoubleBE(at + DEADLINE),
-    };
+  slot(position: number): number {
+    return uint16At(this.bytes, rowStart(position) + SLOT);
+  }
+
+  holder(position: number): number {
+    return uint32At(this.bytes, rowStart(position) + HOLDER);
   }
 
   /** Where the row's message starts in the chunk's content. */
   offset(position: number): number {
-    return uint32At(this.bytes, CHECKSUM_SIZE + position * ROW_SIZE + OFFSET);
+    return uint32At(this.bytes, rowStart(position) + OFFSET);
+  }
+
+  bodySize(position: number): number {
+    return uint32At(this.bytes, rowStart(position) + BODY_SIZE);
+  }
+
+  row(position: number): Row {
+    return {
+      slot: this.slot(position),
+      priority: this.bytes[rowStart(position) + PRIORITY] as number,
+      holder: this.holder(position),
+      bodySize: this.bodySize(position),
+      deadline: this.bytes.readDoubleBE(rowStart(position) + DEADLINE),
+    };
   }
 
   set(position: number, row: Row, offset: number): void {
     const { bytes } = this;
-    const at = CHECKSUM_SIZE + position * ROW_SIZE;
+    const at = rowStart(position);
     putUint16(bytes, at + SLOT, row.slot);
     bytes[at + PRIORITY] = row.priority;
     putUint32(bytes, at + HOLDER, row.holder);
@@ -65,11 +79,12 @@ export class ChunkIndex {
 
   /** The position of a slot that has a row. */
   find(slot: number): number {
+    if (slot < this.length && this.slot(slot) === slot) return slot;
     let low = 0;
     let high = this.length - 1;
     while (low < high) {
       const middle = (low + high) >> 1;
-      if (uint16At(this.bytes, CHECKSUM_SIZE + middle * ROW_SIZE + SLOT) < slot) low = middle + 1;
+      if (this.slot(middle) < slot) low = middle + 1;
       else high = middle;
     }
     return low;
@@ -83,8 +98,8 @@ export function encodeStates(states: readonly number[]): Buffer {
 }
 
 export function decodeStates(bytes: Buffer): number[] {
-  const states: number[] = [];
-  for (let at = CHECKSUM_SIZE; at < bytes.length; at += 2) states.push(uint16At(bytes, at));
+  const states = new Array<number>((bytes.length - CHECKSUM_SIZE) / 2);
+  for (let slot = 0; slot < states.length; slot++) states[slot] = uint16At(bytes, CHECKSUM_SIZE + 2 * slot);
   return states;
 }
 

@@ -52,17 +52,17 @@ export class Chunk {
     private readonly states: number[] = [],
   ) {
     for (let position = 0; position < index.length; position++) {
-      const { slot, bodySize } = index.row(position);
-      this.builtWeight += bodySize + ENTRY_WEIGHT;
-      if (states[slot] === REMOVED) continue;
+      const weight = index.bodySize(position) + ENTRY_WEIGHT;
+      this.builtWeight += weight;
+      if (!this.holds(index.slot(position))) continue;
       this.live++;
-      this.liveWeight += bodySize + ENTRY_WEIGHT;
+      this.liveWeight += weight;
     }
   }
 
   /** Whether it holds a message that is larger than a chunk should be, and so holds no other. */
   get oversized(): boolean {
-    return this.index.row(0).bodySize > CHUNK_BYTES;
+    return this.index.bodySize(0) > CHUNK_BYTES;
   }
 
   /** Whether so little of its content is still needed that writing it again gives most of its space back. */
@@ -121,14 +121,12 @@ export class Chunk {
     return this.unsaved ? readMessage(this.unsaved, offset) : this.source.messageAt(this, offset);
   }
 
-  /** The rows of the entries that the last run left. */
-  rows(): Row[] {
-    const rows: Row[] = [];
-    for (let position = 0; position < this.index.length; position++) {
-      const row = this.index.row(position);
-      if (this.holds(row.slot)) rows.push(row);
+  /** Visits the live entries that its index covers. */
+  forEachStored(visit: (slot: number, holder: number) => void): void {
+    const { index } = this;
+    for (let position = 0; position < index.length; position++) {
+      if (this.holds(index.slot(position))) visit(index.slot(position), index.holder(position));
     }
-    return rows;
   }
 
   /** Adds the writes that bring the disk up to date. */

@@ -1,4 +1,4 @@
-import type { Entry } from '../model/entry.js';
+import { Entry } from '../model/entry.js';
 import type { Message } from '../model/message.js';
 import { CHUNK_SLOTS, Chunk } from './chunk.js';
 import { ChunkIndex, decodeStates } from './chunk-format.js';
@@ -12,13 +12,9 @@ import type { Write } from './record.js';
 const COMMITS_BEFORE_COMPACTING = 16;
 const COMPACTIONS_PER_COMMIT = 16;
 
-/** Where an entry is stored, as `Entry.storeRef` holds it. */
+/** Where an entry is stored, as `Entry.storeRef` holds it. No two entries of one run have the same. */
 export function refOf(chunk: Chunk, slot: number): number {
   return chunk.id * CHUNK_SLOTS + slot;
-}
-
-export function slotOf(entry: Entry): number {
-  return entry.storeRef % CHUNK_SLOTS;
 }
 
 /** Every stored message of the broker, in the order of arrival, and what the next commit must write about them. */
@@ -27,6 +23,7 @@ export class Chunks implements Changes {
   private readonly cache: ContentCache;
   private readonly guard = new MoveGuard();
   private dirty = new Set<Chunk>();
+  private lastFound: Chunk | undefined = undefined;
   private lastDirty: Chunk | undefined = undefined;
   /** Each with the number of the commit that found it sparse. */
   private readonly sparse = new Map<Chunk, number>();
@@ -41,7 +38,7 @@ export class Chunks implements Changes {
     this.cache = new ContentCache(database);
     let nextId = leastId;
     for (const [id, index] of database.all('index')) {
-      const chunk = new Chunk(id, this.cache, new ChunkIndex(index), decodeStates(database.get('states', id)));
+      const chunk = new Chunk(id, this.cache, new ChunkIndex(index), decodeStates(database.glance('states', id)));
       chunk.onDisk = true;
       this.chunks.set(id, chunk);
       if (chunk.sparse) this.sparse.set(chunk, 0);
@@ -59,11 +56,8 @@ export class Chunks implements Changes {
     return this.chunks.values();
   }
 
-  of(entry: Entry): Chunk {
-    return this.chunks.get(Math.floor(entry.storeRef / CHUNK_SLOTS)) as Chunk;
-  }
-
-  append(holder: number, entry: Entry, message: Message): Chunk {
+  /** Returns the entry's ref. */
+  append(holder: number, entry: Entry, message: Message): number {
     const full = this.tail;
     if (!full.hasRoomFor(message)) {
       if (full.live === 0) this.chunks.delete(full.id);
@@ -71,25 +65,47 @@ export class Chunks implements Changes {
     }
     const chunk = this.tail;
     const { size } = chunk;
-    entry.storeRef = refOf(chunk, chunk.append(holder, entry, message));
+    const slot = chunk.append(holder, entry, message);
     this.guard.appended();
-    this.committer.added(chunk.size - size);
     this.touch(chunk);
-    return chunk;
+    this.committer.added(chunk.size - size);
+    return refOf(chunk, slot);
   }
 
-  remove(chunk: Chunk, slot: number, bodySize: number): void {
-    chunk.remove(slot, bodySize);
+  holds(ref: number): boolean {
+    return this.find(ref)?.holds(ref % CHUNK_SLOTS) ?? false;
+  }
+
+  /** The entry that the last run left there. */
+  entryAt(ref: number, seq: number): Entry {
+    const chunk = this.find(ref) as Chunk;
+    const { slot, bodySize, priority, deadline } = chunk.row(ref % CHUNK_SLOTS);
+    // A zero that was read as a float would take a heap object in each entry.
+    const entry = new Entry(seq, undefined, bodySize, priority, deadline === 0 ? 0 : deadline);
+    entry.returns = chunk.deliveries(slot);
+    entry.logged = true;
+    entry.storeRef = ref;
+    return entry;
+  }
+
+  read(ref: number): Message {
+    return (this.find(ref) as Chunk).read(ref % CHUNK_SLOTS);
+  }
+
+  setDeliveries(ref: number, count: number): void {
+    const chunk = this.find(ref) as Chunk;
+    chunk.setDeliveries(ref % CHUNK_SLOTS, count);
+    this.touch(chunk);
+  }
+
+  /** Giving `bodySize` saves looking it up. */
+  remove(ref: number, bodySize?: number): void {
+    const chunk = this.find(ref) as Chunk;
+    const slot = ref % CHUNK_SLOTS;
+    chunk.remove(slot, bodySize ?? chunk.row(slot).bodySize);
     if (chunk.live === 0 && chunk !== this.tail) this.chunks.delete(chunk.id);
     this.guard.removedFrom(chunk);
     this.touch(chunk);
-  }
-
-  touch(chunk: Chunk): void {
-    if (chunk === this.lastDirty) return;
-    this.lastDirty = chunk;
-    this.dirty.add(chunk);
-    this.committer.changed();
   }
 
   collect(writes: Write[]): Settle {
@@ -126,6 +142,19 @@ export class Chunks implements Changes {
     return (committed) => {
       for (const chunk of batch) chunk.onDisk = !committed;
     };
+  }
+
+  private find(ref: number): Chunk | undefined {
+    const id = Math.floor(ref / CHUNK_SLOTS);
+    if (this.lastFound?.id !== id) this.lastFound = this.chunks.get(id);
+    return this.lastFound;
+  }
+
+  private touch(chunk: Chunk): void {
+    if (chunk === this.lastDirty) return;
+    this.lastDirty = chunk;
+    this.dirty.add(chunk);
+    this.committer.changed();
   }
 
   private create(id: number): Chunk {

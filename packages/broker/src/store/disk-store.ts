@@ -1,7 +1,7 @@
 import type { BrokerLogger } from '../model/logger.js';
 import type { LogOwner, MessageLog, Store, TopologyRecord } from '../model/store.js';
 import { NO_HOLDER } from './chunk-format.js';
-import { Chunks } from './chunks.js';
+import { Chunks, refOf } from './chunks.js';
 import { Committer, type Settle } from './committer.js';
 import type { Database } from './database.js';
 import { Log } from './log.js';
@@ -104,12 +104,13 @@ export class DiskStore implements Store {
 
   private recoverMessages(): void {
     for (const chunk of this.chunks.all()) {
-      const leastReturns = chunk.id < this.run.crashedBelow ? 1 : 0;
-      for (const row of chunk.rows()) {
-        const log = this.recoveredLogs.get(row.holder);
-        if (log) log.adopt(chunk, row, Math.max(leastReturns, chunk.deliveries(row.slot)));
-        else this.chunks.remove(chunk, row.slot, row.bodySize);
-      }
+      const crashed = chunk.id < this.run.crashedBelow;
+      chunk.forEachStored((slot, holder) => {
+        if (crashed && chunk.deliveries(slot) === 0) chunk.setDeliveries(slot, 1);
+        const log = this.recoveredLogs.get(holder);
+        if (log) log.adopt(refOf(chunk, slot));
+        else this.chunks.remove(refOf(chunk, slot));
+      });
     }
   }
 

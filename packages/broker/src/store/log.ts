@@ -1,76 +1,61 @@
-import { Entry } from '../model/entry.js';
+import type { Entry } from '../model/entry.js';
 import type { Message } from '../model/message.js';
 import type { MessageLog } from '../model/store.js';
-import type { Chunk } from './chunk.js';
-import { NO_HOLDER, type Row } from './chunk-format.js';
-import { type Chunks, refOf, slotOf } from './chunks.js';
+import { NO_HOLDER } from './chunk-format.js';
+import type { Chunks } from './chunks.js';
+
+const LEAST_TO_PRUNE = 64;
 
 /** The entries of one queue, or the pending delays of one exchange, among the chunks that all of them share. */
 export class Log implements MessageLog {
-  /** The slots of its entries in each chunk. A removed slot stays listed until the last one of its chunk goes. */
-  private readonly shares = new Map<Chunk, { live: number; readonly slots: number[] }>();
-  private recovered: Entry[] = [];
+  /** What `destroy` must remove. Those that are gone already are weeded out once they are most of it. */
+  private refs: number[] = [];
+  private live = 0;
+  private destroyed = false;
 
   constructor(
     private readonly holder: number,
     private readonly chunks: Chunks,
   ) {}
 
-  /** Takes an entry that the last run left. */
-  adopt(chunk: Chunk, { slot, bodySize, priority, deadline }: Row, returns: number): void {
-    const entry = new Entry(this.recovered.length + 1, undefined, bodySize, priority, deadline);
-    entry.returns = returns;
-    entry.logged = true;
-    entry.storeRef = refOf(chunk, slot);
-    this.recovered.push(entry);
-    this.share(chunk, slot);
+  /** Counts a stored entry as its own. */
+  adopt(ref: number): void {
+    this.refs.push(ref);
+    this.live++;
   }
 
   recover(restore: (entry: Entry) => void): void {
-    const entries = this.recovered;
-    this.recovered = [];
-    for (const entry of entries) restore(entry);
+    let seq = 0;
+    for (const ref of this.refs) restore(this.chunks.entryAt(ref, ++seq));
   }
 
   append(entry: Entry, message: Message, durable: boolean): void {
-    this.share(this.chunks.append(durable ? this.holder : NO_HOLDER, entry, message), slotOf(entry));
+    entry.storeRef = this.chunks.append(durable ? this.holder : NO_HOLDER, entry, message);
+    this.adopt(entry.storeRef);
   }
 
   delivered(entry: Entry): void {
-    const chunk = this.chunks.of(entry);
-    if (!this.shares.has(chunk)) return;
-    chunk.setDeliveries(slotOf(entry), entry.returns + 1);
-    this.chunks.touch(chunk);
+    if (!this.destroyed) this.chunks.setDeliveries(entry.storeRef, entry.returns + 1);
   }
 
   remove(entry: Entry): void {
-    const chunk = this.chunks.of(entry);
-    const share = this.shares.get(chunk);
     // A consumer may still ack what it holds of a deleted queue.
-    if (share === undefined) return;
-    if (--share.live === 0) this.shares.delete(chunk);
-    this.chunks.remove(chunk, slotOf(entry), entry.bodySize);
+    if (this.destroyed) return;
+    this.chunks.remove(entry.storeRef, entry.bodySize);
+    if (this.refs.length > 4 * --this.live + LEAST_TO_PRUNE) this.prune();
   }
 
   read(entry: Entry): Message {
-    return this.chunks.of(entry).read(slotOf(entry));
+    return this.chunks.read(entry.storeRef);
   }
 
   destroy(): void {
-    for (const [chunk, { slots }] of this.shares) {
-      for (const slot of slots) {
-        if (chunk.holds(slot)) this.chunks.remove(chunk, slot, chunk.row(slot).bodySize);
-      }
-    }
-    this.shares.clear();
+    this.destroyed = true;
+    this.prune();
+    for (const ref of this.refs.splice(0)) this.chunks.remove(ref);
   }
 
-  private share(chunk: Chunk, slot: number): void {
-    const share = this.shares.get(chunk);
-    if (share === undefined) this.shares.set(chunk, { live: 1, slots: [slot] });
-    else {
-      share.live++;
-      share.slots.push(slot);
-    }
+  private prune(): void {
+    this.refs = this.refs.filter((ref) => this.chunks.holds(ref));
   }
 }
