@@ -60,6 +60,10 @@ test('draws a queue that dead-letters to the exchange that feeds it', async () =
   await broker.channel.bindQueue('loop.wait', 'loop.in', 'retry');
   const page = await broker.open('#/topology?name=loop');
   await textsOf(page.locator('.edge-label')).toEqual(['retry', 'dead letters']);
+  const width = async () => (await page.locator('.node').first().boundingBox())!.width;
+  const before = await width();
+  await button(page, 'Zoom in').click();
+  await expect.poll(width).toBeCloseTo(before * 1.25, 0);
 });
 
 test('removes the one binding that was chosen', async () => {
@@ -168,6 +172,15 @@ test('polls only for the page that is shown, and not in a hidden tab', async () 
   await page.clock.runFor(60_000);
   expect(await page.evaluate('asked')).toEqual([]);
   expect(await page.evaluate('hide(false), asked.sort()')).toEqual(['api/exchanges/%2F', 'api/vhosts']);
+});
+
+test('reaches its pages through a menu in a narrow window', async () => {
+  const page = await broker.open('', { viewport: { width: 380, height: 700 } });
+  await button(page, 'Menu').click();
+  await page.getByRole('navigation').getByRole('link', { name: 'Exchanges' }).click();
+  await page.getByRole('link', { name: 'amq.topic' }).waitFor();
+  expect(await page.getByRole('navigation').isVisible()).toBe(false);
+  expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(380);
 });
 
 test('follows the system theme until the user chooses one', async () => {

@@ -29,7 +29,7 @@ const COLUMNS: Column<Consumer>[] = [
       </span>
     ),
   },
-  { title: 'Prefetch', numeric: true, cell: (row) => row.prefetch_count || 'no limit' },
+  { title: 'Prefetch', numeric: true, minor: true, cell: (row) => row.prefetch_count || 'no limit' },
 ];
 
 export function Consumers({ of = [] }: { of?: Consumer[] }): VNode {
