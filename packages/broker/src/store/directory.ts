@@ -8,6 +8,7 @@ import {
   realpathSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -73,8 +74,9 @@ export class DataDirectory {
   }
 
   private prepare(): void {
-    // A first start that was killed may have left half of LMDB's header.
-    if (this.has(DATA_FILE) && this.damage() !== undefined) rmSync(join(this.path, DATA_FILE));
+    // A first start that ran out of disk may have left half of LMDB's header. An empty file may be another broker's.
+    const dataFile = join(this.path, DATA_FILE);
+    if (statSync(dataFile, { throwIfNoEntry: false })?.size && this.damage() !== undefined) rmSync(dataFile);
     writeFileSync(join(this.path, NEW_FORMAT_FILE), `${JSON.stringify({ format: FORMAT_VERSION })}\n`, { flush: true });
   }
 

@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { uint16At, uint32At } from '../model/wire/reader.js';
 
 /** The first byte of a key. docs/durability.md describes what each kind holds. */
 export const KEY_KINDS = { definition: 0x64, index: 0x69, content: 0x6d, run: 0x72, states: 0x73 } as const;
@@ -23,7 +24,8 @@ export function keyOf(kind: KeyKind, id: number): Buffer {
 }
 
 export function idOf(key: Buffer): number {
-  return key.readUIntBE(1, ID_SIZE);
+  // `readUIntBE` gives a float, which would cost a heap object for the ref in each recovered entry.
+  return uint16At(key, 1) === 0 ? uint32At(key, 3) : key.readUIntBE(1, ID_SIZE);
 }
 
 function checksum(key: Buffer, value: Buffer): number {
