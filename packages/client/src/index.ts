@@ -1,11 +1,13 @@
 // The rest is for Springhare's other packages.
 export { asSent } from './arrival.js';
+export { addressesOf } from './connection/address.js';
 export type { Channel } from './connection/channel.js';
 export { TypeRegistry, typeIdOf } from './conversion/index.js';
 export { ClassPlan } from './conversion/json/class-plan.js';
 export { delayLadder, LadderTopology } from './delay/ladder-topology.js';
 export { hasCode, messageOf } from './errors.js';
 export { TopicPattern } from './listener/topic-pattern.js';
+export type { LogMethod } from './logger.js';
 export * as optionKinds from './options/kinds.js';
 export {
   invalidOption,
@@ -19,5 +21,6 @@ export type { ClientSettings } from './options/types.js';
 export { parkingQueue } from './parking/parking.js';
 export * from './public.js';
 export { parseReplyAddress } from './reply.js';
+export { within } from './support/time.js';
 export { DELAYED_TYPE, DELAYED_TYPE_ARGUMENT } from './topology/exchange.js';
 export { ANONYMOUS_PREFIX } from './topology/queue.js';

@@ -53,11 +53,12 @@ export class ApplicationContext {
     this.#publish();
   }
 
-  get<T>(token: Token<T>): T {
-    const dependency = requestFor(token);
+  /** `name` chooses among several beans of a class. */
+  get<T>(token: Token<T>, name?: string): T {
+    const dependency = { ...requestFor(token), name };
     const target = this.#wiring.target(dependency, []);
     if (!target) throw this.#wiring.registry.missing(dependency, []);
-    if (!('source' in target)) return this.container.get(target.serviceIdentifier) as T;
+    if (!('source' in target)) return this.container.get(target.serviceIdentifier, { name: target.name }) as T;
     if (this.started.has(target)) return this.started.get(target) as T;
     if (target.source.kind === 'builtIn') return target.source.create() as T;
     throw new ContextError(

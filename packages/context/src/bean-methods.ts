@@ -1,10 +1,9 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { types } from 'node:util';
-import type { Definition, Source } from './definitions.js';
+import type { Definition, MethodSource } from './definitions.js';
 import { circular } from './registry.js';
 
 type Method = (...args: unknown[]) => unknown;
-type MethodSource = Extract<Source, { kind: 'method' }>;
 
 /** Runs each bean method once, whether the container calls it or another method does. */
 export class BeanMethods {
@@ -18,7 +17,8 @@ export class BeanMethods {
   readonly #asyncCallers = new AsyncLocalStorage<readonly Definition[]>();
 
   /** Replaces the method on the instance alone, so that `super` calls and other instances are unaffected. */
-  intercept(instance: object, bean: Definition, { member, declaredIn }: MethodSource): void {
+  intercept(instance: object, bean: Definition): void {
+    const { member, declaredIn } = bean.origin as MethodSource;
     const own = Object.getOwnPropertyDescriptor(instance, member);
     const method: Method = Reflect.get(instance, member) ?? declaredIn.prototype[member];
     const isAsync =

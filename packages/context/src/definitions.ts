@@ -11,16 +11,24 @@ export type Instances = Iterable<readonly [Token, unknown]> | Readonly<Record<st
 export interface BuiltIn {
   name: string;
   type: Class;
-  /** Further tokens that it answers to. */
+  /** Further tokens that it answers to. Its base classes are not among them by themselves. */
   aliases?: readonly Token[];
   primary?: boolean;
   create(): unknown;
 }
 
+export interface MethodSource {
+  kind: 'method';
+  owner: Definition;
+  declaredIn: Class;
+  member: Member;
+  options: BeanOptions;
+}
+
 /** Where a bean comes from. */
 export type Source =
   | { kind: 'component'; type: Class }
-  | { kind: 'method'; owner: Definition; declaredIn: Class; member: Member; options: BeanOptions }
+  | MethodSource
   | { kind: 'instance'; value: unknown }
   | { kind: 'stub'; value: unknown }
   | { kind: 'builtIn'; create(): unknown };
@@ -36,6 +44,8 @@ export interface Definition {
   type?: Class;
   primary: boolean;
   source: Source;
+  /** The method that declares it, even if a stub has become its source. */
+  readonly origin?: MethodSource;
 }
 
 export function defineComponent(component: unknown, index: number): Definition {
@@ -66,12 +76,14 @@ export function defineBeanMethods(owner: Definition): Definition[] {
   checkDecoratorPlaces(type);
   return beanMethods.members(type).map(({ owner: declaredIn, member, value: options }) => {
     const returned: unknown = Reflect.getOwnMetadata('design:returntype', declaredIn.prototype, member);
+    const origin: MethodSource = { kind: 'method', owner, declaredIn, member, options };
     const isTelling = isClass(returned) && ![Object, Promise, Array, Function].includes(returned as never);
     return {
       ...named(options.name ?? qualifiers.at(declaredIn, member) ?? member, siteOf(type, member)),
       type: options.type ?? (isTelling ? returned : undefined),
       primary: primaries.at(declaredIn, member) ?? false,
-      source: { kind: 'method', owner, declaredIn, member, options },
+      source: origin,
+      origin,
     };
   });
 }

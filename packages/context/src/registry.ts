@@ -14,7 +14,8 @@ export class Registry {
 
   add(bean: Definition): void {
     this.all.push(bean);
-    this.#index(bean, [bean.name, ...bean.aliases, ...(bean.type ? lineage(bean.type) : [])]);
+    const types = bean.type ? lineage(bean.type) : [];
+    this.#index(bean, [bean.name, ...bean.aliases, ...(bean.source.kind === 'builtIn' ? types.slice(0, 1) : types)]);
     if (bean.source.kind === 'method') this.#open.add(bean);
   }
 
@@ -36,7 +37,7 @@ export class Registry {
     );
   }
 
-  match(dependency: BeanDependency): Definition | undefined {
+  match(dependency: BeanDependency, asker?: Definition): Definition | undefined {
     const { token, name, property } = dependency;
     const key = name ?? token;
     if (key === undefined) return undefined;
@@ -44,6 +45,8 @@ export class Registry {
     if (name !== undefined && token !== undefined)
       candidates = candidates.filter((bean) => this.#byToken.get(token)?.has(bean));
     const preferences: ((bean: Definition) => boolean)[] = [
+      // A bean may wrap another of its own class.
+      (bean) => bean !== asker,
       (bean) => bean.source.kind !== 'builtIn',
       (bean) => bean.name === property,
       (bean) => bean.primary,

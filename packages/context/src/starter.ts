@@ -126,7 +126,7 @@ export class Starter {
     bindings.singleton(bean.id, instance);
     this.#made.set(bean, instance);
     registry.settleType(bean, classOf(instance));
-    for (const [method, origin] of methods.get(bean) ?? []) this.methods.intercept(instance as object, method, origin);
+    for (const method of methods.get(bean) ?? []) this.methods.intercept(instance as object, method);
     await this.#startCalled(path);
   }
 

@@ -10,7 +10,6 @@ import {
   defineValue,
   entriesOf,
   type Instances,
-  type Source,
 } from './definitions.js';
 import { type BeanDependency, injectedMembers, requestFor } from './dependencies.js';
 import { ContextError } from './errors.js';
@@ -41,8 +40,8 @@ export class Wiring {
   readonly registry = new Registry();
   readonly bindings: Bindings;
   readonly properties: PropertyLookup;
-  /** The bean methods of each bean, as they were before any was stubbed. */
-  readonly methods = new Map<Definition, [Definition, Extract<Source, { kind: 'method' }>][]>();
+  /** The bean methods of each bean. */
+  readonly methods = new Map<Definition, Definition[]>();
 
   constructor(options: WiringOptions) {
     this.bindings = new Bindings(options.container);
@@ -54,10 +53,7 @@ export class Wiring {
     for (const owner of owners) {
       const methods = defineBeanMethods(owner);
       for (const bean of [owner, ...methods]) this.registry.add(bean);
-      this.methods.set(
-        owner,
-        methods.flatMap((bean) => (bean.source.kind === 'method' ? [[bean, bean.source]] : [])),
-      );
+      this.methods.set(owner, methods);
     }
     for (const builtIn of options.builtIns ?? []) this.registry.add(defineBuiltIn(builtIn));
     for (const [token, value] of entriesOf(options.stubs)) this.#stub(token, value);
@@ -65,7 +61,7 @@ export class Wiring {
 
   target(dependency: BeanDependency, path: readonly Definition[]): Target | undefined {
     try {
-      const bean = this.registry.match(dependency);
+      const bean = this.registry.match(dependency, path.at(-1));
       return bean && bean.source.kind !== 'builtIn' ? bean : (this.bindings.foreign(dependency) ?? bean);
     } catch (error) {
       if (!(error instanceof ContextError)) throw error;

@@ -1,0 +1,170 @@
+import { ANONYMOUS_PREFIX, Binding, Exchange, parseReplyAddress, Queue, typeIdOf } from '#client';
+import { isClass } from '#context';
+import type { HandlerMethod } from '../listeners/handlers.js';
+import type { Description } from './describe.js';
+import { Keys } from './keys.js';
+import { PayloadSchemas } from './payload-schemas.js';
+
+export interface AsyncApiInfo {
+  /** Default: `spring.application.name`, or else `Springhare application`. */
+  title?: string;
+  /** Default: `1.0.0`. */
+  version?: string;
+}
+
+interface Reference {
+  $ref: string;
+}
+
+interface Channel {
+  address: string | null;
+  messages: Record<string, Reference>;
+  bindings: { amqp: object };
+  [extension: `x-${string}`]: unknown;
+}
+
+const BINDING_VERSION = '0.3.0';
+/** The exchange types that AsyncAPI's AMQP binding can name. */
+const STANDARD_TYPES = ['direct', 'fanout', 'topic', 'headers'];
+
+/** An AsyncAPI 3 document with a channel for each queue and binding, and an operation for each listener and queue. */
+export function toAsyncApi(description: Description, info: AsyncApiInfo = {}): object {
+  const { title = description.name ?? 'Springhare application', version = '1.0.0' } = info;
+  return { asyncapi: '3.0.0', info: { title, version }, ...new AsyncApiBuilder(description).build() };
+}
+
+class AsyncApiBuilder {
+  readonly #channels: Record<string, Channel> = {};
+  readonly #operations: Record<string, object> = {};
+  readonly #messages: Record<string, object> = {};
+  readonly #schemas = new PayloadSchemas();
+  readonly #keys = { channels: new Keys(), operations: new Keys(), messages: new Keys() };
+  readonly #queueKeys = new Map<string, string>();
+  readonly #routeKeys = new Map<string, string>();
+  readonly #exchanges = new Map<string, Exchange>();
+
+  constructor(private readonly description: Description) {}
+
+  build(): object {
+    const { declarables, listeners } = this.description;
+    for (const each of declarables) {
+      if (each instanceof Queue) this.#queueChannel(each.name, each);
+      else if (each instanceof Exchange) this.#exchanges.set(each.name, each);
+    }
+    for (const { id, queues, methods } of listeners) {
+      const messages = methods.map((method) => this.#message(method));
+      for (const queue of queues) this.#receive(id, this.#queueChannel(queue), messages);
+    }
+    const bindings = declarables.filter((each) => each instanceof Binding);
+    for (const binding of bindings) this.#bind(binding);
+    for (const { name, sendTo } of listeners.flatMap((listener) => listener.methods))
+      if (sendTo) this.#send(name, sendTo);
+    const bound = new Set(bindings.map((binding) => binding.exchange));
+    for (const name of this.#exchanges.keys()) if (!bound.has(name)) this.#routeChannel(name, null);
+    return {
+      defaultContentType: 'application/json',
+      channels: this.#channels,
+      operations: this.#operations,
+      components: { messages: this.#messages, schemas: this.#schemas.components },
+    };
+  }
+
+  #queueChannel(name: string, queue?: Queue): string {
+    // A generated name differs with each start.
+    const address = name.startsWith(ANONYMOUS_PREFIX) ? null : name;
+    return this.#channel(this.#queueKeys, name, address ?? 'anonymous', address, {
+      amqp: {
+        is: 'queue',
+        queue: {
+          name: address ?? undefined,
+          durable: queue?.durable,
+          exclusive: queue?.exclusive,
+          autoDelete: queue?.autoDelete,
+        },
+      },
+      arguments: queue?.arguments,
+    });
+  }
+
+  #routeChannel(name: string, routingKey: string | null): string {
+    const { type, durable, autoDelete, arguments: args } = this.#exchanges.get(name) ?? {};
+    const exchange = { name, type: STANDARD_TYPES.find((each) => each === type), durable, autoDelete };
+    const label = routingKey ? `${name}.${routingKey}` : name;
+    return this.#channel(this.#routeKeys, JSON.stringify([name, routingKey]), label, routingKey, {
+      amqp: { is: 'routingKey', exchange },
+      arguments: args,
+    });
+  }
+
+  #channel(
+    known: Map<string, string>,
+    identity: string,
+    label: string,
+    address: string | null,
+    details: { amqp: object; arguments?: object },
+  ): string {
+    let key = known.get(identity);
+    if (key !== undefined) return key;
+    key = this.#keys.channels.claim(label);
+    known.set(identity, key);
+    // In an address, AsyncAPI forbids a query or a fragment and reads braces as a parameter.
+    const isExpressible = address === null || !/[#?{}]/.test(address);
+    this.#channels[key] = {
+      address: isExpressible ? address : null,
+      'x-address': isExpressible ? undefined : address,
+      'x-arguments': unlessEmpty(details.arguments),
+      messages: {},
+      bindings: { amqp: { ...details.amqp, bindingVersion: BINDING_VERSION } },
+    };
+    return key;
+  }
+
+  #message(method: HandlerMethod): string {
+    const { type, name, routingKey } = method;
+    const key = this.#keys.messages.claim(name);
+    const contentType = type === String ? 'text/plain' : type === Buffer ? 'application/octet-stream' : undefined;
+    this.#messages[key] = {
+      name: isClass(type) && type !== Object ? typeIdOf(type) : undefined,
+      summary: `Handled by ${name}${routingKey ? ` when the routing key matches ${routingKey}` : ''}`,
+      contentType,
+      payload: this.#schemas.of(method),
+    };
+    return key;
+  }
+
+  #receive(listenerId: string, channel: string, messages: readonly string[]): void {
+    for (const key of messages) this.#at(channel).messages[key] = { $ref: `#/components/messages/${key}` };
+    this.#operations[this.#keys.operations.claim(listenerId)] = {
+      action: 'receive',
+      channel: { $ref: `#/channels/${channel}` },
+      messages: messages.map((key) => ({ $ref: `#/channels/${channel}/messages/${key}` })),
+    };
+  }
+
+  #send(handler: string, address: string): void {
+    const { exchange, routingKey: key } = parseReplyAddress(address);
+    const channel = exchange ? this.#routeChannel(exchange, key) : this.#queueChannel(key);
+    const operation = {
+      action: 'send',
+      summary: `The result of ${handler}`,
+      channel: { $ref: `#/channels/${channel}` },
+    };
+    this.#operations[this.#keys.operations.claim(`${handler}.result`)] = operation;
+  }
+
+  #bind({ exchange, routingKey, destination, destinationType, arguments: args }: Binding): void {
+    const channel = this.#at(this.#routeChannel(exchange, routingKey));
+    const queue = destinationType === 'queue' ? this.#queueChannel(destination) : undefined;
+    if (queue) Object.assign(channel.messages, this.#at(queue).messages);
+    const route = { ...(queue ? { channel: queue } : { exchange: destination }), arguments: unlessEmpty(args) };
+    channel['x-routes-to'] = [...((channel['x-routes-to'] as object[] | undefined) ?? []), route];
+  }
+
+  #at(key: string): Channel {
+    return this.#channels[key] as Channel;
+  }
+}
+
+function unlessEmpty(table: object = {}): object | undefined {
+  return Object.keys(table).length > 0 ? table : undefined;
+}

@@ -1,0 +1,9 @@
+// For Springhare's test kit and command line.
+export { toAsyncApi } from './documents/asyncapi.js';
+export { toDefinitions } from './documents/definitions.js';
+export { type Description, describeApplication } from './documents/describe.js';
+export * from './index.js';
+export type { LaunchOptions } from './options.js';
+export { captureRun, launch } from './rabbit-application.js';
+export { componentsIn } from './scan.js';
+export { loadSettings } from './settings/index.js';

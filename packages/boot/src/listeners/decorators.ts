@@ -1,0 +1,131 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type {
+  BatchOptions,
+  Exchange,
+  ExchangeOptions,
+  HandlerParameter,
+  ListenerOptions,
+  MessageRecoverer,
+  PayloadType,
+  Queue,
+  QueueOptions,
+  RabbitListenerErrorHandler,
+  RetryOptions,
+} from '#client';
+import { Annotation, type Token } from '#context';
+
+/** Text may hold `${key:default}` placeholders, and may stand for a number, a duration or a flag. */
+type OrText<T> = { [Key in keyof T]: T[Key] | string };
+type OneOrMany<T> = T | readonly T[];
+
+/** A name alone declares a durable queue, unless a bean declares that name. No name gives an anonymous queue. */
+export type InlineQueue = string | Queue | (QueueOptions & { name?: string });
+
+/** A name alone declares a direct exchange, unless a bean declares that name. */
+export type InlineExchange = string | Exchange | (ExchangeOptions & { name: string; type?: string });
+
+export interface QueueBinding {
+  /** Default: an anonymous queue. */
+  queue?: InlineQueue;
+  exchange: InlineExchange;
+  /** One binding is declared for each routing key. Default: the empty key. */
+  key?: OneOrMany<string>;
+  /** For a headers exchange: the headers to match, and `x-match`. */
+  arguments?: Record<string, unknown>;
+}
+
+export interface RabbitListenerOptions
+  extends OrText<Omit<ListenerOptions, 'retry' | 'batch' | 'errorHandler' | 'recoverer'>> {
+  /** Queues that exist or are declared elsewhere. `'#{beanName}'` is the name of that `Queue` bean. */
+  queues?: OneOrMany<string | Queue>;
+  /** Queues to declare and listen on. */
+  queuesToDeclare?: OneOrMany<InlineQueue>;
+  /** Queues to declare, bind and listen on. */
+  bindings?: OneOrMany<QueueBinding>;
+  /** Its key in `app.listeners`. Default: `Class` or `Class.method`. */
+  id?: string;
+  /** The name of one of the application's `connections`. Default: the default connection. */
+  connection?: string;
+  retry?: OrText<RetryOptions>;
+  /** Hands messages to the handler in arrays. Default: false. */
+  batch?: boolean | string | OrText<BatchOptions>;
+  /** Sees each failure of a handler first: the object, or its bean's class or name. */
+  errorHandler?: RabbitListenerErrorHandler | Token<RabbitListenerErrorHandler>;
+  /** Takes a failed message in place of parking: the object, or its bean's class or name. */
+  recoverer?: MessageRecoverer | Token<MessageRecoverer>;
+}
+
+export interface PayloadOptions {
+  /** What the body is converted to; `[Order]` is a list. Default: the parameter's declared type. */
+  type?: PayloadType;
+  /** A Standard Schema, such as one of zod or valibot, that the payload must pass. */
+  schema?: StandardSchemaV1;
+}
+
+export interface RabbitHandlerOptions extends PayloadOptions {
+  /** A topic pattern that the routing key must match. Default: any key. */
+  routingKey?: string;
+  /** Gets the messages that no other handler takes. Default: false. */
+  isDefault?: boolean;
+}
+
+export const listeners = new Annotation<RabbitListenerOptions>(['class', 'method']);
+export const handlers = new Annotation<RabbitHandlerOptions>(['method']);
+export const parameters = new Annotation<HandlerParameter & PayloadOptions>(['parameter']);
+export const replyAddresses = new Annotation<{ address?: string }>(['method', 'class']);
+export const connectionNames = new Annotation<string>(['class', 'method']);
+
+/** Listens on queues: with this method or, on a class, with its `@RabbitHandler` methods. May be repeated. */
+export function RabbitListener(options: RabbitListenerOptions): ClassDecorator & MethodDecorator {
+  return listeners.decorator('RabbitListener', options);
+}
+
+/** Marks a method that handles some of its class's messages, chosen by payload type or routing key. */
+export function RabbitHandler(typeOrOptions?: PayloadType | StandardSchemaV1 | RabbitHandlerOptions): MethodDecorator {
+  return handlers.decorator('RabbitHandler', toOptions(typeOrOptions));
+}
+
+/** Marks the parameter that gets the converted body. Without it, that is the one with no other role. */
+export function Payload(typeOrOptions?: PayloadType | StandardSchemaV1 | PayloadOptions): ParameterDecorator {
+  return parameters.decorator('Payload', { ...toOptions(typeOrOptions), kind: 'payload' });
+}
+
+/** The parameter gets one header, or `undefined` if the message lacks it. */
+export function Header(name: string): ParameterDecorator {
+  return parameters.decorator('Header', { kind: 'header', name });
+}
+
+/** The parameter gets all headers. */
+export function Headers(): ParameterDecorator {
+  return parameters.decorator('Headers', { kind: 'headers' });
+}
+
+/** The parameter gets the unconverted `Message`. Needed only where the compiler does not record that type. */
+export function RawMessage(): ParameterDecorator {
+  return parameters.decorator('RawMessage', { kind: 'message' });
+}
+
+/** The parameter gets the `Acknowledgment`. Needed only where the compiler does not record that type. */
+export function Ack(): ParameterDecorator {
+  return parameters.decorator('Ack', { kind: 'acknowledgment' });
+}
+
+/** The parameter gets the delivery's `AbortSignal`. Needed only where the compiler does not record that type. */
+export function Signal(): ParameterDecorator {
+  return parameters.decorator('Signal', { kind: 'signal' });
+}
+
+/** Sends the handler's result to `'exchange/key'` or a queue, when the message has no `replyTo` of its own. */
+export function SendTo(address?: string): ClassDecorator & MethodDecorator {
+  return replyAddresses.decorator('SendTo', { address });
+}
+
+/** Puts the listeners and topology beans of a class, or those of one method, on one of the named `connections`. */
+export function OnConnection(name: string): ClassDecorator & MethodDecorator {
+  return connectionNames.decorator('OnConnection', name);
+}
+
+function toOptions<T extends PayloadOptions>(given?: PayloadType | StandardSchemaV1 | T): T | PayloadOptions {
+  if (Object(given) === given && '~standard' in (given as object)) return { schema: given as StandardSchemaV1 };
+  return typeof given === 'object' && !Array.isArray(given) ? (given as T) : { type: given as PayloadType };
+}

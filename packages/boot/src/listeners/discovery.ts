@@ -1,0 +1,94 @@
+import { LISTENER_SCHEMA, optionKinds, refuseUnknownKeys } from '#client';
+import {
+  type Class,
+  checkDecoratorPlaces,
+  type Definition,
+  lineage,
+  type Member,
+  type PropertyLookup,
+  resolvePlaceholders,
+  siteOf,
+  splitList,
+} from '#context';
+import { InvalidListenerError } from '../errors.js';
+import { connectionNames, handlers, listeners, type RabbitListenerOptions } from './decorators.js';
+import { describeHandler, type HandlerMethod } from './handlers.js';
+
+/** One `@RabbitListener`, with its placeholders resolved. */
+export interface ListenerSpec {
+  /** `Class` or `Class.method()`. */
+  readonly site: string;
+  readonly defaultId: string;
+  readonly options: RabbitListenerOptions;
+  readonly methods: readonly HandlerMethod[];
+}
+
+const OPTION_NAMES = ['queues', 'queuesToDeclare', 'bindings', 'id', 'connection', ...Object.keys(LISTENER_SCHEMA)];
+
+/** The listeners of a class, inherited ones included. */
+export function discoverListeners(type: Class, lookup: PropertyLookup): ListenerSpec[] {
+  checkDecoratorPlaces(type);
+  const onMethods = listeners.members(type);
+  const onClass = lineage(type)
+    .map((owner) => listeners.own(owner).filter((use) => use.member === undefined))
+    .find((uses) => uses.length > 0);
+  const listening = new Set(onMethods.map((use) => use.member));
+  const shared = handlers.members(type).flatMap((use) => (listening.has(use.member) ? [] : [use.member]));
+  if (onClass && shared.length === 0)
+    throw new InvalidListenerError(
+      `${type.name} has @RabbitListener and no handler. Add @RabbitHandler() to a method, or move @RabbitListener onto one.`,
+    );
+  if (!onClass && shared.length > 0)
+    throw new InvalidListenerError(
+      `${siteOf(type, shared[0])} has @RabbitHandler and would never be called. Add @RabbitListener to ${type.name}.`,
+    );
+  return [...(onClass ?? []), ...onMethods].map(({ member, value }) => {
+    const site = siteOf(type, member);
+    if (!isPlain(value))
+      throw new InvalidListenerError(`${site}: @RabbitListener takes options, as in { queues: ['orders'] }.`);
+    const options = resolveAll(value, lookup, site) as RabbitListenerOptions;
+    refuseUnknownKeys(options, OPTION_NAMES, `${site}: `);
+    options.connection ??= connectionOf(type, member);
+    const isBatch = optionKinds.flag.read(options.batch ?? false) !== false;
+    const members = member === undefined ? [...new Set(shared)] : [member];
+    const methods = members.map((each) => {
+      const method = describeHandler(type, each, isBatch);
+      const resolve = (text?: string): string | undefined =>
+        text && String(resolvePlaceholders(text, lookup, siteOf(type, each)));
+      return { ...method, routingKey: resolve(method.routingKey), sendTo: resolve(method.sendTo) };
+    });
+    return { site, defaultId: site.replace('()', ''), options, methods };
+  });
+}
+
+/** The name that `@OnConnection` gives to a method or else to its class. */
+function connectionOf(type: Class, member?: Member): string | undefined {
+  const names = [member, undefined].flatMap((place) => lineage(type).map((owner) => connectionNames.at(owner, place)));
+  return names.find((name) => name !== undefined);
+}
+
+export function connectionOfBean({ origin, type }: Definition): string | undefined {
+  const declaring = origin?.owner.type ?? type;
+  return declaring && connectionOf(declaring, origin?.member);
+}
+
+const LISTS = new Set(['queues', 'queuesToDeclare', 'key']);
+
+function resolveAll(value: unknown, lookup: PropertyLookup, site: string, key = ''): unknown {
+  if (typeof value === 'string') {
+    const resolved = resolvePlaceholders(value, lookup, site);
+    // One setting may name several queues; a comma that the code itself spells out is part of a name.
+    const isList = LISTS.has(key) && typeof resolved === 'string' && resolved !== value && resolved.includes(',');
+    return isList ? splitList(resolved) : resolved;
+  }
+  if (Array.isArray(value)) {
+    const items = value.map((item) => resolveAll(item, lookup, site, key));
+    return LISTS.has(key) ? items.flat() : items;
+  }
+  if (!isPlain(value) || key === 'errorHandler' || key === 'recoverer') return value;
+  return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, resolveAll(each, lookup, site, name)]));
+}
+
+function isPlain(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}

@@ -1,0 +1,111 @@
+import {
+  Acknowledgment,
+  AmqpError,
+  type Handler,
+  type HandlerParameter,
+  Message,
+  MessageProperties,
+  type PayloadType,
+} from '#client';
+import { type Class, lineage, type Member, NO_METADATA, parameterTypes, siteOf } from '#context';
+import { InvalidListenerError } from '../errors.js';
+import { handlers, type PayloadOptions, parameters, replyAddresses } from './decorators.js';
+
+/** A handler without the object to call it on. */
+export interface HandlerMethod extends Omit<Handler, 'invoke'> {
+  readonly member: Member;
+}
+
+const KINDS = new Map<unknown, 'message' | 'acknowledgment' | 'signal'>([
+  [Message, 'message'],
+  [Acknowledgment, 'acknowledgment'],
+  [AbortSignal, 'signal'],
+]);
+
+/** Reads from a method's decorators and recorded types which messages it takes and what each parameter gets. */
+export function describeHandler(type: Class, member: Member, isBatch: boolean): HandlerMethod {
+  const site = siteOf(type, member);
+  const options = handlers.members(type).find((use) => use.member === member)?.value ?? {};
+  const { type: _type, schema: _schema, routingKey, isDefault, ...unknown } = options;
+  const [unknownKey] = Object.keys(unknown);
+  if (unknownKey !== undefined)
+    throw new InvalidListenerError(
+      `${site}: @RabbitHandler has no option ${unknownKey}. It takes type, schema, routingKey and isDefault.`,
+    );
+  const owner = signatureOwner(type, member);
+  const declared = parameterTypes(owner, member);
+  const decorated = parameters.own(owner).filter((use) => use.member === member);
+  const count = Math.max(
+    declared?.length ?? owner.prototype[member].length,
+    ...decorated.map((use) => (use.parameter ?? 0) + 1),
+  );
+  let payload: (PayloadOptions & { index: number }) | undefined;
+  const roles = Array.from({ length: count }, (_, index): HandlerParameter => {
+    const parameterSite = siteOf(type, member, index);
+    const given = parameters.at(owner, member, index);
+    if (given?.kind === 'header' && !given.name)
+      throw new InvalidListenerError(
+        `${parameterSite} has @Header without a name. Write @Header('name'), or @Headers().`,
+      );
+    if (given && given.kind !== 'payload') return given;
+    const kind = KINDS.get(given?.type ?? declared?.[index]);
+    if (kind) return { kind };
+    if (options.type === Message && !payload) return { kind: 'message' };
+    if (payload || declared?.[index] === MessageProperties) throw roleless(parameterSite, declared !== undefined);
+    payload = { index, type: given?.type, schema: given?.schema };
+    return { kind: 'payload' };
+  });
+  const schema = payload?.schema ?? options.schema;
+  let payloadType = payload?.type ?? (options.type === Message ? undefined : options.type);
+  if (payload && payloadType === undefined && !schema) {
+    const recorded = declared?.[payload.index] as PayloadType | undefined;
+    if (recorded === undefined && !isDefault)
+      throw untyped(siteOf(type, member, payload.index), declared !== undefined);
+    if (isBatch && recorded !== undefined && recorded !== Array && recorded !== Object)
+      throw new InvalidListenerError(`${site} listens in batches, so its payload is an array. Declare it as one.`);
+    payloadType = isBatch ? undefined : recorded;
+  }
+  // `[Order]` and `Order` both read naturally on a batch of orders.
+  if (isBatch && Array.isArray(payloadType)) payloadType = payloadType[0];
+  const name = `${type.name}.${String(member)}`;
+  return {
+    member,
+    name,
+    type: payloadType,
+    schema,
+    routingKey,
+    isDefault,
+    sendTo: sendTo(type, member),
+    parameters: roles,
+  };
+}
+
+/** An override without decorators keeps the signature of the method that it overrides. */
+function signatureOwner(type: Class, member: Member): Class {
+  const describes = (owner: Class): boolean =>
+    parameterTypes(owner, member) !== undefined || parameters.own(owner).some((use) => use.member === member);
+  return lineage(type).find(describes) ?? type;
+}
+
+function sendTo(type: Class, member: Member): string | undefined {
+  const uses = [member, undefined].flatMap((place) => lineage(type).map((owner) => replyAddresses.at(owner, place)));
+  return uses.find((use) => use !== undefined)?.address;
+}
+
+function roleless(site: string, hasMetadata: boolean): AmqpError {
+  const cure = "Add @Header('name'), @Headers(), @RawMessage(), @Ack() or @Signal() to each parameter but the payload.";
+  if (hasMetadata) return new InvalidListenerError(`${site} has no role that Springhare can fill. ${cure}`);
+  return missingMetadata(`${site} does not say what it wants: ${NO_METADATA}. ${cure}`);
+}
+
+function untyped(site: string, hasMetadata: boolean): AmqpError {
+  const cause = hasMetadata ? 'its class was not yet defined, which points to a circular import' : NO_METADATA;
+  return missingMetadata(
+    `${site} does not say which payload it takes: ${cause}. ` +
+      'Add @Payload(TheClass) to it or @RabbitHandler(TheClass) to the method; Object takes any payload.',
+  );
+}
+
+function missingMetadata(message: string): AmqpError {
+  return Object.assign(new AmqpError('MISSING_METADATA', message), { name: 'MissingMetadataError' });
+}

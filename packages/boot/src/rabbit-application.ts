@@ -1,0 +1,102 @@
+import type { Broker } from '#broker';
+import type { RabbitEvents } from '#client';
+import type { Token } from '#context';
+import { toAmqpError } from './errors.js';
+import type { ListenerRegistry } from './listeners/registry.js';
+import { type Health, healthOf } from './operations/health.js';
+import type { ApplicationOptions, LaunchOptions } from './options.js';
+import type { RabbitConnection } from './rabbit-connection.js';
+import { Runtime } from './runtime.js';
+
+let capture: ((options: ApplicationOptions) => void) | undefined;
+
+/**
+ * A running application: its beans, connections and listeners.
+ *
+ * @example
+ * const app = await RabbitApplication.run({ components: [Topology, Checkout], rabbitmq: { embedded: true } });
+ * await app.get(Checkout).place(order);
+ * await app.close();
+ */
+export class RabbitApplication implements AsyncDisposable {
+  readonly #runtime: Runtime;
+
+  private constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+  }
+
+  /** Resolves once the topology is declared and every listener consumes. If it rejects, nothing is left running. */
+  static async run(options: ApplicationOptions = {}): Promise<RabbitApplication> {
+    if (capture) return new Promise(() => capture?.(options));
+    const runtime = new Runtime(options);
+    const application = new RabbitApplication(runtime);
+    try {
+      await runtime.start({ type: RabbitApplication as never, create: () => application });
+      return application;
+    } catch (error) {
+      await runtime.close();
+      throw toAmqpError(error);
+    }
+  }
+
+  get listeners(): ListenerRegistry {
+    return this.#runtime.listeners;
+  }
+
+  /** The events of the default connection. */
+  get events(): RabbitEvents {
+    return this.connection().events;
+  }
+
+  /** The bundled broker, if `embedded` started one for the default connection. */
+  get broker(): Broker | undefined {
+    return this.connection().broker;
+  }
+
+  /** The bean of a class or a name. `name` chooses among several of a class, as `@Qualifier` does. */
+  get<T>(token: Token<T>, name?: string): T {
+    try {
+      return this.#runtime.context.get(token, name);
+    } catch (error) {
+      throw toAmqpError(error);
+    }
+  }
+
+  /** The application's beans of a class, in the order of their listing. */
+  getAll<T>(token: Token<T>): T[] {
+    return this.#runtime.context.getAll(token);
+  }
+
+  /** One of the named `connections`, or the default one. */
+  connection(name?: string): RabbitConnection {
+    return this.#runtime.connection(name);
+  }
+
+  health(): Health {
+    return healthOf(this.#runtime.state, this.#runtime.connections, this.listeners);
+  }
+
+  /**
+   * Stops the listeners, runs the `@PreDestroy` methods, waits for pending confirms and disconnects, all within
+   * `shutdownTimeout`. A handler that calls this must not await it, since it would wait for itself.
+   */
+  close(): Promise<void> {
+    return this.#runtime.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}
+
+/** `RabbitApplication.run`, with the test kit's further options. */
+export function launch(options: LaunchOptions): Promise<RabbitApplication> {
+  return RabbitApplication.run(options);
+}
+
+/** From now on, `run` starts nothing and never settles. Resolves to the options of its first call. */
+export function captureRun(): Promise<ApplicationOptions> {
+  return new Promise((resolve) => {
+    capture = resolve;
+  });
+}

@@ -1,0 +1,58 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { AmqpError, messageOf } from '#client';
+import { componentAnnotation, isClass } from '#context';
+import { listeners } from './listeners/decorators.js';
+
+export interface ScanOptions {
+  /** Globs of modules to import; one that starts with `!` excludes. */
+  patterns: string | readonly string[];
+  /** The folder that the globs start from, such as `new URL('.', import.meta.url)`. Default: the working directory. */
+  directory?: string | URL;
+}
+
+export type Scan = string | readonly string[] | ScanOptions;
+
+type Exports = Readonly<Record<string, object | undefined>>;
+
+const NEVER = ['**/node_modules/**', '**/*.d.{ts,mts,cts}', '**/*.{test,spec}.*'];
+
+/** The exported classes with `@Component`, `@Service`, `@Configuration` or `@RabbitListener`, in the order of their paths. */
+export async function scanComponents(scan: Scan): Promise<object[]> {
+  const { patterns, directory = '.' } = typeof scan === 'object' && 'patterns' in scan ? scan : { patterns: scan };
+  const cwd = directory instanceof URL ? fileURLToPath(directory) : directory;
+  const { glob } = await import('tinyglobby');
+  const files = await glob(patterns, { cwd, absolute: true, ignore: NEVER });
+  // Importing the module that is awaiting this scan would never finish.
+  const modules = files.filter((file) => /\.[cm]?[jt]sx?$/.test(file) && !isEntryPoint(file)).sort();
+  const found = new Set<object>();
+  for (const file of modules) for (const component of componentsIn(await importModule(file))) found.add(component);
+  if (found.size > 0) return [...found];
+  throw new AmqpError(
+    'INVALID_COMPONENT',
+    `The scan of ${[patterns].flat().join(', ')} in ${cwd} matched ${modules.length} modules and found no component. ` +
+      'Export the decorated classes, and match the files that Node runs: the compiled ones, after tsc.',
+  );
+}
+
+function isEntryPoint(file: string): boolean {
+  const entry = process.argv[1];
+  return entry !== undefined && existsSync(entry) && realpathSync(entry) === realpathSync(file);
+}
+
+export function componentsIn(module: Exports): object[] {
+  // A CommonJS module's exports are the properties of its default one.
+  return [...Object.values(module), ...Object.values(module.default ?? {})].filter(isComponent);
+}
+
+async function importModule(file: string): Promise<Exports> {
+  try {
+    return await import(pathToFileURL(file).href);
+  } catch (cause) {
+    throw new AmqpError('INVALID_COMPONENT', `The scan could not import ${file}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function isComponent(value: unknown): value is object {
+  return isClass(value) && (componentAnnotation.own(value).length > 0 || listeners.own(value).length > 0);
+}
