@@ -52,7 +52,7 @@ it('exchanges bytes with an AMQP client', async () => {
 
 it('says when a message was not routed, or was rejected', async () => {
   expect((await api.publish('amq.direct', 'nowhere', 'x')).body).toEqual({ routed: false });
-  expect((await api.publish('missing', 'k', 'x')).status).toBe(404);
+  expect((await api.publish('missing', 'k', 'x')).status).toBe(old ? 400 : 404);
   await api.queue('full', { 'x-max-length': 0, 'x-overflow': 'reject-publish' });
   expect((await api.publish('', 'full', 'x')).status).toBe(400);
 });

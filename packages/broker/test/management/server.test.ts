@@ -61,6 +61,15 @@ describe('foreign pages', () => {
   });
 });
 
+it('serves the built console without a login', async () => {
+  const page = await send('GET', '/', { authorization: '' });
+  expect(page.headers).toMatchObject({ 'content-type': 'text/html; charset=utf-8', 'cache-control': 'no-cache' });
+  const [, script] = /src="\.?(\/assets\/[^"]+\.js)"/.exec(await text(page))!;
+  const { headers } = await send('GET', script!, { authorization: '' });
+  expect(headers['content-type']).toMatch(/^text\/javascript/);
+  expect(headers['cache-control']).toContain('immutable');
+});
+
 describe('session tokens', () => {
   const login = async (user: Api) => ({
     authorization: `Bearer ${(await user.post('/springhare/session')).body.token}`,
@@ -95,6 +104,7 @@ describe('requests', () => {
     const nested = JSON.parse(`${'['.repeat(200)}${']'.repeat(200)}`);
     const answers = await Promise.all([
       api.queue('q'.repeat(256)),
+      api.queue('r', { ['k'.repeat(256)]: 1 }),
       api.publish('', 'k'.repeat(256), 'x'),
       api.publish('', 'q', 'x', { message_id: 'm'.repeat(256) }),
       api.publish('', 'q', 'x', { priority: 256 }),

@@ -22,6 +22,7 @@ interface PublishOptions extends RemoteOptions {
   correlationId?: string;
   replyTo?: string;
   transient?: boolean;
+  mandatory: boolean;
   lines?: boolean;
 }
 
@@ -43,6 +44,7 @@ export function register(program: Command): void {
     .option('--correlation-id <id>', 'what a reply will echo')
     .option('--reply-to <address>', 'where a reply goes')
     .option('--transient', 'do not keep it on disk')
+    .option('--no-mandatory', 'succeed even if it reaches no queue')
     .action(publish);
   examples(command, [
     "springhare publish greetings 'hello'",
@@ -73,6 +75,7 @@ async function publish(routingKey: string, body: string | undefined, options: Pu
     correlationId,
     replyTo,
     persistent: !options.transient,
+    mandatory: options.mandatory,
   };
   const bodies = options.lines ? lines() : [body === undefined ? await buffer(process.stdin) : Buffer.from(body)];
 

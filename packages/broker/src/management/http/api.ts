@@ -38,7 +38,7 @@ export class Api {
   }
 
   get(path: string, handler: Handler): void {
-    this.add('GET', path, handler);
+    this.addUnsaved('GET', path, handler);
   }
 
   put(path: string, handler: Handler): void {
@@ -62,6 +62,15 @@ export class Api {
   }
 
   private add(method: string, path: string, handler: Handler): void {
+    this.addUnsaved(method, path, async (call) => {
+      const result = await handler(call);
+      await call.flushed();
+      return result;
+    });
+  }
+
+  /** For a route that stores nothing, and so must go on answering while the disk is full. */
+  addUnsaved(method: string, path: string, handler: Handler): void {
     this.methods.set(path, [...(this.methods.get(path) ?? []), method]);
     this.app.on(method, path, async (context) => {
       const call = new Call(this.management, context, this.logins.userOf(context.env.incoming));
@@ -69,7 +78,6 @@ export class Api {
         call.require('management');
         call.require(this.role);
         const result = await handler(call);
-        if (method !== 'GET') await call.flushed();
         if (result === undefined) return context.body(null, 204);
         if (result instanceof Response) return result;
         // A `Response` would pass the text through a web stream, which costs more than most handlers do.

@@ -63,8 +63,11 @@ class Tail {
       return;
     }
     this.shownThisSecond++;
-    const at = this.exchange.vhost.model.clock.now();
-    this.write({ type: 'message', at, ...messageJson(message, { truncate: this.truncate }) });
+    const { model } = this.exchange.vhost;
+    // This runs inside somebody's publish, which must not fail for a tail's sake.
+    model.guarded(() =>
+      this.write({ type: 'message', at: model.clock.now(), ...messageJson(message, { truncate: this.truncate }) }),
+    );
   };
 
   private everySecond(): void {

@@ -12,7 +12,7 @@ const MAX_BINDINGS = 200;
 const MAX_DEAD_ENDS = 5;
 
 export function traceRoutes(api: Api): void {
-  api.post('/api/springhare/trace/:vhost/:exchange', async (call) => {
+  api.addUnsaved('POST', '/api/springhare/trace/:vhost/:exchange', async (call) => {
     const { routing_key = '', headers = {} } = await call.body();
     const first = call.exchange();
     const asked = readMessage(first.name, {

@@ -21,5 +21,7 @@ export function unroutableRoutes(api: Api): void {
       origin: entry.origin,
     }));
   });
-  api.delete(PATH, (call) => unroutable.forget(call.vhost(), ({ exchange }) => readsAll(call.session(), exchange)));
+  api.addUnsaved('DELETE', PATH, (call) =>
+    unroutable.forget(call.vhost(), ({ exchange }) => readsAll(call.session(), exchange)),
+  );
 }

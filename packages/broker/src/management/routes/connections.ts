@@ -32,9 +32,9 @@ export function connectionRoutes(api: Api): void {
     api.get(`${prefix}/channels`, (call) => call.list(channelsOf(visible(call)), channelView(statistics, call.query)));
   }
   api.get('/api/connections/username/:user', (call) => call.list(ofUser(call), connectionView(statistics, call.query)));
-  api.delete('/api/connections/username/:user', (call) => close(call, call.param('user'), ofUser(call)));
+  api.addUnsaved('DELETE', '/api/connections/username/:user', (call) => close(call, call.param('user'), ofUser(call)));
   api.get('/api/connections/:name', (call) => call.show(named(call), connectionView(statistics, call.query)));
-  api.delete('/api/connections/:name', (call) => {
+  api.addUnsaved('DELETE', '/api/connections/:name', (call) => {
     const session = named(call);
     close(call, session.user, [session]);
   });

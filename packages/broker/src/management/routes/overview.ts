@@ -22,8 +22,8 @@ export function overviewRoutes(api: Api): void {
     return call.show(totals, overviewView(management, call));
   });
   api.get('/api/whoami', whoami);
-  api.post('/api/springhare/session', (call) => ({ token: api.logins.open(call.user), ...whoami(call) }));
-  api.delete('/api/springhare/session', (call) => api.logins.close(call.request));
+  api.addUnsaved('POST', '/api/springhare/session', (call) => ({ token: api.logins.open(call.user), ...whoami(call) }));
+  api.addUnsaved('DELETE', '/api/springhare/session', (call) => api.logins.close(call.request));
   api.get('/api/version', () => RABBITMQ_VERSION);
   api.get('/api/cluster-name', () => ({ name: NODE }));
   api.get('/api/extensions', () => []);
