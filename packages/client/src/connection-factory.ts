@@ -53,6 +53,6 @@ export class ConnectionFactory {
     await within(timeLeft(), outbox.pending.activity.idle());
     requester.close();
     outbox.close();
-    await Promise.all([publisherLink.close(), consumerLink.close()]);
+    await Promise.all([publisherLink.close(deadline), consumerLink.close(deadline)]);
   }
 }

@@ -2,7 +2,7 @@ import { type ChannelModel, connect, credentials } from 'amqplib';
 import { AmqpError, messageOf } from '../errors.js';
 import type { ClientSettings } from '../options/types.js';
 import { ignore } from '../support/async.js';
-import { within } from '../support/time.js';
+import { goodbyeTimeout, within } from '../support/time.js';
 import type { Address } from './address.js';
 import { coalesceWrites } from './amqplib-internals.js';
 import { Channel } from './channel.js';
@@ -10,7 +10,6 @@ import { ChannelPool } from './channel-pool.js';
 import { CONNECTION_LOST, connectFailure, refusalIn } from './refusal.js';
 
 const WRITE_BUFFER_BYTES = 256 * 1024;
-const GOODBYE_TIMEOUT = 1000;
 
 /** One AMQP connection, from its handshake to its end. It never reconnects. */
 export class Connection {
@@ -103,11 +102,11 @@ export class Connection {
     return Connection.open(this.address, `${this.settings.connectionName}.${purpose}`, this.settings);
   }
 
-  async close(): Promise<void> {
+  async close(deadline: number = Number.POSITIVE_INFINITY): Promise<void> {
     if (!this.open) return;
     // The connection's own frames overtake those that wait in a channel, such as a last ack.
     await within(
-      GOODBYE_TIMEOUT,
+      goodbyeTimeout(deadline),
       Promise.all([this.pool.close(), this.getters.close()]).then(() => this.model.close()),
     );
     if (this.open) this.socket.abort();

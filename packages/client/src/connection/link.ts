@@ -111,10 +111,10 @@ export class Link {
     if (!this.blockedWork.includes(resume)) this.blockedWork.push(resume);
   }
 
-  async close(): Promise<void> {
+  async close(deadline: number): Promise<void> {
     this.closing.abort(closedError());
     this.rejectWaiters(closedError());
-    await this.connection?.close();
+    await this.connection?.close(deadline);
     await this.maintaining;
   }
 

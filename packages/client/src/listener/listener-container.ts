@@ -5,7 +5,7 @@ import { invalidOption, resolveListenerOptions } from '../options/resolve.js';
 import type { ListenerSettings } from '../options/types.js';
 import { Activity } from '../support/activity.js';
 import { ignore } from '../support/async.js';
-import { within } from '../support/time.js';
+import { goodbyeTimeout, within } from '../support/time.js';
 import { Dispatcher } from './dispatcher.js';
 import type { Handler, ListenerEndpoint } from './endpoint.js';
 import { HandlerTable } from './handler-table.js';
@@ -24,9 +24,6 @@ export interface ListenerStatus {
   active: number;
 }
 
-/** Past the deadline, a channel still gets this long to close, which sends the last acks. */
-const CLOSE_GRACE = 1000;
-
 /** All that one `start` sets going. A handler that outlives its `stop` thus takes nothing from the next run. */
 interface Run {
   phase: 'starting' | 'running' | 'stopping';
@@ -34,6 +31,7 @@ interface Run {
   dispatcher: Dispatcher;
   settler: Settler;
   activity: Activity;
+  cancelled?: Promise<unknown>;
 }
 
 /** One listener: it consumes from its queues and calls its handlers. The constructor refuses a wiring mistake. */
@@ -99,8 +97,9 @@ export class ListenerContainer {
   stop(timeout: number = this.core.settings.shutdownTimeout): Promise<void> {
     const deadline = performance.now() + timeout;
     this.wanted = false;
-    const cancelled = this.run ? cancel(this.run) : Promise.resolve();
-    return this.inTurn(() => this.finish(cancelled, deadline));
+    // Not in turn, so that it also ends a start that is still waiting for the broker.
+    if (this.run) void cancel(this.run);
+    return this.inTurn(() => this.finish(deadline));
   }
 
   private inTurn(step: () => Promise<void>): Promise<void> {
@@ -131,23 +130,21 @@ export class ListenerContainer {
     } catch (error) {
       if (run.phase === 'stopping') return;
       this.wanted = false;
-      await this.finish(cancel(run), performance.now() + core.settings.shutdownTimeout);
+      await this.finish(performance.now() + core.settings.shutdownTimeout);
       throw error;
     }
   }
 
-  private async finish(cancelled: Promise<unknown>, deadline: number): Promise<void> {
+  private async finish(deadline: number): Promise<void> {
     const { run } = this;
     if (run) {
+      const cancelled = cancel(run);
       // Without acks, what is still on its way exists nowhere else.
-      const arrived = this.settings.ackMode === 'none' ? cancelled : Promise.resolve();
-      const finished = await within(
-        deadline - performance.now(),
-        arrived.then(() => run.activity.idle()),
-      );
-      if (!finished)
+      if (this.settings.ackMode === 'none') await within(deadline - performance.now(), cancelled);
+      if (!(await within(deadline - performance.now(), run.activity.idle()))) {
         this.core.logger.warn({ listenerId: this.id }, `Listener ${this.id} stopped with handlers still running`);
-      await within(CLOSE_GRACE, Promise.all(run.consumers.map((consumer) => consumer.close())));
+      }
+      await within(goodbyeTimeout(deadline), Promise.all(run.consumers.map((consumer) => consumer.close())));
       this.run = undefined;
     }
     if (!this.wanted) this.core.listeners.delete(this);
@@ -155,9 +152,8 @@ export class ListenerContainer {
 }
 
 function cancel(run: Run): Promise<unknown> {
-  if (run.phase === 'stopping') return Promise.resolve();
   run.phase = 'stopping';
-  const cancelled = Promise.all(run.consumers.map((consumer) => consumer.cancel()));
+  run.cancelled ??= Promise.all(run.consumers.map((consumer) => consumer.cancel()));
   run.dispatcher.drain();
-  return cancelled;
+  return run.cancelled;
 }

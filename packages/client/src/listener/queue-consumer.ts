@@ -22,6 +22,7 @@ export class QueueConsumer {
   /** Why it is not consuming, while it is not. */
   problem: string | undefined = 'starting';
   private subscription: Subscription | undefined;
+  private cancelling: Promise<void> | undefined;
   private tenure = new Tenure();
   private readonly stopping = new AbortController();
 
@@ -56,13 +57,16 @@ export class QueueConsumer {
     this.stopping.abort();
     this.tenure.windDown();
     const { channel, consumerTag } = this.subscription ?? {};
-    if (consumerTag) await channel?.cancel(consumerTag).catch(ignore);
+    if (consumerTag) this.cancelling = channel?.cancel(consumerTag).catch(ignore);
+    await this.cancelling;
   }
 
   /** The broker takes back whatever is not settled. */
   async close(): Promise<void> {
     this.tenure.end(new AmqpError('SHUTDOWN', 'The listener stopped before the handler had finished.'));
     this.subscription?.acker?.flush();
+    // RabbitMQ answers a cancel once the queue has let the consumer go, but a close before that.
+    await this.cancelling;
     await this.subscription?.channel.close();
   }
 

@@ -43,6 +43,11 @@ export function within(timeout: number, work: Promise<unknown>): Promise<boolean
   });
 }
 
+/** How long to wait for the broker to answer a goodbye. Even past the deadline, the last acks get a moment to go out. */
+export function goodbyeTimeout(deadline: number): number {
+  return Math.min(Math.max(deadline - performance.now(), 100), 2000);
+}
+
 export interface Backoff {
   initialInterval: number;
   multiplier: number;

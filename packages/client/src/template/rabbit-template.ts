@@ -56,7 +56,8 @@ export class RabbitTemplate extends AmqpTemplate {
   convertAndSend(...call: [string, unknown, unknown?, (SendOptions | MessagePostProcessor)?]): Promise<void> {
     // Not async: the promise of the send itself is handed out, which saves two more for each message.
     try {
-      const short = call.length < 3 || typeof call[2] === 'function';
+      const noProcessor = call[2] === undefined && typeof call[1] !== 'string';
+      const short = call.length < 3 || typeof call[2] === 'function' || noProcessor;
       const options = toOptions(short ? (call[2] as MessagePostProcessor) : call[3]);
       const payload = short ? call[1] : call[2];
       const message = this.convert(payload, options, SEND_OPTIONS);

@@ -1,0 +1,182 @@
+import { expect, test } from 'vitest';
+import { AnonymousQueue, BindingBuilder, FanoutExchange, Queue } from '#client';
+import { unique, useTarget } from '../../support/target.js';
+import { connect, foreignChannel, gate, proxyTo, range } from './setup.js';
+
+const target = useTarget();
+
+async function fanoutTo(admin, queue) {
+  const exchange = new FanoutExchange(unique('x'), { autoDelete: true });
+  await admin.declare(exchange, queue, BindingBuilder.bind(queue).to(exchange));
+  return exchange.name;
+}
+
+const withUrl = (change) => Object.assign(new URL(target.url), change).href;
+
+test('declares anonymous queues again, and restores each listener to the state that it was in', async () => {
+  const proxy = await proxyTo(target.url);
+  const { admin, template, queue, listen, events, factory } = connect(proxy.url);
+  await factory.start();
+  const anonymous = new AnonymousQueue();
+  const exchange = await fanoutTo(admin, anonymous);
+  const seen = [];
+  const running = await listen(anonymous.name, (n) => void seen.push(n));
+  const stopped = await listen(await queue(), () => {});
+  await stopped.stop();
+  proxy.goDown();
+  await expect.poll(() => running.status.state).toBe('recovering');
+  await expect.poll(() => factory.status.map(({ state }) => state)).toEqual(['connecting', 'connecting']);
+  proxy.resume();
+  await expect.poll(() => running.status.state).toBe('running');
+  await template.convertAndSend(exchange, '', 1);
+  await expect.poll(() => seen).toEqual([1]);
+  expect(await admin.getQueueInfo(stopped.queues[0])).toMatchObject({ consumerCount: 0 });
+  expect([events.lost.length, events.connected.length]).toEqual([2, 4]);
+});
+
+test('ends with exactly one consumer when the socket is cut at any step of start-up or of recovery', async () => {
+  const proxy = await proxyTo(target.url);
+  const outside = connect(target.url);
+  for (let step = 1, cut = true; cut; step++) {
+    let chunks = 0;
+    proxy.inspect = () => ++chunks !== step;
+    const { admin, listen, factory, events } = connect(proxy.url);
+    const queue = new Queue(unique('q'));
+    const exchange = await fanoutTo(admin, queue);
+    const seen = [];
+    const listener = await listen(queue.name, (n) => void seen.push(n));
+    cut = chunks >= step;
+
+    const losses = events.lost.length;
+    chunks = 0;
+    proxy.cut();
+    await expect.poll(() => events.lost.length > losses && listener.status.state).toBe('running');
+    proxy.inspect = undefined;
+    await expect.poll(() => outside.admin.getQueueInfo(queue.name)).toMatchObject({ consumerCount: 1 });
+    await outside.template.convertAndSend(exchange, '', step);
+    await expect.poll(() => seen).toEqual([step]);
+    await factory.close();
+  }
+}, 120_000);
+
+test('brings back a consumed queue that was deleted, with its bindings', async () => {
+  const { admin, template, listen, events } = connect(target.url);
+  const queue = new Queue(unique('q'));
+  const exchange = await fanoutTo(admin, queue);
+  const seen = [];
+  const listener = await listen(queue.name, (n) => void seen.push(n));
+  await (await foreignChannel(target.url)).deleteQueue(queue.name);
+  await expect.poll(() => events.consumerCancelled).toEqual([{ listenerId: 'listener', queue: queue.name }]);
+  await expect.poll(() => listener.status.state).toBe('running');
+  await template.convertAndSend(exchange, '', 1);
+  await expect.poll(() => seen).toEqual([1]);
+});
+
+test("fires a running handler's signal on a loss, and keeps its late ack from the new channel", async () => {
+  const proxy = await proxyTo(target.url);
+  const { template, queue, listen, holds } = connect(proxy.url);
+  const name = await queue();
+  const calls = [];
+  const invoke = (signal) => calls[calls.push({ signal, ...gate() }) - 1].passed;
+  const listener = await listen(name, { parameters: ['signal'], invoke }, { concurrency: 2 });
+  await template.convertAndSend(name, 1);
+  await expect.poll(() => calls.length).toBe(1);
+  proxy.cut();
+  await expect.poll(() => calls.map(({ signal }) => signal.aborted)).toEqual([true, false]);
+  calls[0].open();
+  await expect.poll(() => listener.status.active).toBe(1);
+  await listener.stop(0);
+  await holds(name, 1);
+});
+
+test('sends again what was unconfirmed, under the same id', async () => {
+  const proxy = await proxyTo(target.url);
+  const { template, queue, next } = connect(proxy.url);
+  const name = await queue();
+  const ids = [];
+  proxy.inspect = (chunk) =>
+    !chunk.includes('marked') || ids.push(/[\da-f-]{36}/.exec(chunk.toString('latin1'))[0]) > 2;
+  await template.convertAndSend(name, 'marked');
+  expect(ids).toEqual(Array(3).fill((await next(name)).properties.messageId));
+});
+
+test('settles every send when the connection dies with a full write buffer', async () => {
+  const proxy = await proxyTo(target.url);
+  const { template, queue, count } = connect(proxy.url);
+  const name = await queue();
+  await template.convertAndSend(name, 'first');
+  proxy.stall();
+  const sends = range(3000).map(() => template.convertAndSend(name, Buffer.alloc(4000)));
+  await new Promise(setImmediate);
+  proxy.cut();
+  proxy.resume();
+  await Promise.all(sends);
+  expect(await count(name)).toBeGreaterThanOrEqual(3001);
+}, 60_000);
+
+test('holds sends while the broker is away, within bounds of memory and time', async () => {
+  const proxy = await proxyTo(target.url);
+  const patient = connect(proxy.url, { maxPendingBytes: '1MB' });
+  const hasty = connect(proxy.url, { sendTimeout: 100 });
+  await Promise.all([patient.factory.start(), hasty.factory.start()]);
+  const name = await patient.queue();
+  proxy.goDown();
+  const sends = range(20).map(() =>
+    patient.template.convertAndSend(name, Buffer.alloc(100_000)).then(
+      () => 'sent',
+      (error) => error.code,
+    ),
+  );
+  await expect(hasty.template.convertAndSend(name, 1)).rejects.toMatchObject({ code: 'SEND_TIMEOUT' });
+  await expect(hasty.admin.purgeQueue(name)).rejects.toMatchObject({ code: 'BROKER_UNREACHABLE' });
+  expect(await sends[19]).toBe('SEND_BUFFER_FULL');
+  proxy.resume();
+  expect(await Promise.all(sends)).toEqual(range(20).map((n) => (n < 10 ? 'sent' : 'SEND_BUFFER_FULL')));
+  expect(await patient.count(name)).toBe(10);
+});
+
+test.each(['goDown', 'stall'])('closes by its deadline when the broker is gone (%s)', async (fault) => {
+  const proxy = await proxyTo(target.url);
+  const { factory, template, queue, listen } = connect(proxy.url, { shutdownTimeout: 100 });
+  const name = await queue();
+  await factory.start();
+  await listen(name, () => {});
+  proxy[fault]();
+  const sent = template.convertAndSend(name, 1).catch((error) => error.code);
+  await factory.close();
+  expect(await sent).toBe('CLOSED');
+  expect(factory.status.map(({ state }) => state)).toEqual(['closed', 'closed']);
+});
+
+test('moves on to the next address', async () => {
+  const proxies = [await proxyTo(target.url), await proxyTo(target.url), await proxyTo(target.url)];
+  proxies[0].goDown();
+  const { factory, template, queue } = connect(undefined, { addresses: proxies.map(({ url }) => url) });
+  const name = await queue();
+  await template.convertAndSend(name, 1);
+  proxies[1].goDown();
+  await template.convertAndSend(name, 2);
+  await expect
+    .poll(() => factory.status.map(({ address }) => address))
+    .toEqual(Array(2).fill(new URL(proxies[2].url).host));
+});
+
+test.each([
+  [{ password: 'wrong-secret' }, 'AUTHENTICATION_FAILED'],
+  [{ pathname: '/no-such-vhost' }, 'VHOST_REFUSED'],
+])('fails at once on %o', async (change, code) => {
+  const { factory, logs } = connect(withUrl(change), { startupTimeout: 3_600_000 });
+  const error = await factory.start().catch((failure) => failure);
+  expect(error.code).toBe(code);
+  expect(JSON.stringify([error.stack, error.cause.stack, logs])).not.toContain('wrong-secret');
+});
+
+test('gives up on an unreachable broker, with a hint about the bundled one', async () => {
+  const proxy = await proxyTo(target.url);
+  proxy.stall();
+  const { factory } = connect(proxy.url, { startupTimeout: 100, connectionTimeout: 50 });
+  await expect(factory.start()).rejects.toMatchObject({
+    code: 'BROKER_UNREACHABLE',
+    message: expect.stringContaining('embedded: true'),
+  });
+});

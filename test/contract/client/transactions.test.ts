@@ -1,0 +1,65 @@
+import { expect, test } from 'vitest';
+import { unique, useTarget } from '../../support/target.js';
+import { connect, fail, QUICK_RETRY as retry } from './setup.js';
+
+const target = useTarget();
+
+test('sends nothing until the work has succeeded, and leaves sends outside it alone', async () => {
+  const { template, queue, count, holds } = connect(target.url);
+  const [inside, outside] = [await queue(), await queue()];
+  const committed = template.transaction(async () => {
+    await template.convertAndSend(inside, 1);
+    await template.convertAndSend('', inside, 2, { delay: 1 });
+    await holds(outside, 1);
+    return count(inside);
+  });
+  await template.convertAndSend(outside, 3);
+  expect(await committed).toBe(0);
+  await holds(inside, 2);
+});
+
+test('rolls back sends and receipts when the work fails, and commits both when it does not', async () => {
+  const { template, queue, count, holds } = connect(target.url);
+  const [from, to] = [await queue(), await queue()];
+  await template.convertAndSend(from, 'parcel');
+  const move = (after) =>
+    template.transaction(async (tx) => {
+      await tx.convertAndSend(to, await tx.receiveAndConvert(from));
+      after();
+    });
+  await expect(move(fail)).rejects.toThrow('boom');
+  await holds(from, 1);
+  expect(await count(to)).toBe(0);
+  await move(() => {});
+  expect([await count(from), await count(to)]).toEqual([0, 1]);
+});
+
+test('commits nothing if an exchange is missing, and reports an unroutable message', async () => {
+  const { template, queue, count } = connect(target.url);
+  const name = await queue();
+  const sendBoth = (exchange) =>
+    template.transaction(() =>
+      Promise.all([template.convertAndSend(name, 1), template.convertAndSend(exchange, unique('none'), 2)]),
+    );
+  await expect(sendBoth(unique('none'))).rejects.toMatchObject({ code: 'NOT_FOUND' });
+  expect(await count(name)).toBe(0);
+  await expect(sendBoth('')).rejects.toMatchObject({ code: 'UNROUTABLE' });
+  expect(await count(name)).toBe(1);
+});
+
+test("commits only the successful attempt's sends of a transacted listener", async () => {
+  const { template, queue, listen, next, count } = connect(target.url);
+  const [name, results] = [await queue(), await queue()];
+  let attempts = 0;
+  await listen(
+    name,
+    async () => {
+      await template.convertAndSend(results, ++attempts);
+      if (attempts < 3) fail();
+    },
+    { transacted: true, retry },
+  );
+  await template.convertAndSend(name, 'go');
+  expect(String((await next(results)).body)).toBe('3');
+  expect(await count(results)).toBe(0);
+});
