@@ -16,8 +16,10 @@ import { FRAME_BODY, FRAME_HEARTBEAT, FRAME_METHOD, Method, PROTOCOL_HEADER } fr
 
 /** How long a closing client has to answer, and to take what is left for it. */
 const CLOSE_TIMEOUT = 10_000;
-/** Deliveries wait for a slow client, but replies, returns and direct replies cannot. This much may pile up. */
-const MAX_UNSENT = 64 * 2 ** 20;
+/** Deliveries wait for a slow client, but replies and returns cannot. With this much unsent, its methods wait instead. */
+const STOP_READING_AT = 32 * 2 ** 20;
+/** Direct replies come from other clients, so nothing can hold them back. */
+const MAX_UNSENT = 128 * 2 ** 20;
 /**
  * Node would read 2 MiB from a fast publisher before it looked at any other socket. Acks would wait, consumers would
  * idle, and messages would pile up that could have passed straight through.
@@ -59,7 +61,10 @@ export class Connection implements FrameHandler {
       congested: () => {
         if (this.session) this.session.congested = true;
       },
-      drained: () => this.session?.resume(),
+      drained: () => {
+        this.session?.resume();
+        this.resume();
+      },
       backlog: (unsent) => {
         if (unsent > MAX_UNSENT + maxMessageSize) this.drop(`it has left ${unsent} bytes unread`);
       },
@@ -85,6 +90,7 @@ export class Connection implements FrameHandler {
       if (this.state === 'closing' && type === FRAME_METHOD && number === 0) this.whileClosing(reader.uint32());
       return true;
     }
+    if (type === FRAME_METHOD && this.outbox.unsent > STOP_READING_AT) return false;
     if (number !== 0 && type >= FRAME_METHOD && type <= FRAME_BODY && this.session) {
       let channel = this.lastChannel;
       if (channel?.number !== number || channel.model.closed) channel = this.lastChannel = this.channels.get(number);

@@ -41,6 +41,7 @@ export function unexpectedMethod(state: string): BrokerError {
 }
 
 function credentialsOf(mechanism: string, response: Buffer): (string | undefined)[] {
+  if (mechanism === 'ANONYMOUS') return ['guest', 'guest'];
   if (mechanism === 'PLAIN') return response.toString().split('\0').slice(1, 3);
   if (mechanism !== 'AMQPLAIN')
     throw new BrokerError('COMMAND_INVALID', `unknown authentication mechanism '${mechanism}'`);
@@ -75,7 +76,9 @@ export class Handshake {
 
   start(): void {
     this.connection.sendMethod(0, Method.connectionStart, (outbox) =>
-      writeTable(outbox.uint8(0).uint8(9), SERVER_PROPERTIES).longString('PLAIN AMQPLAIN').longString('en_US'),
+      writeTable(outbox.uint8(0).uint8(9), SERVER_PROPERTIES)
+        .longString('PLAIN AMQPLAIN ANONYMOUS')
+        .longString('en_US'),
     );
   }
 

@@ -43,6 +43,11 @@ export class Outbox extends FrameWriter {
     super(0);
   }
 
+  /** The bytes that the client has yet to take, give or take those of this turn. */
+  get unsent(): number {
+    return this.load + this.offset + this.splicedSize;
+  }
+
   /** Call after each whole method, with its content if it has any. */
   send(): void {
     if (this.offset >= WRITE_AT) this.flush();
@@ -50,7 +55,7 @@ export class Outbox extends FrameWriter {
       this.scheduled = true;
       setImmediate(this.endTurn);
     }
-    if (this.congested || this.load + this.offset + this.splicedSize < CONGESTED_AT) return;
+    if (this.congested || this.unsent < CONGESTED_AT) return;
     this.congested = true;
     this.events.congested();
   }

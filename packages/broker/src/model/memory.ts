@@ -18,6 +18,8 @@ const LARGE_BODY = 32 * 1024;
 export class Memory {
   /** Bytes. */
   used = 0;
+  /** What the entries of messages that are paged out take. It counts toward the limit, but paging cannot lower it. */
+  private index = 0;
   private full = false;
   private sinceSweep = 0;
   /** The messages that came since the last sweep, with a gap for each that has gone, and who first held each. */
@@ -52,7 +54,7 @@ export class Memory {
       this.recent[message.slot] = message;
       this.owners[message.slot] = owner;
     }
-    if (this.used > this.limit && !this.full) this.setFull(true);
+    this.check();
   }
 
   release(message: Message): void {
@@ -61,7 +63,12 @@ export class Memory {
       this.used -= weigh(message);
       this.forget(message);
     }
-    if (this.full && this.used <= this.limit * 0.9) this.setFull(false);
+    this.check();
+  }
+
+  countPagedOut(entries: 1 | -1): void {
+    this.index += entries * ENTRY_OVERHEAD;
+    this.check();
   }
 
   private forget(message: Message): void {
@@ -71,7 +78,9 @@ export class Memory {
     message.slot = -1;
   }
 
-  private setFull(full: boolean): void {
+  private check(): void {
+    const full = this.used + this.index > (this.full ? this.limit * 0.9 : this.limit);
+    if (full === this.full) return;
     this.full = full;
     this.onFull(full);
   }

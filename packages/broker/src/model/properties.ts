@@ -49,8 +49,9 @@ export const PROPERTY_FLAGS = Object.fromEntries(NAMES.map((name, index) => [nam
 export function readProperties(reader: Reader): Properties {
   const flags = reader.uint16();
   const properties: Properties = {};
-  for (const name of NAMES) {
-    if (!(flags & PROPERTY_FLAGS[name])) continue;
+  for (let index = 0; index < NAMES.length; index++) {
+    if (!(flags & (0x8000 >> index))) continue;
+    const name = NAMES[index] as keyof Properties;
     if (name === 'headers') properties.headers = readTable(reader);
     else if (name === 'deliveryMode' || name === 'priority') properties[name] = reader.uint8();
     else if (name === 'timestamp') properties.timestamp = reader.buffer.readBigUInt64BE(reader.skip(8));
@@ -59,9 +60,12 @@ export function readProperties(reader: Reader): Properties {
   return properties;
 }
 
+const scratch = new Writer(4096);
+
 /** The flags and the list of properties, as they end a content header frame. */
 export function encodeProperties(properties: Properties): Buffer {
-  const writer = new Writer().uint16(0);
+  const writer = scratch;
+  writer.offset = 2;
   let flags = 0;
   for (const name of NAMES) {
     const value = properties[name];
@@ -73,5 +77,5 @@ export function encodeProperties(properties: Properties): Buffer {
     else writer.uint32(Number(BigInt.asUintN(32, value >> 32n))).uint32(Number(BigInt.asUintN(32, value)));
   }
   writer.buffer.writeUInt16BE(flags);
-  return writer.finish();
+  return Buffer.from(writer.finish());
 }

@@ -16,7 +16,10 @@ export class Shelf {
   }
 
   recover(restore: (entry: Entry) => void): void {
-    this.log?.recover(restore);
+    this.log?.recover((entry) => {
+      this.model.memory.countPagedOut(1);
+      restore(entry);
+    });
   }
 
   /** `backlog` is how many wait before it, which tells how soon the message is needed again. */
@@ -33,6 +36,7 @@ export class Shelf {
       }
       if (pageOut) {
         entry.message = undefined;
+        memory.countPagedOut(1);
         return;
       }
     }
@@ -50,10 +54,11 @@ export class Shelf {
   remove(entry: Entry): void {
     if (entry.logged && !this.destroyed) this.log?.remove(entry);
     if (entry.message) this.model.memory.release(entry.message);
+    else this.model.memory.countPagedOut(-1);
     entry.message = undefined;
   }
 
-  /** Drops what is on disk. The entries that are in memory must still be removed, one by one. */
+  /** Drops what is on disk. The entries must still be removed, one by one. */
   destroy(): void {
     this.destroyed = true;
     this.log?.destroy();

@@ -125,6 +125,8 @@ export class Vhost {
   /** Returns how many messages were ready in it. */
   deleteQueue(queue: Queue): number {
     if (queue.deleted) return 0;
+    // Its dead letters can be read only while it exists.
+    this.model.deadLetters.run();
     const count = queue.messageCount;
     this.queues.delete(queue.name);
     queue.owner?.exclusiveQueues.delete(queue);

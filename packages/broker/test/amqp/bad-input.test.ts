@@ -154,11 +154,29 @@ test('a consumer that stops reading leaves the rest on the queue for others', as
   await expect.poll(() => queue('q').messageCount).toBe(0);
 });
 
-test('a client that never reads what it asks for is dropped', async () => {
-  const { wire, log } = await startBroker({ maxMessageSize: 2 ** 20 });
+test('a client that does not read its replies is not read from, until it does', async () => {
+  const { broker, wire } = await startBroker();
   const { socket } = await wire();
+  const { counters } = broker.model.vhosts.get('/')!;
   const returned = publishFrames(1, { routingKey: 'nowhere', mandatory: true }, Buffer.alloc(2 ** 20));
-  socket.pause();
-  for (let count = 0; count < 100; count++) socket.write(returned);
+  socket.removeAllListeners('data').pause();
+  for (let count = 0; count < 80; count++) socket.write(returned);
+  const isPaused = () => ([...broker.model.sessions][0]!.connection!.socket as any).isPaused();
+  await expect.poll(() => counters.publish >= 32 && isPaused()).toBe(true);
+  await wire();
+  expect(counters.publish).toBeLessThan(60);
+  socket.resume();
+  await expect.poll(() => counters.returnUnroutable).toBe(80);
+});
+
+test('a requester that never reads its direct replies is dropped', async () => {
+  const { wire, log } = await startBroker({ maxMessageSize: 2 ** 20 });
+  const [requester, responder] = [await wire(), await wire()];
+  await responder.call(1, 'queue.declare', { queue: 'q' });
+  await responder.call(1, 'basic.consume', { queue: 'q', noAck: true });
+  await requester.call(1, 'basic.consume', { queue: 'amq.rabbitmq.reply-to', noAck: true });
+  requester.socket.pause().write(publishFrames(1, toQ, '', { replyTo: 'amq.rabbitmq.reply-to' }));
+  const reply = publishFrames(1, { routingKey: (await responder.take()).properties!.replyTo }, Buffer.alloc(2 ** 20));
+  for (let count = 0; count < 160; count++) responder.socket.write(reply);
   await expect.poll(() => log.warn).toEqual([expect.stringMatching(/it has left \d+ bytes unread/)]);
 });

@@ -51,6 +51,12 @@ test('with a CA, TLS clients must show a certificate', async () => {
   await (await connect(broker.tlsUrl!, { ca: [cert], cert, key })).close();
 });
 
+test('an anonymous login is guest', async () => {
+  const { broker, wire } = await startBroker();
+  await (await wire(false)).handshake({ mechanism: 'ANONYMOUS', response: '' });
+  expect([...broker.model.sessions].map(({ user }) => user)).toEqual(['guest']);
+});
+
 test('a stream is refused by name', async () => {
   const client = await (await startBroker()).wire();
   client.send(1, 'queue.declare', { queue: 's', durable: true, arguments: { 'x-queue-type': 'stream' } });

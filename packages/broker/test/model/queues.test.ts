@@ -115,6 +115,19 @@ test('a message that overtook others by its priority is not delivered once it ha
   expect(bodies(queue)).toEqual(['lasting']);
 });
 
+test('a great many messages expire together, in order, and the one behind them is then delivered', () => {
+  const { model, session, clock, declareQueue } = createModel();
+  const [, grave] = [declareQueue('q', toGrave), declareQueue('grave')];
+  const channel = session.openChannel(1);
+  const sent = Array.from({ length: 12_000 }, (_, index) => String(index));
+  for (const body of sent) channel.publish(text('q', body, { expiration: '10' }));
+  channel.publish(text('q', 'lasting'));
+  clock.advance(10);
+  model.turn.run();
+  expect(bodies(grave).join()).toBe(sent.join());
+  expect(channel.get('q', true)?.message.body.toString()).toBe('lasting');
+});
+
 test('a policy applies to a queue that exists, and the lower of two limits wins', () => {
   const { model, session, access, declareQueue } = createModel();
   const [queue, grave] = [declareQueue('q', { 'x-max-length': 3 }), declareQueue('grave')];

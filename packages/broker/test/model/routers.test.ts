@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { consistentHash } from '../../src/model/exchanges/consistent-hash.js';
 import { headers } from '../../src/model/exchanges/headers.js';
+import { localRandom } from '../../src/model/exchanges/local-random.js';
 import { topic } from '../../src/model/exchanges/topic.js';
 import { toTable } from '../../src/model/fields.js';
 import { Message } from '../../src/model/message.js';
@@ -26,7 +27,10 @@ function matchesTopic([first, ...rest]: string[], words: string[]) {
 }
 
 test('a topic exchange matches as the definition of * and # says', () => {
-  const key = fc.array(fc.constantFrom('a', 'b', 'ab', '', '*', '#'), { maxLength: 5 }).map((words) => words.join('.'));
+  // The two long words have the same hash.
+  const key = fc
+    .array(fc.constantFrom('a', 'mwm', '90ba', '', '*', '#'), { maxLength: 5 })
+    .map((words) => words.join('.'));
   const split = (text) => (text === '' ? [] : text.split('.'));
   fc.assert(
     fc.property(fc.array(key, { maxLength: 30, size: 'max' }), fc.array(key), (patterns, keys) => {
@@ -70,6 +74,13 @@ test('a headers exchange matches as testing each binding would', () => {
 
 const keys = Array.from({ length: 8000 }, (_, index) => `order-${index}`);
 const owners = (router) => keys.map((key) => router.route(key, message())[0].destination);
+
+test('a local random exchange gives each message to one queue, and some to each', () => {
+  const router = createRouter(localRandom);
+  for (const name of ['a', 'b']) router.bind(binding(name, ''));
+  const picks = keys.flatMap((key) => router.route(key, message()));
+  expect([picks.length, destinations(picks)]).toEqual([keys.length, ['a', 'b']]);
+});
 
 test('a consistent hash shares keys out by weight, whatever the order of binding', () => {
   const bindings = [binding('a', '1'), binding('b', '1'), binding('c', '2')];

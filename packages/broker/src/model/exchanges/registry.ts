@@ -5,6 +5,7 @@ import { direct } from './direct.js';
 import type { ExchangeType, Router } from './exchange-type.js';
 import { fanout } from './fanout.js';
 import { headers } from './headers.js';
+import { localRandom } from './local-random.js';
 import { topic } from './topic.js';
 
 export const DELAYED_TYPE = 'x-delayed-message';
@@ -28,7 +29,7 @@ function delayedType(types: ReadonlyMap<string, ExchangeType>): ExchangeType {
 
 export function exchangeTypes(own: readonly ExchangeType[], delayed: boolean): ReadonlyMap<string, ExchangeType> {
   const types = new Map<string, ExchangeType>();
-  for (const type of [direct, fanout, topic, headers, consistentHash, delayedType(types), ...own]) {
+  for (const type of [direct, fanout, topic, headers, consistentHash, localRandom, delayedType(types), ...own]) {
     if (types.has(type.name)) throw new TypeError(`There is already an exchange type named '${type.name}'.`);
     types.set(type.name, type);
   }

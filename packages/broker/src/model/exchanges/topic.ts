@@ -3,11 +3,11 @@ import { BindingSet } from './binding-set.js';
 import { type ExchangeType, NO_BINDINGS, type Router } from './exchange-type.js';
 import { hashOf } from './hash.js';
 
-const DOT = 0x2e;
-
 class TrieNode {
   /** Its children for plain words, by their hashes, so that a routing key is matched without being cut up. */
-  words: Map<number, TrieNode[]> | undefined = undefined;
+  words: Map<number, TrieNode> | undefined = undefined;
+  /** The next of its parent's children whose word has the same hash. */
+  collision: TrieNode | undefined = undefined;
   star: TrieNode | undefined = undefined;
   hash: TrieNode | undefined = undefined;
   bindings: BindingSet | undefined = undefined;
@@ -24,24 +24,34 @@ class TrieNode {
 
   child(word: string): TrieNode | undefined {
     if (word === '*') return this.star;
-    return word === '#' ? this.hash : this.childFor(word, 0, word.length, hashOf(word, 0, word.length));
+    return word === '#' ? this.hash : this.childFor(word, 0, word.length, hashOf(word));
   }
 
   childFor(key: string, start: number, end: number, hash: number): TrieNode | undefined {
-    const candidates = this.words?.get(hash);
-    if (candidates) for (const node of candidates) if (isWordAt(key, start, end, node.word)) return node;
-    return undefined;
+    let node = this.words?.get(hash);
+    while (node && !isWordAt(key, start, end, node.word)) node = node.collision;
+    return node;
   }
 
-  setChild(word: string, child: TrieNode | undefined): void {
-    if (word === '*') this.star = child;
-    else if (word === '#') this.hash = child;
+  add(child: TrieNode): void {
+    if (child.word === '*') this.star = child;
+    else if (child.repeats) this.hash = child;
     else {
-      const hash = hashOf(word, 0, word.length);
-      const nodes = (this.words?.get(hash) ?? []).filter((node) => node.word !== word).concat(child ?? []);
       this.words ??= new Map();
-      if (nodes.length > 0) this.words.set(hash, nodes);
-      else this.words.delete(hash);
+      child.collision = this.words.get(hashOf(child.word));
+      this.words.set(hashOf(child.word), child);
+    }
+  }
+
+  remove(child: TrieNode): void {
+    if (child === this.star) this.star = undefined;
+    else if (child === this.hash) this.hash = undefined;
+    else {
+      const first = this.words?.get(hashOf(child.word));
+      this.words?.delete(hashOf(child.word));
+      const chain: TrieNode[] = [];
+      for (let node = first; node; node = node.collision) if (node !== child) chain.push(node);
+      for (const node of chain) this.add(node);
     }
   }
 }
@@ -71,7 +81,7 @@ class TopicRouter implements Router {
     let node = this.root;
     for (const word of wordsOf(binding.routingKey)) {
       const child = node.child(word) ?? new TrieNode(word);
-      if (child.uses++ === 0) node.setChild(word, child);
+      if (child.uses++ === 0) node.add(child);
       node = child;
     }
     node.bindings ??= new BindingSet();
@@ -82,7 +92,7 @@ class TopicRouter implements Router {
     let node = this.root;
     for (const word of wordsOf(binding.routingKey)) {
       const child = node.child(word) as TrieNode;
-      if (--child.uses === 0) node.setChild(word, undefined);
+      if (--child.uses === 0) node.remove(child);
       node = child;
     }
     node.bindings?.delete(binding);
@@ -92,8 +102,8 @@ class TopicRouter implements Router {
     this.nextStep();
     this.reach(this.root);
     for (let start = 0; routingKey !== '' && start <= routingKey.length && this.count > 0; ) {
-      let end = start;
-      while (end < routingKey.length && routingKey.charCodeAt(end) !== DOT) end++;
+      const dot = routingKey.indexOf('.', start);
+      const end = dot < 0 ? routingKey.length : dot;
       this.follow(routingKey, start, end);
       start = end + 1;
     }
@@ -101,13 +111,16 @@ class TopicRouter implements Router {
   }
 
   private follow(key: string, start: number, end: number): void {
-    const hash = hashOf(key, start, end);
+    let hash = -1;
     const count = this.count;
     this.nextStep();
     for (let index = 0; index < count; index++) {
       const node = this.previous[index] as TrieNode;
       if (node.repeats) this.reach(node);
-      if (node.words) this.reach(node.childFor(key, start, end, hash));
+      if (node.words) {
+        if (hash < 0) hash = hashOf(key, start, end);
+        this.reach(node.childFor(key, start, end, hash));
+      }
       this.reach(node.star);
     }
   }

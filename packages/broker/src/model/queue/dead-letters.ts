@@ -1,6 +1,5 @@
 import { Deque } from '../collections/deque.js';
 import type { Entry } from '../entry.js';
-import type { Message } from '../message.js';
 import type { Task, Turn } from '../turn.js';
 import { type DeathReason, recordDeath, wouldCycle } from './death.js';
 import type { Queue } from './queue.js';
@@ -8,7 +7,6 @@ import type { Queue } from './queue.js';
 export interface DeadLetter {
   readonly queue: Queue;
   readonly entry: Entry;
-  readonly message: Message;
   readonly reason: DeathReason;
 }
 
@@ -38,12 +36,12 @@ export class DeadLetters implements Task {
 }
 
 /** Returns whether the message has found a home, or needs none. */
-function publish({ queue, message, reason }: DeadLetter): boolean {
+function publish({ queue, entry, reason }: DeadLetter): boolean {
   const { vhost, settings } = queue;
   if (settings.deadLetterExchange === undefined) return true;
   const exchange = vhost.exchanges.get(settings.deadLetterExchange);
   if (!exchange) return false;
-  const dead = recordDeath(message, {
+  const dead = recordDeath(queue.shelf.get(entry), {
     queue: queue.name,
     reason,
     time: vhost.model.turn.now(),

@@ -26,6 +26,8 @@ import { Stranded } from './stranded.js';
 
 /** How many messages a queue delivers or expires before the other queues get a turn. */
 const SLICE = 128;
+/** How many it expires before sockets and the disk get a turn. */
+const EXPIRIES_AT_ONCE = 10_000;
 
 export class Queue implements Destination, Task {
   readonly kind = 'queue';
@@ -37,7 +39,8 @@ export class Queue implements Destination, Task {
   readonly incoming = new Set<Binding>();
   readonly consumers: Consumers;
   readonly counters = new Counters();
-  readonly stranded: Stranded;
+  readonly stranded: Stranded = new Stranded(this);
+  readonly shelf: Shelf;
   policy: EffectivePolicy | undefined;
   settings: QueueSettings;
   /** The messages that are ready, and the bytes of their bodies. */
@@ -50,13 +53,13 @@ export class Queue implements Destination, Task {
   deferred = false;
   private readonly model: BrokerModel;
   private readonly backlog: Backlog;
-  private readonly shelf: Shelf;
   private readonly expiry: Timer;
   private readonly lease: Lease;
   private readonly overflow: Overflow = new Overflow(this);
   private seq = 0;
   /** The time up to which the clock has said that everything is due. */
   private reached = 0;
+  private expiredAtOnce = 0;
   private warnedOfCycle = false;
 
   /** A queue with an `owner` is exclusive to that session. */
@@ -73,7 +76,6 @@ export class Queue implements Destination, Task {
     this.backlog = createBacklog(this.type, args);
     this.consumers = new Consumers(args.get('x-single-active-consumer')?.value === true, this.type === 'quorum');
     this.shelf = new Shelf(this.model, { kind: 'queue', vhost: vhost.name, name, durable });
-    this.stranded = new Stranded(this, this.shelf);
     this.lease = new Lease(this);
     this.expiry = new Timer(this.model.deadlines, (reached) => {
       this.reached = reached;
@@ -149,7 +151,11 @@ export class Queue implements Destination, Task {
       // What was requeued past the limit is dropped by a classic queue, but first offered round by a quorum queue.
       const drops = this.settings.bounded && this.overflow.dropsHead;
       const dropsFirst = drops && this.type === 'classic';
-      if (!dropsFirst && this.expireHead()) continue;
+      if (!dropsFirst && this.expireHead()) {
+        // The timer brings it back for the rest.
+        if (++this.expiredAtOnce >= EXPIRIES_AT_ONCE && this.headExpired()) break;
+        continue;
+      }
       const consumer = dropsFirst ? undefined : this.consumers.next();
       if (consumer) {
         const entry = this.shift();
@@ -159,6 +165,7 @@ export class Queue implements Destination, Task {
       } else if (drops) this.discard(this.shift(), 'maxlen');
       else break;
     }
+    this.expiredAtOnce = 0;
     this.watchHead();
   }
 
@@ -275,7 +282,7 @@ export class Queue implements Destination, Task {
     this.count(entry, 1);
     while (this.settings.bounded && this.overflow.dropsHead) this.discard(this.shift(), 'maxlen');
     if (entry.deadline === 0 && !this.settings.bounded) return;
-    if (this.messageCount > 0) this.expireHead();
+    this.expireHead();
     this.watchHead();
   }
 
@@ -291,15 +298,19 @@ export class Queue implements Destination, Task {
   }
 
   /** As in RabbitMQ, a message expires only once it is at the head. */
+  private headExpired(): boolean {
+    const deadline = this.backlog.peek()?.deadline ?? 0;
+    return deadline !== 0 && (deadline <= this.reached || deadline < this.model.clock.now());
+  }
+
   private expireHead(): boolean {
-    const { deadline } = this.backlog.peek() as Entry;
-    if (deadline === 0 || (deadline > this.reached && deadline >= this.model.clock.now())) return false;
+    if (!this.headExpired()) return false;
     this.discard(this.shift(), 'expired');
     return true;
   }
 
   private expireAll(): void {
-    while (this.messageCount > 0 && this.expireHead());
+    while (this.expireHead());
   }
 
   private watchHead(): void {
@@ -309,6 +320,6 @@ export class Queue implements Destination, Task {
 
   private discard(entry: Entry, reason: DeathReason): void {
     if (this.settings.deadLetterExchange === undefined) this.shelf.remove(entry);
-    else this.model.deadLetters.add({ queue: this, entry, message: this.shelf.get(entry), reason });
+    else this.model.deadLetters.add({ queue: this, entry, reason });
   }
 }

@@ -146,7 +146,8 @@ export class Session {
   /** Hands back what is unacked, and deletes its exclusive queues. */
   close(): void {
     if (this.closed) return;
-    this.closed = true;
+    // Nothing more is delivered to its later channels while the first ones close.
+    this.closed = this.congested = true;
     for (const channel of this.channels.values()) channel.close();
     for (const queue of this.exclusiveQueues) this.vhost.deleteQueue(queue);
     this.model.sessions.delete(this);

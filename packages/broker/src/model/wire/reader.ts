@@ -1,5 +1,5 @@
 import { BrokerError } from '../errors.js';
-import { decodeText, spells } from './text.js';
+import { decodeName, decodeText, spells } from './text.js';
 
 /** A cursor over AMQP's primitive types, which never reads past `end`. */
 export class Reader {
@@ -48,6 +48,11 @@ export class Reader {
     const length = this.uint8();
     const start = this.skip(length);
     return spells(this.buffer, start, length, likely) ? likely : decodeText(this.buffer, start, this.offset);
+  }
+
+  /** A short string that is likely to have come before. */
+  name(): string {
+    return decodeName(this.buffer, this.skip(this.uint8()), this.offset);
   }
 
   longString(): string {

@@ -57,7 +57,7 @@ export function readTable(reader: Reader, depth = 1): FieldTable {
   const outerEnd = enter(reader, depth);
   let table: Map<string, Field> | undefined;
   while (reader.offset < reader.end) {
-    const key = reader.shortString();
+    const key = reader.name();
     const field = readField(reader, depth);
     table ??= new Map();
     if (!table.has(key)) table.set(key, field);

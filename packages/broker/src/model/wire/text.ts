@@ -13,6 +13,18 @@ export function decodeText(buffer: Buffer, start: number, end: number): string {
     .replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(ESCAPE + byte.charCodeAt(0)));
 }
 
+const recentNames: string[] = new Array(1024).fill('');
+
+/** For texts that recur, such as header names: one seen lately is neither decoded, nor hashed, nor kept a second time. */
+export function decodeName(buffer: Buffer, start: number, end: number): string {
+  let hash = 0;
+  for (let at = start; at < end; at++) hash = (hash * 31 + (buffer[at] as number)) & 0xfffff;
+  const slot = hash & (recentNames.length - 1);
+  if (!spells(buffer, start, end - start, recentNames[slot] as string))
+    recentNames[slot] = decodeText(buffer, start, end);
+  return recentNames[slot] as string;
+}
+
 export function encodeText(text: string): Buffer {
   if (!ESCAPED_BYTE.test(text)) return Buffer.from(text);
   return Buffer.concat(text.split(ESCAPED_BYTE).map((part, index) => Buffer.from(part, index % 2 ? 'latin1' : 'utf8')));
