@@ -9,6 +9,9 @@ const NO_MATCH = Number.POSITIVE_INFINITY;
 const ANY_LIST = 1000;
 const ANYTHING = 2000;
 
+/** What a foreign sender's JSON may claim to be, whatever is in it. */
+const SAYS_LITTLE = new Set<unknown>([undefined, String, Buffer, Array, Set, Map]);
+
 const isUntyped = (type: PayloadType | undefined): boolean => type === undefined || type === Object;
 
 /** How many steps of inheritance lead from what a message claims to be to what a handler takes. */
@@ -75,7 +78,7 @@ export class HandlerTable {
     for (const row of candidates) {
       if (best && specificity(row) < specificity(best)) break;
       // Where the routing key alone points to one handler, its declared type beats a header that says nothing known.
-      const byKey = row.pattern && (claimed === undefined || claimed === String) && isAloneAtItsRank(row, candidates);
+      const byKey = row.pattern && SAYS_LITTLE.has(claimed) && isAloneAtItsRank(row, candidates);
       const steps = byKey ? 0 : distance(claimed, row.handler.type);
       if (steps < shortest) [best, shortest] = [row, steps];
     }

@@ -88,7 +88,7 @@ export const CLIENT_SCHEMA = {
     compression: option(oneOf('gzip', 'deflate'), undefined, 'Compresses each body'),
   },
   batching: {
-    size: option(integer(1), 100, 'Most messages that the batching template packs into one'),
+    size: option(integer(1, 100_000), 100, 'Most messages that the batching template packs into one'),
     bufferLimit: option(size, MiB, 'Most body bytes in such a batch'),
     timeout: option(duration(), 0, 'Wait for it to fill; 0 is the end of this turn of the event loop'),
   },
