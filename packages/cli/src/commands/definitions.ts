@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFile, writeFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
@@ -58,13 +59,16 @@ async function importDefinitions(file: string, options: RemoteOptions): Promise<
 }
 
 function parse(bytes: Buffer, file: string): Definitions {
+  if (!isUtf8(bytes)) throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  const text = new TextDecoder().decode(bytes);
   let definitions: unknown;
   try {
-    definitions = JSON.parse(new TextDecoder().decode(bytes));
+    definitions = JSON.parse(text);
   } catch (error) {
     // The parser's message may quote the file, passwords and all.
-    const where = /at position \d+/.exec((error as Error).message)?.[0];
-    throw new Error(`${file} is not JSON in UTF-8${where ? `: it goes wrong ${where}` : ''}.`);
+    const position = /at position (\d+)/.exec((error as Error).message)?.[1];
+    const where = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
+    throw new Error(`${file} is not valid JSON${where}. JSON has no comments, trailing commas or unquoted words.`);
   }
   if (definitions?.constructor !== Object) throw new Error(`${file} must hold a JSON object.`);
   return definitions as Definitions;
