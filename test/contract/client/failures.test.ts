@@ -187,6 +187,19 @@ test('parks a requeued message before its quorum queue would drop it', async () 
   await holds(`${name}.parked`, 1);
 });
 
+test('parks the messages of a consumer that keeps dying, before the quorum queue drops them', async () => {
+  const { template, queue, listen, count } = connect(target.url);
+  const name = await queue({ quorum: true });
+  await template.convertAndSend(name, 'poison');
+  let calls = 0;
+  for (let run = 1; run <= 25 && !(await count(`${name}.parked`)); run++) {
+    const listener = await listen(name, () => new Promise(() => calls++));
+    await expect.poll(async () => calls === run || (await count(`${name}.parked`)) === 1).toBe(true);
+    await listener.stop(0);
+  }
+  expect([calls, await count(`${name}.parked`)]).toEqual([18, 1]);
+});
+
 test('asks the error handler first, and the recoverer in place of parking', async () => {
   const { admin, template, queue, listen, next, holds } = connect(target.url);
   const [exchange, errors] = await boundQueues(admin, {});

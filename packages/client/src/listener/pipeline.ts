@@ -6,6 +6,7 @@ import type { Activity } from '../support/activity.js';
 import { isPromise } from '../support/async.js';
 import { Acknowledgment, type Verdict } from './acknowledgment.js';
 import type { Delivery } from './delivery.js';
+import { refuseNearDefaultLimit } from './delivery-limit.js';
 import type { Handler } from './endpoint.js';
 import type { HandlerTable } from './handler-table.js';
 import type { Invoker } from './invoker.js';
@@ -120,6 +121,7 @@ export class Pipeline {
   }
 
   private invokerFor({ content }: Delivery): Invoker {
+    if (content.properties.redelivered) refuseNearDefaultLimit(content, this.core.topology);
     return this.invokers.get(this.table.select(content)) as Invoker;
   }
 

@@ -7,6 +7,7 @@ import { DIRECT_REPLY_TO } from '../reply.js';
 import type { Activity } from '../support/activity.js';
 import { backoffInterval, pause } from '../support/time.js';
 import type { Delivery } from './delivery.js';
+import { isLastDelivery } from './delivery-limit.js';
 import type { Outcome } from './outcome.js';
 import { Replier } from './replier.js';
 
@@ -15,8 +16,6 @@ type Kind<Name extends Outcome['kind']> = Extract<Outcome, { kind: Name }>;
 const PARKING_BACKOFF = { initialInterval: 500, multiplier: 2, maxInterval: 30_000 };
 /** Keeps a handler that puts the same message back again and again from spinning. */
 const REQUEUE_PAUSE = 100;
-/** RabbitMQ's default from 4.0. */
-const QUORUM_DELIVERY_LIMIT = 20;
 
 /** The one place that acts on outcomes. */
 export class Settler {
@@ -105,14 +104,10 @@ export class Settler {
   }
 
   private async requeue(delivery: Delivery, error: unknown): Promise<void> {
-    const { headers, redelivered, retryCount } = delivery.message.properties;
+    const { redelivered, retryCount } = delivery.message.properties;
     // Requeuing an item's whole batch would repeat the other items.
     if (!delivery.canDeadLetter) return this.sendBack(delivery, REQUEUE_PAUSE, retryCount, error);
-    const limit = Number(
-      this.core.topology.queue(delivery.queue)?.arguments['x-delivery-limit'] ?? QUORUM_DELIVERY_LIMIT,
-    );
-    // One more return, and the quorum queue would drop it.
-    if (limit >= 0 && Number(headers['x-delivery-count']) >= limit) return this.park(delivery, error);
+    if (isLastDelivery(delivery.message, this.core.topology)) return this.park(delivery, error);
     if (redelivered) await this.rest(REQUEUE_PAUSE, delivery.tenure.endingSignal);
     delivery.requeue();
   }
