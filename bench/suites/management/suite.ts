@@ -44,14 +44,18 @@ function message(routing_key: string): object {
 function latency(name: string, queues: number, method: string, path: string, body?: object): Row {
   const on = (kind: BrokerKind) => async (bench: Bench) => {
     const broker = await brokerWith(bench, kind, queues);
-    await call(broker.managementUrl, method, path, body);
-    const times: number[] = [];
+    const repeat = async (): Promise<number[]> => {
+      const times: number[] = [];
+      for (const end = performance.now() + 500; times.length < 3 || performance.now() < end; ) {
+        const start = performance.now();
+        await call(broker.managementUrl, method, path, body);
+        times.push(performance.now() - start);
+      }
+      return times;
+    };
+    await repeat();
     const cpuBefore = broker.cpuSeconds();
-    for (const end = performance.now() + 500; times.length < 3 || performance.now() < end; ) {
-      const start = performance.now();
-      await call(broker.managementUrl, method, path, body);
-      times.push(performance.now() - start);
-    }
+    const times = await repeat();
     return { value: percentile(times, 0.5), CPU: ((broker.cpuSeconds() - cpuBefore) * 1000) / times.length };
   };
   return {

@@ -18,6 +18,7 @@ const COMMANDS = new Map<string, () => Promise<CommandModule>>([
   ['parked', () => import('./commands/parked.js')],
   ['add', () => import('./commands/add.js')],
   ['definitions', () => import('./commands/definitions.js')],
+  ['asyncapi', () => import('./commands/application.js')],
 ]);
 
 const FAILED = 1;

@@ -7,6 +7,7 @@ import { counted, printJson, report } from '../output/print.js';
 import { withProgress } from '../output/progress.js';
 import { type RemoteOptions, remoteCommand } from '../remote/address.js';
 import { ManagementApi, path } from '../remote/management-api.js';
+import { registerGenerate } from './application.js';
 
 type Definitions = Record<string, unknown>;
 
@@ -22,6 +23,7 @@ export function register(program: Command): void {
     'springhare definitions import definitions.json',
     'springhare definitions import shop.json --vhost staging',
   ]);
+  registerGenerate(group);
   examples(group, ['springhare definitions export --url "$PRODUCTION" | springhare definitions import -']);
 }
 

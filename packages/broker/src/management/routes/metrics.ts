@@ -1,8 +1,8 @@
+import { CLUSTER_NAME } from '../../identity.js';
 import type { Queue } from '../../model/queue/queue.js';
 import type { Api } from '../http/api.js';
 import type { Management } from '../listen.js';
 import { channelsOf } from '../stats/statistics.js';
-import { NODE } from '../views/node.js';
 
 type Kind = 'gauge' | 'counter';
 type Sample = [labels: Record<string, string>, value: number];
@@ -36,7 +36,7 @@ function metrics({ model, statistics }: Management, perObject: boolean): string 
     family(`rabbitmq_global_messages_${name}_total`, 'counter', help, [[{}, value]]);
   return [
     family('rabbitmq_identity_info', 'gauge', 'Names of the node and its cluster', [
-      [{ rabbitmq_node: NODE, rabbitmq_cluster: NODE }, 1],
+      [{ rabbitmq_node: CLUSTER_NAME, rabbitmq_cluster: CLUSTER_NAME }, 1],
     ]),
     gauge('connections', 'Open connections', connections.length),
     gauge('channels', 'Open channels', channelsOf(connections).length),

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
-import { RABBITMQ_VERSION } from '../../amqp/handshake.js';
+import { CLUSTER_NAME, RABBITMQ_VERSION } from '../../identity.js';
 import type { Api } from '../http/api.js';
 import type { Call } from '../http/call.js';
 import { found } from '../http/errors.js';
@@ -8,7 +8,6 @@ import { renderer, type View } from '../http/listing.js';
 import type { Management } from '../listen.js';
 import { channelsOf, type Totals } from '../stats/statistics.js';
 import { measured } from '../views/measured.js';
-import { NODE } from '../views/node.js';
 
 const VERSION: string = createRequire(import.meta.url)('springhare/package.json').version;
 
@@ -25,13 +24,13 @@ export function overviewRoutes(api: Api): void {
   api.addUnsaved('POST', '/api/springhare/session', (call) => ({ token: api.logins.open(call.user), ...whoami(call) }));
   api.addUnsaved('DELETE', '/api/springhare/session', (call) => api.logins.close(call.request));
   api.get('/api/version', () => RABBITMQ_VERSION);
-  api.get('/api/cluster-name', () => ({ name: NODE }));
+  api.get('/api/cluster-name', () => ({ name: CLUSTER_NAME }));
   api.get('/api/extensions', () => []);
   api.for('monitoring').get('/api/nodes', (call) => call.list([management], nodeView));
   api
     .for('monitoring')
     .get('/api/nodes/:name', (call) =>
-      call.show(found(call.param('name') === NODE ? management : undefined), nodeView),
+      call.show(found(call.param('name') === CLUSTER_NAME ? management : undefined), nodeView),
     );
 }
 
@@ -41,8 +40,8 @@ function overviewView({ model, statistics, listeners }: Management, call: Call):
     product_version: () => VERSION,
     rabbitmq_version: () => RABBITMQ_VERSION,
     management_version: () => RABBITMQ_VERSION,
-    cluster_name: () => NODE,
-    node: () => NODE,
+    cluster_name: () => CLUSTER_NAME,
+    node: () => CLUSTER_NAME,
     rates_mode: () => 'basic',
     disable_stats: () => false,
     default_queue_type: () => 'classic',
@@ -50,7 +49,7 @@ function overviewView({ model, statistics, listeners }: Management, call: Call):
       Array.from(model.exchangeTypes.values(), ({ name, description = '' }) => ({ name, description, enabled: true })),
     listeners: () =>
       listeners.map(({ protocol, host, port }) => ({
-        node: NODE,
+        node: CLUSTER_NAME,
         protocol,
         ip_address: host,
         port,
@@ -76,7 +75,7 @@ function overviewView({ model, statistics, listeners }: Management, call: Call):
 }
 
 const nodeView: View<Management> = {
-  name: () => NODE,
+  name: () => CLUSTER_NAME,
   type: ({ model }) => (model.store ? 'disc' : 'ram'),
   running: () => true,
   partitions: () => [],

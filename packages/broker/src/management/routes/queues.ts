@@ -1,4 +1,5 @@
 import { JsonObject, readQueue } from '../../definitions/index.js';
+import { CLUSTER_NAME } from '../../identity.js';
 import type { Queue } from '../../model/queue/queue.js';
 import { type Api, created } from '../http/api.js';
 import type { Query, View } from '../http/listing.js';
@@ -6,7 +7,6 @@ import type { Statistics } from '../stats/statistics.js';
 import { connectionDetails, consumerDetails } from '../views/connections.js';
 import { declaredView } from '../views/declared.js';
 import { measured, messageStats } from '../views/measured.js';
-import { NODE } from '../views/node.js';
 
 const PATH = '/api/queues/:vhost/:queue';
 
@@ -40,7 +40,7 @@ function queueView(statistics: Statistics, query: Query): View<Queue> {
   return {
     ...declaredView,
     type: (queue) => queue.type,
-    node: () => NODE,
+    node: () => CLUSTER_NAME,
     state: () => 'running',
     exclusive: (queue) => queue.owner !== undefined,
     owner_pid_details: ({ owner }) => owner && connectionDetails(owner),

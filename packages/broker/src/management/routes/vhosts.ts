@@ -1,10 +1,10 @@
 import { JsonObject, readVhost } from '../../definitions/index.js';
+import { CLUSTER_NAME } from '../../identity.js';
 import type { Vhost } from '../../model/vhost.js';
 import { type Api, created } from '../http/api.js';
 import type { Query, View } from '../http/listing.js';
 import type { Statistics, Totals } from '../stats/statistics.js';
 import { measured, messageStats } from '../views/measured.js';
-import { NODE } from '../views/node.js';
 
 const PATH = '/api/vhosts/:vhost';
 
@@ -49,7 +49,7 @@ function vhostView(statistics: Statistics, query: Query): View<Row> {
     default_queue_type: (row) => metadata(row).default_queue_type,
     metadata,
     tracing: () => false,
-    cluster_state: () => ({ [NODE]: 'running' }),
+    cluster_state: () => ({ [CLUSTER_NAME]: 'running' }),
     ...Object.fromEntries(Object.entries(totals).map(([name, read]) => [name, (row: Row) => read(row.totals)])),
   };
 }

@@ -1,3 +1,4 @@
+import { CLUSTER_NAME } from '../../identity.js';
 import { plainTable, textOf } from '../../model/fields.js';
 import type { Channel } from '../../model/session/channel.js';
 import type { Consumer } from '../../model/session/consumer.js';
@@ -5,7 +6,6 @@ import type { Session } from '../../model/session/session.js';
 import { type Query, renderer, type View } from '../http/listing.js';
 import type { Statistics } from '../stats/statistics.js';
 import { measured, messageStats } from './measured.js';
-import { NODE } from './node.js';
 
 export function clientName({ clientProperties }: Session): string | undefined {
   return textOf(clientProperties.get('connection_name'));
@@ -22,7 +22,7 @@ export function connectionDetails({ name, connection }: Session): object {
 export function connectionView(statistics: Statistics, query: Query): View<Session> {
   return {
     name: (session) => session.name,
-    node: () => NODE,
+    node: () => CLUSTER_NAME,
     type: () => 'network',
     vhost: (session) => session.vhost.name,
     user: (session) => session.user,
@@ -48,7 +48,7 @@ export function connectionView(statistics: Statistics, query: Query): View<Sessi
 export function channelView(statistics: Statistics, query: Query): View<Channel> {
   return {
     name: channelName,
-    node: () => NODE,
+    node: () => CLUSTER_NAME,
     number: (channel) => channel.number,
     vhost: ({ session }) => session.vhost.name,
     user: ({ session }) => session.user,
@@ -74,7 +74,7 @@ export const consumerView: View<Consumer> = {
     ...connectionDetails(channel.session),
     name: channelName(channel),
     connection_name: channel.session.name,
-    node: NODE,
+    node: CLUSTER_NAME,
     number: channel.number,
     user: channel.session.user,
   }),
