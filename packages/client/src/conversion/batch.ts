@@ -8,6 +8,8 @@ const SIZE_HEADER = 'amqp_batchSize';
 const LENGTH_BYTES = 4;
 /** Four bytes on the wire become a whole message in memory, so the count needs a limit of its own. */
 const MAX_ITEMS = 100_000;
+/** These differ on every traced send. A batch continues the trace of its first message. */
+const TRACE_HEADERS = new Set(['traceparent', 'tracestate']);
 
 export function isBatch(message: Message): boolean {
   return message.properties.headers[FORMAT_HEADER] === FORMAT;
@@ -24,9 +26,10 @@ export function canShareBatch({ properties: first }: Message, { properties: othe
 
 function sameHeaders(first: MessageHeaders, other: MessageHeaders): boolean {
   for (const name in first) {
-    if (first[name] !== other[name] && !isDeepStrictEqual(first[name], other[name])) return false;
+    if (first[name] === other[name] || TRACE_HEADERS.has(name)) continue;
+    if (!isDeepStrictEqual(first[name], other[name])) return false;
   }
-  for (const name in other) if (!(name in first)) return false;
+  for (const name in other) if (!(name in first || TRACE_HEADERS.has(name))) return false;
   return true;
 }
 

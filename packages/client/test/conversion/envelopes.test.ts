@@ -75,6 +75,12 @@ describe('batches', () => {
     expect(() => packBatch([write({ at: 'x' }), write({ at: new Date() })])).toThrow(/cannot share a batch/);
   });
 
+  it('packs messages that differ only in their trace, and keeps the first', () => {
+    const traced = (headers) => write('a', { headers });
+    const batch = packBatch([traced({ traceparent: '1' }), traced({ traceparent: '2', tracestate: 'x' })]);
+    expect(batch.properties.headers.traceparent).toBe('1');
+  });
+
   it.each(['', '0000', '0000000561', '000000016100', 'ffffffff'])('refuses the broken body "%s"', (hex) => {
     expect(() => unpackBatch(batchOf(Buffer.from(hex, 'hex')))).toThrow(/cut short/);
   });
