@@ -1,7 +1,8 @@
 import { type Bench, percentile, type Row, type Suite } from '../../harness/index.js';
 import { createQueue } from '../shared/queue.js';
 
-const SAMPLE_SECONDS = 5;
+const MESSAGES_PER_SAMPLE = 50_000;
+const FEWEST_SAMPLES = 4;
 
 /** The median of the last quarter over that of the second. The first is left to warming up. */
 function growth(megabytes: number[]): number {
@@ -16,13 +17,15 @@ async function soak(bench: Bench, seconds: number): Promise<{ value: number } & 
   await traffic.start(place);
   const client: number[] = [];
   const server: number[] = [];
-  while (client.length < seconds / SAMPLE_SECONDS) {
-    client.push(await traffic.run(place, SAMPLE_SECONDS));
+  const end = performance.now() + seconds * 1000;
+  while (performance.now() < end || client.length < FEWEST_SAMPLES) {
+    client.push(await traffic.run(place, MESSAGES_PER_SAMPLE));
     server.push(broker.residentMegabytes());
   }
   await traffic.stop();
   return {
     value: Math.max(...client),
+    messages: client.length * MESSAGES_PER_SAMPLE,
     'client growth': growth(client),
     'broker, peak resident memory': Math.max(...server),
     'broker growth': growth(server),
@@ -32,12 +35,13 @@ async function soak(bench: Bench, seconds: number): Promise<{ value: number } & 
 function row(name: string, seconds: number): Row {
   const flat = { unit: '×', better: 'lower', target: { limit: 1.1 } } as const;
   return {
-    name: `${name}: client, peak memory after collection`,
+    name: name,
     unit: 'MB',
     better: 'lower',
     runs: 1,
-    timeout: seconds * 2000,
+    timeout: (seconds + 300) * 1000,
     also: {
+      messages: { unit: 'handled' },
       'client growth': flat,
       'broker, peak resident memory': { unit: 'MB', better: 'lower' },
       'broker growth': flat,
@@ -47,7 +51,7 @@ function row(name: string, seconds: number): Row {
 }
 
 export default {
-  title: 'Memory under 10,000 messages a second, with requests, delays and retries among them',
+  title: 'Memory under sends, requests, delays and retries (the first figure is the peak that the client retains)',
   onRequest: true,
   rows: [row('One minute', 60), row('Ten minutes', 600)],
 } satisfies Suite;

@@ -1,11 +1,11 @@
 import { RabbitApplication, RabbitTemplate } from 'springhare';
 import { expectCount } from '../../harness/index.js';
 import { listenerOn, startApplication } from '../shared/application.js';
-import { Arrivals, atRate } from '../shared/meter.js';
+import { Arrivals, keepInFlight } from '../shared/meter.js';
 import { createOrder, Order } from '../shared/order.js';
 import type { Place } from '../shared/queue.js';
 
-const PER_SECOND = 10_000;
+const IN_FLIGHT = 256;
 /** The order with this remainder fails once, so that retries are part of the traffic. */
 const FAILING = 2;
 
@@ -28,15 +28,15 @@ export async function start({ url, queue }: Place): Promise<void> {
 }
 
 /** Runs sends, requests, delays and retries, waits for them all, and gives the megabytes that then stay in use. */
-export async function run({ queue }: Place, seconds: number): Promise<number> {
+export async function run({ queue }: Place, total: number): Promise<number> {
   const template = app.get(RabbitTemplate);
   const send = async (id: number): Promise<void> => {
     const order = createOrder(id);
     if (id % 10 === 0) expectCount('as a reply', Number(await template.convertSendAndReceive('', queue, order)), id);
     else await template.convertAndSend('', queue, order, { delay: id % 100 === 1 ? 1 + (id % 499) : undefined });
   };
-  arrivals = new Arrivals(seconds * PER_SECOND);
-  await atRate(PER_SECOND, seconds * PER_SECOND, send);
+  arrivals = new Arrivals(total);
+  await keepInFlight(IN_FLIGHT, (started) => started < total, send);
   await arrivals.speed;
   arrivals.verify();
   globalThis.gc?.();
