@@ -23,7 +23,8 @@ interface FieldReport {
 }
 
 interface RuleStorage {
-  validationMetadatas: Map<unknown, unknown>;
+  /** A list in class-validator 0.13, and a map of lists after it. */
+  validationMetadatas: { values(): Iterable<{ target: unknown } | { target: unknown }[]> };
 }
 
 const CLASS_VALIDATOR = 'class-validator';
@@ -89,10 +90,12 @@ async function ruleValidator(type: Class | undefined): Promise<Validator | undef
 function hasRules(type: Class): boolean {
   const storage = (globalThis as { classValidatorMetadataStorage?: RuleStorage }).classValidatorMetadataStorage;
   // Subclasses count, since a type header may select one.
-  return [...(storage?.validationMetadatas.keys() ?? [])].some(
-    (ruled) =>
-      ruled === type || (isUserClass(ruled) && (type.prototype instanceof ruled || ruled.prototype instanceof type)),
-  );
+  return [...(storage?.validationMetadatas.values() ?? [])]
+    .flat()
+    .some(
+      ({ target: ruled }) =>
+        ruled === type || (isUserClass(ruled) && (type.prototype instanceof ruled || ruled.prototype instanceof type)),
+    );
 }
 
 function problemsIn(reports: FieldReport[], parent: readonly PathStep[]): Problem[] {
