@@ -156,6 +156,14 @@ describe('agreement with class-transformer', () => {
     expect(bodyOf(write(actual))).toEqual(JSON.parse(JSON.stringify(instanceToPlain(actual))));
   });
 
+  it('treats any key as data, however many there are', () => {
+    class Open {}
+    const odd = ['"]; throw 1; //', '${key}', '\\', '\u2028', 'k'.repeat(200)];
+    const fields = Object.fromEntries([...odd, ...Array(1500).keys()].map((key) => [`${key}_`, 1]));
+    const sent = Object.assign(new Open(), fields);
+    for (const _pass of ['learning', 'compiled']) deepStrictEqual(setUp().roundTrip(sent), sent);
+  });
+
   it('keeps the keys of untyped data that class-transformer drops', () => {
     class Counts {
       words = {};

@@ -35,6 +35,12 @@ describe('values that JSON lacks', () => {
     });
   });
 
+  it('leaves the payload as it was', () => {
+    const payload = { flat: { a: 1 }, nested: values() };
+    write(payload);
+    expect(payload).toStrictEqual({ flat: { a: 1 }, nested: values() });
+  });
+
   it('brings them back in a class with no decorators', () => {
     class Bare {}
     const bare = Object.assign(new Bare(), values());

@@ -176,21 +176,24 @@ export class TreeWriter {
       const json = isUserClass(type)
         ? fieldsWriter(type)(source, { writer: this, restorer: inner })
         : this.writeKeys(source, inner);
-      if (subType && slot.discriminator) json[slot.discriminator.property] = subType.name;
-      tree = json;
+      tree = subType && slot.discriminator ? { ...json, [slot.discriminator.property]: subType.name } : json;
     }
     this.ancestors.pop();
     return tree;
   }
 
+  /** Gives `source` itself if it needs no change, since copying a large dictionary costs more than writing it. */
   private writeKeys(source: Json, restorer: Restorer): Json {
-    // Spreading makes `__proto__` an own key, which is then safe to assign.
-    const json = { ...source };
-    for (const key in json) {
-      const value = json[key];
+    let json = source;
+    for (const key of Object.keys(source)) {
       try {
-        if (typeof value === 'function') json[key] = undefined;
-        else if (!isJsonAlready(value)) json[key] = this.write(value, UNDECLARED, restorer);
+        const value = source[key];
+        if (isJsonAlready(value)) continue;
+        const written = typeof value === 'function' ? undefined : this.write(value, UNDECLARED, restorer);
+        if (written === value) continue;
+        // Spreading makes `__proto__` an own key, which is then safe to assign.
+        if (json === source) json = { ...source };
+        json[key] = written;
       } catch (error) {
         throw within(key, error);
       }
