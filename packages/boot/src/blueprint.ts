@@ -24,7 +24,7 @@ const TOPOLOGY_TYPES = [Queue, Exchange, Binding, Declarables];
 /** An application's settings, beans, topology and listeners: all that can be known of it without a broker. */
 export class Blueprint {
   readonly plans = new Map<string, ConnectionPlan>();
-  readonly #collected = new Set<unknown>();
+  readonly #newcomers: () => [Definition, unknown][];
   readonly #specs = new Map<Definition, ListenerSpec[]>();
   readonly #planned = new Set<unknown>();
   readonly #sitesById = new Map<string, string>();
@@ -55,6 +55,7 @@ export class Blueprint {
     readonly settings: Settings,
     readonly context: ApplicationContext,
   ) {
+    this.#newcomers = context.newcomers();
     for (const name of settings.connections.keys())
       this.plans.set(name, { declarables: [], listeners: [], inline: new InlineTopology((bean) => context.get(bean)) });
     for (const bean of context.definitions) if (bean.source.kind !== 'method') this.#specsOf(bean);
@@ -62,9 +63,7 @@ export class Blueprint {
 
   /** Adds the queues, exchanges and bindings among the beans that have started since the last call. */
   collectTopology(): void {
-    for (const [bean, value] of this.context.started) {
-      if (this.#collected.has(bean)) continue;
-      this.#collected.add(bean);
+    for (const [bean, value] of this.#newcomers()) {
       const declarables = declarablesIn(value);
       if (declarables.length === 0) continue;
       const plan = this.#plan(connectionOfBean(bean), bean.label);
@@ -126,21 +125,6 @@ export class Blueprint {
 /** Whether a bean is topology, or may turn out to be. */
 export function mayBeTopology({ type }: Definition): boolean {
   return !type || type === Array || TOPOLOGY_TYPES.some((base) => isSubclass(type, base as never));
-}
-
-/** Leaves out the bindings whose queue or exchanges are not in the list. */
-export function withoutLooseEnds(declarables: readonly Declarable[]): Declarable[] {
-  const known = new Set(
-    declarables.flatMap((each) =>
-      each instanceof Binding ? [] : `${each instanceof Queue ? 'queue' : 'exchange'}:${each.name}`,
-    ),
-  );
-  return declarables.filter(
-    (each) =>
-      !(each instanceof Binding) ||
-      (known.has(`${each.destinationType}:${each.destination}`) &&
-        (known.has(`exchange:${each.exchange}`) || each.exchange.startsWith('amq.'))),
-  );
 }
 
 function declarablesIn(value: unknown): readonly Declarable[] {

@@ -6,7 +6,7 @@ import {
   RabbitAdmin,
   RabbitTemplate,
 } from '#client';
-import type { BuiltIn } from '#context';
+import { type ApplicationContext, type BuiltIn, ContextError } from '#context';
 import { DEFAULT_CONNECTION } from './options.js';
 import { RabbitConnection } from './rabbit-connection.js';
 
@@ -32,6 +32,17 @@ export function connectionBeans(names: readonly string[], open: (name: string) =
     }));
     return [...parts, { name: connection, type: RabbitConnection, primary, create: (): unknown => open(connection) }];
   });
+}
+
+/** In Spring such a bean chooses the broker. Here the listeners and templates would silently use another. */
+export function refuseOwnConnectionFactory({ started }: ApplicationContext): void {
+  for (const [{ label, source }, value] of started) {
+    if (!(value instanceof ConnectionFactory) || source.kind === 'builtIn') continue;
+    throw new ContextError(
+      'INVALID_COMPONENT',
+      `${label} is a ConnectionFactory, and the application makes its own. Give its options as \`rabbitmq\`, or in \`connections\`.`,
+    );
+  }
 }
 
 export function noSuchConnection(name: string, names: Iterable<string>): AmqpError {

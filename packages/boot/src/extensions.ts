@@ -8,11 +8,14 @@ type Found<T> = [Definition, T][];
 /** The application's beans that plug into a connection: those with no `@OnConnection`, and those with its name. */
 export class Extensions {
   readonly #used = new Set<unknown>();
+  readonly #newcomers: () => Found<unknown>;
 
   constructor(
     private readonly context: ApplicationContext,
     private readonly connection: string,
-  ) {}
+  ) {
+    this.#newcomers = context.newcomers();
+  }
 
   /** Options that are set explicitly win over beans. */
   withConverters(options: ClientOptions): ClientOptions {
@@ -28,9 +31,9 @@ export class Extensions {
     return { ...options, messageConverter: options.messageConverter ?? forType(), converters };
   }
 
-  /** The started interceptor beans that are not among `known`. */
+  /** The interceptor beans that have started since the last call, and are not among `known`. */
   newInterceptors(known: readonly RabbitInterceptor[]): RabbitInterceptor[] {
-    const found = this.#find<RabbitInterceptor>(isInterceptor).map(([, interceptor]) => interceptor);
+    const found = this.#find<RabbitInterceptor>(isInterceptor, this.#newcomers()).map(([, interceptor]) => interceptor);
     return found.filter((interceptor) => !known.includes(interceptor));
   }
 
@@ -67,10 +70,12 @@ export class Extensions {
     return found;
   }
 
-  #find<T>(fits: (value: unknown, bean: Definition) => boolean): Found<T> {
+  #find<T>(
+    fits: (value: unknown, bean: Definition) => boolean,
+    among: Iterable<[Definition, unknown]> = this.context.started,
+  ): Found<T> {
     const found: Found<T> = [];
-    for (const bean of this.context.definitions) {
-      const value = this.context.started.get(bean);
+    for (const [bean, value] of among) {
       if (bean.source.kind === 'builtIn' || !fits(value, bean) || found.some(([, known]) => known === value)) continue;
       if ((connectionOfBean(bean) ?? this.connection) === this.connection) found.push([bean, value as T]);
     }

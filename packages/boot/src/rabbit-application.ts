@@ -21,7 +21,8 @@ let capture: ((options: ApplicationOptions) => void) | undefined;
 export class RabbitApplication implements AsyncDisposable {
   readonly #runtime: Runtime;
 
-  private constructor(runtime: Runtime) {
+  /** Use `run`. This is public only so that the class can be a token. */
+  constructor(runtime: Runtime) {
     this.#runtime = runtime;
   }
 
@@ -31,7 +32,7 @@ export class RabbitApplication implements AsyncDisposable {
     const runtime = new Runtime(options);
     const application = new RabbitApplication(runtime);
     try {
-      await runtime.start({ type: RabbitApplication as never, create: () => application });
+      await runtime.start({ type: RabbitApplication, create: () => application });
       return application;
     } catch (error) {
       await runtime.close();

@@ -3,15 +3,15 @@ import {
   CLIENT_SCHEMA,
   type ClientOptions,
   consoleLogger,
-  type Declarable,
   Declarables,
   ListenerContainer,
   messageOf,
   within,
 } from '#client';
 import type { ApplicationContext, BuiltIn } from '#context';
-import { Blueprint, type ConnectionPlan, mayBeTopology, withoutLooseEnds } from './blueprint.js';
-import { connectionBeans, noSuchConnection } from './built-ins.js';
+import { Blueprint, type ConnectionPlan, mayBeTopology } from './blueprint.js';
+import { connectionBeans, noSuchConnection, refuseOwnConnectionFactory } from './built-ins.js';
+import { DeclarationOrder } from './declaration-order.js';
 import { embeddedOptions, pointAt, startEmbedded } from './embedded.js';
 import { declaresInterceptor, Extensions } from './extensions.js';
 import { toEndpoints } from './listeners/endpoints.js';
@@ -34,7 +34,7 @@ interface Opened {
   readonly connection: RabbitConnection;
   readonly plan: ConnectionPlan;
   readonly extensions: Extensions;
-  readonly declared: Set<Declarable>;
+  readonly declarations: DeclarationOrder;
 }
 
 /** Starts an application's parts in order, and stops them in reverse. */
@@ -85,6 +85,7 @@ export class Runtime {
       connections.set(name, (await this.options.adjust?.(options, name)) ?? options);
 
     await context.start({ builtIns: false });
+    refuseOwnConnectionFactory(context);
     const [first = {}] = connections.values();
     this.#logger = first.logger ?? context.getAll(Logger)[0] ?? consoleLogger(first.logLevel);
     for (const notice of settings.notices) this.#logger.warn({}, notice);
@@ -136,26 +137,18 @@ export class Runtime {
       options = pointAt(broker, options, embedded);
     }
     const connection = new RabbitConnection(name, options, broker);
-    this.#opened.set(name, {
-      connection,
-      plan: blueprint.plans.get(name) as ConnectionPlan,
-      extensions,
-      declared: new Set(),
-    });
+    const plan = blueprint.plans.get(name) as ConnectionPlan;
+    this.#opened.set(name, { connection, plan, extensions, declarations: new DeclarationOrder(plan.declarables) });
   }
 
   /** Hands each connection the interceptors and the topology among the beans that have started so far. */
   async #catchUp(blueprint: Blueprint, isComplete: boolean): Promise<void> {
     blueprint.collectTopology();
-    for (const { connection, plan, extensions, declared } of this.#opened.values()) {
+    for (const { connection, extensions, declarations } of this.#opened.values()) {
       const { connectionFactory } = connection;
       for (const each of extensions.newInterceptors(connectionFactory.core.interceptors))
         connectionFactory.addInterceptor(each);
-      // A binding may come before the beans at its ends, and waits until there are no more to come.
-      const fresh = (isComplete ? plan.declarables : withoutLooseEnds(plan.declarables)).filter(
-        (each) => !declared.has(each),
-      );
-      for (const each of fresh) declared.add(each);
+      const fresh = declarations.take(isComplete);
       if (fresh.length > 0) await connection.admin.initialize([new Declarables(fresh)]);
     }
   }

@@ -18,7 +18,7 @@ export abstract class MessageConverter implements client.MessageConverter {
   abstract fromMessage(message: client.Message, type?: client.PayloadType): unknown;
 }
 
-/** Runs around each send and each call of a handler. Beans of this shape are used in the order of their listing. */
+/** Runs around each send and each call of a handler. Beans of this shape are used in the order in which they start. */
 export abstract class RabbitInterceptor implements client.RabbitInterceptor {
   /** `next` resolves when the broker has the message or, for a request, when the reply is there. */
   aroundSend?(context: client.SendContext, next: () => Promise<void>): Promise<void>;

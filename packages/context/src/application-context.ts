@@ -37,6 +37,16 @@ export class ApplicationContext {
     return this.#starter.started;
   }
 
+  /** Returns a function that gives the beans that have started since it was last called. */
+  newcomers(): () => [Definition, unknown][] {
+    let seen = 0;
+    return () => {
+      const beans = this.#starter.order.slice(seen);
+      seen += beans.length;
+      return beans.map((bean) => [bean, this.started.get(bean)]);
+    };
+  }
+
   /** Throws for any missing, ambiguous or circular dependency or bad setting that shows without making a bean. */
   verify(): void {
     this.#wiring.verify();

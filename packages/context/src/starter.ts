@@ -33,6 +33,7 @@ type Argument = Request | { value: unknown };
 export class Starter {
   /** The beans that have started, in that order. */
   readonly started = new Map<Definition, unknown>();
+  readonly order: Definition[] = [];
   readonly stopHooks: Hook[][] = [];
   readonly methods = new BeanMethods();
   readonly #made = new Map<Definition, unknown>();
@@ -106,6 +107,7 @@ export class Starter {
       this.#initialised.add(instance);
     }
     this.started.set(bean, instance);
+    this.order.push(bean);
   }
 
   async #make(bean: Definition, path: readonly Definition[]): Promise<void> {

@@ -11,6 +11,7 @@ import {
   Header,
   Headers,
   Message,
+  MessageProperties,
   Payload,
   Queue,
   RabbitAdmin,
@@ -218,6 +219,17 @@ test.each(['type', 'decorator'])('fills parameters by %s', async (how) => {
   await expect.poll(() => seen).toStrictEqual([order(1), 'north', 'north', queue, false]);
   await app.listeners.stop();
   expect(await app.get(RabbitAdmin).getQueueInfo(queue)).toMatchObject({ messageCount: 0 });
+});
+
+test("gives a message's properties by type, and one of them by Spring's header name", async () => {
+  class Listener {
+    @RabbitListener({ queuesToDeclare: queue })
+    on(text: string, properties: MessageProperties, @Header('amqp_receivedRoutingKey') key: string) {
+      seen.push(text, properties.messageId, key);
+    }
+  }
+  await (await run([Listener])).get(RabbitTemplate).convertAndSend('', queue, 'hello', { messageId: 'm1' });
+  await expect.poll(() => seen).toEqual(['hello', 'm1', queue]);
 });
 
 test('replies to a request, and otherwise where @SendTo says', async () => {

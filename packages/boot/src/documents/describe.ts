@@ -2,7 +2,9 @@ import { type ClientSettings, consoleLogger, messageOf, resolveClientOptions } f
 import { Blueprint, type ConnectionPlan, mayBeTopology } from '../blueprint.js';
 import { connectionBeans, noSuchConnection } from '../built-ins.js';
 import { toAmqpError } from '../errors.js';
+import { ListenerRegistry } from '../listeners/registry.js';
 import type { ApplicationOptions } from '../options.js';
+import { RabbitApplication } from '../rabbit-application.js';
 import { RabbitConnection } from '../rabbit-connection.js';
 import { Logger } from '../tokens.js';
 
@@ -26,7 +28,12 @@ export async function describeApplication(options: ApplicationOptions, connectio
   try {
     blueprint = await Blueprint.load(
       options,
-      (names) => [...connectionBeans(names, () => offline), { name: 'logger', type: Logger, create: () => logger }],
+      (names) => [
+        ...connectionBeans(names, () => offline),
+        { name: 'rabbitApplication', type: RabbitApplication, create: () => undefined },
+        { name: 'listenerRegistry', type: ListenerRegistry, create: () => new ListenerRegistry(new Map()) },
+        { name: 'logger', type: Logger, create: () => logger },
+      ],
       (site, err) => logger.warn({ err }, `${site} failed: ${messageOf(err)}`),
     );
     await blueprint.context.start({ only: mayBeTopology });

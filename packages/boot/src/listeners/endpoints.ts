@@ -1,8 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Binding, Exchange, type Handler, type ListenerDefaults, type ListenerEndpoint } from '#client';
+import {
+  type Binding,
+  Exchange,
+  type Handler,
+  type ListenerDefaults,
+  type ListenerEndpoint,
+  type Message,
+} from '#client';
 import { type ApplicationContext, ContextError, type Token } from '#context';
 import type { ConnectionPlan, PlannedListener } from '../blueprint.js';
 import { InvalidListenerError } from '../errors.js';
+import type { HandlerMethod } from './handlers.js';
 
 /** An endpoint, and the ids of all the listeners that it serves. */
 export interface Endpoint extends ListenerEndpoint {
@@ -10,6 +18,8 @@ export interface Endpoint extends ListenerEndpoint {
 }
 
 type Strategies = Pick<ListenerDefaults, 'errorHandler' | 'recoverer'>;
+
+type Methods = Record<PropertyKey, (...values: unknown[]) => unknown>;
 
 interface Part {
   listener: PlannedListener;
@@ -39,10 +49,10 @@ function toEndpoint(
   context: ApplicationContext,
 ): Endpoint {
   const { queuesToDeclare: _declared, bindings: _bindings, connection: _connection, ...rest } = options;
-  const instance = context.started.get(bean) as Record<PropertyKey, (...values: unknown[]) => unknown>;
+  const instance = context.started.get(bean) as Methods;
   const handlers = methods
     .filter(({ member }) => typeof instance[member] === 'function')
-    .map(({ member, ...method }): Handler => ({ ...method, invoke: (...values) => instance[member]?.(...values) }));
+    .map((method) => toHandler(method, instance));
   const strategy = <T>(given: T | Token<T> | undefined, option: string): T | undefined => {
     if (given === undefined || typeof given === 'object') return given as T | undefined;
     try {
@@ -56,6 +66,17 @@ function toEndpoint(
   const recoverer = strategy(options.recoverer, 'recoverer');
   // The client reads numbers, durations and flags from text.
   return { ...(rest as ListenerDefaults), id, ids: [id], queues, handlers, errorHandler, recoverer };
+}
+
+function toHandler({ member, pickers, ...method }: HandlerMethod, instance: Methods): Handler {
+  // Looked up on each call, so that a spy that a test installs later is seen.
+  const call = (...values: unknown[]): unknown => instance[member]?.(...values);
+  const pick = (value: unknown, index: number): unknown => {
+    const picker = pickers.get(index);
+    if (!picker) return value;
+    return Array.isArray(value) ? value.map(picker) : picker(value as Message);
+  };
+  return { ...method, invoke: pickers.size === 0 ? call : (...values) => call(...values.map(pick)) };
 }
 
 /**

@@ -14,6 +14,8 @@ import { handlers, type PayloadOptions, parameters, replyAddresses } from './dec
 /** A handler without the object to call it on. */
 export interface HandlerMethod extends Omit<Handler, 'invoke'> {
   readonly member: Member;
+  /** By parameter: what to pick from the message, for one that wants only its properties or one of them. */
+  readonly pickers: ReadonlyMap<number, (message: Message) => unknown>;
 }
 
 const KINDS = new Map<unknown, 'message' | 'acknowledgment' | 'signal'>([
@@ -40,6 +42,7 @@ export function describeHandler(type: Class, member: Member, isBatch: boolean): 
     ...decorated.map((use) => (use.parameter ?? 0) + 1),
   );
   let payload: (PayloadOptions & { index: number }) | undefined;
+  const pickers = new Map<number, (message: Message) => unknown>();
   const roles = Array.from({ length: count }, (_, index): HandlerParameter => {
     const parameterSite = siteOf(type, member, index);
     const given = parameters.at(owner, member, index);
@@ -47,11 +50,16 @@ export function describeHandler(type: Class, member: Member, isBatch: boolean): 
       throw new InvalidListenerError(
         `${parameterSite} has @Header without a name. Write @Header('name'), or @Headers().`,
       );
+    const picker = pickerFor(given, declared?.[index]);
+    if (picker) {
+      pickers.set(index, picker);
+      return { kind: 'message' };
+    }
     if (given && given.kind !== 'payload') return given;
     const kind = KINDS.get(given?.type ?? declared?.[index]);
     if (kind) return { kind };
     if (options.type === Message && !payload) return { kind: 'message' };
-    if (payload || declared?.[index] === MessageProperties) throw roleless(parameterSite, declared !== undefined);
+    if (payload) throw roleless(parameterSite, declared !== undefined);
     payload = { index, type: given?.type, schema: given?.schema };
     return { kind: 'payload' };
   });
@@ -77,7 +85,19 @@ export function describeHandler(type: Class, member: Member, isBatch: boolean): 
     isDefault,
     sendTo: sendTo(type, member),
     parameters: roles,
+    pickers,
   };
+}
+
+/** Spring offers a message's properties as headers, under names such as `amqp_receivedRoutingKey`. */
+function pickerFor(
+  given: HandlerParameter | undefined,
+  declared: unknown,
+): ((message: Message) => unknown) | undefined {
+  if (!given && declared === MessageProperties) return (message) => message.properties;
+  const property = given?.kind === 'header' ? /^amqp_(.+)$/.exec(given.name)?.[1] : undefined;
+  if (property === undefined || !Object.hasOwn(new MessageProperties(), property)) return undefined;
+  return (message) => Reflect.get(message.properties, property);
 }
 
 /** An override without decorators keeps the signature of the method that it overrides. */

@@ -69,7 +69,11 @@ export class Assignments {
     const read = (): unknown => {
       const value = this.properties.valueOf(property, layer);
       // A password is the one value in which spaces and quotes may be meant.
-      if (meaning.option === 'password' && typeof value === 'string') return value;
+      if (meaning.option === 'password' && typeof value === 'string') {
+        if (!/\.ya?ml$/.test(property.origin) && unquote(value) !== value.trim())
+          this.notices.push(`${site} is in quotes, and they count as part of the password.`);
+        return value;
+      }
       const cleaned = typeof value === 'string' ? unquote(value) : value.map(unquote);
       if (cleaned.length === 0) return undefined;
       const adapted = meaning.adapt ? meaning.adapt(String(cleaned)) : cleaned;

@@ -16,6 +16,8 @@ export interface Settings {
 
 const TOP_LEVEL = [...new Set([...OPTIONS.keys()].map((path) => path.replace(/\..*/, '')))];
 
+const NEAR_MISSES = ['rabbitmq.url', 'rabbitmq.addresses', 'rabbitmq.host'];
+
 export async function loadSettings(options: ApplicationOptions): Promise<Settings> {
   const { rabbitmq, connections: named = {}, settings = {} } = options;
   if (DEFAULT_CONNECTION in named)
@@ -38,5 +40,12 @@ export async function loadSettings(options: ApplicationOptions): Promise<Setting
   const isMainUsed = rabbitmq !== undefined || Object.keys(named).length === 0 || hasAddress(main) || main.embedded;
   if (isMainUsed) connections.set(DEFAULT_CONNECTION, main);
   for (const [name, code] of Object.entries(named)) connections.set(name, merge(code, name));
+  const astray = hasAddress(main)
+    ? undefined
+    : NEAR_MISSES.find((key) => properties.layers.some((layer) => layer.find(key)?.value.length));
+  if (astray && isMainUsed)
+    assignments.notices.push(
+      `${astray} is set, and is not where Springhare looks. Set RABBITMQ_URL or spring.${astray}.`,
+    );
   return { properties, connections, notices: assignments.notices };
 }
