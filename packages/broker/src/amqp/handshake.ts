@@ -10,8 +10,6 @@ import type { Connection } from './connection.js';
 import { readFields } from './method-fields.js';
 import { Method } from './protocol.js';
 
-export { RABBITMQ_VERSION };
-
 const CAPABILITIES = [
   'publisher_confirms',
   'exchange_exchange_bindings',

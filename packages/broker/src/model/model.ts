@@ -51,6 +51,8 @@ export class BrokerModel {
   accessVersion = 0;
   /** A fault for tests: a client's publish that this returns true for is dropped and nacked. */
   refusePublish: (() => boolean) | undefined = undefined;
+  /** A fault for tests: an acked delivery that this returns true for is requeued instead. */
+  loseAck: ((queue: string) => boolean) | undefined = undefined;
   /** While the broker stops, consumers that go do not take their auto-delete queues with them. */
   closing = false;
   private restoring = true;

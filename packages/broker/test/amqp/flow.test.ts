@@ -104,3 +104,17 @@ test('a publish that the broker is told to refuse is nacked alone', async () => 
   expect(results.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
   expect(queue('q').messageCount).toBe(2);
 });
+
+test('an ack that the broker is told to lose brings the message again', async () => {
+  const { broker, client } = await startBroker();
+  const { channel, publish } = await client();
+  const seen: boolean[] = [];
+  broker.model.loseAck = () => seen.length === 1;
+  await channel.assertQueue('q');
+  await channel.consume('q', (message) => {
+    seen.push(message!.fields.redelivered);
+    channel.ack(message!);
+  });
+  await publish('', 'q', 'twice');
+  await expect.poll(() => seen).toEqual([false, true]);
+});

@@ -241,7 +241,7 @@ export class Channel {
 
   private conclude(deliveries: readonly Delivery[], outcome: Outcome): void {
     for (const { queue, entry, consumer } of deliveries) {
-      queue.settle(entry, outcome);
+      queue.settle(entry, outcome === 'ack' && this.model.loseAck?.(queue.name) ? 'requeue' : outcome);
       if (outcome === 'ack') queue.counters.ack++;
       if (consumer) {
         this.pushed--;
