@@ -16,6 +16,7 @@ import { Taps } from './taps.js';
 import { Turn } from './turn.js';
 import { Vhost } from './vhost.js';
 
+const WARN_OF_ALARM_EVERY = 60_000;
 const SHUTDOWN = "broker forced connection closure with reason 'shutdown'";
 
 export interface ModelOptions {
@@ -55,6 +56,7 @@ export class BrokerModel {
   loseAck: ((queue: string) => boolean) | undefined = undefined;
   /** While the broker stops, consumers that go do not take their auto-delete queues with them. */
   closing = false;
+  private readonly warnedAt = new Map<string, number>();
   private restoring = true;
   private storeClosed: Promise<void> | undefined;
 
@@ -117,7 +119,7 @@ export class BrokerModel {
     if (reason === undefined) this.alarms.delete(source);
     else this.alarms.set(source, reason);
     if (reason === undefined) this.logger.info(`The ${source} alarm is over.`);
-    else this.logger.warn(`Publishers are blocked: ${reason}.`);
+    else this.warnOfAlarm(reason);
     this.turn.defer({ deferred: false, run: () => this.sessions.forEach((session) => void session.alarmsChanged()) });
   }
 
@@ -161,6 +163,13 @@ export class BrokerModel {
     this.deadlines.close();
     this.storeClosed = this.store?.close();
     await this.storeClosed;
+  }
+
+  /** Publishers that outrun their consumers or the disk raise the same alarm again and again. */
+  private warnOfAlarm(reason: string): void {
+    const recent = Date.now() - (this.warnedAt.get(reason) ?? 0) < WARN_OF_ALARM_EVERY;
+    if (!recent) this.warnedAt.set(reason, Date.now());
+    this.logger[recent ? 'info' : 'warn'](`Publishers are blocked: ${reason}.`);
   }
 
   private accessChanged(change: AccessChange): void {
