@@ -1,0 +1,19 @@
+import { AmqpError } from '#client';
+
+export type TestErrorCode =
+  'NOT_IDLE' | 'EXPECTATION_FAILED' | 'UNEXPECTED_FAILURE' | 'NEEDS_BUNDLED_BROKER' | 'TEST_CLOSED';
+
+/** Why the test kit fails a test. */
+export class RabbitTestError extends AmqpError {
+  constructor(code: TestErrorCode, message: string, options?: ErrorOptions) {
+    super(code, message, options);
+  }
+}
+
+const MOST_LINES = 20;
+
+/** The lines of a list in an error's message. Of a long list, the last ones. */
+export function listed(lines: readonly string[]): string {
+  const omitted = lines.length > MOST_LINES ? [`(${lines.length - MOST_LINES} earlier ones are left out)`] : [];
+  return [...omitted, ...lines.slice(-MOST_LINES)].map((line) => `\n  - ${line}`).join('');
+}

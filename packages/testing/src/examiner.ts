@@ -1,0 +1,96 @@
+import { messageOf } from '#client';
+import { listed, RabbitTestError } from './errors.js';
+import type { Journal } from './journal.js';
+import { tellFailure, tellParked } from './narration.js';
+import { type Criteria, describeCriteria, type Expectation, matches } from './query.js';
+import type { Failure, MessageRecord, Parked } from './records.js';
+import type { Watchman } from './watchman.js';
+
+type Test = (record: Failure | Parked) => boolean;
+
+/** Checks a test's expectations against the journal, and in the end finds the failures that none has covered. */
+export class Examiner {
+  readonly #expectedFailures: Test[] = [];
+  readonly #expectedParkings: Test[] = [];
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly watchman: Watchman,
+  ) {}
+
+  /** Resolves to the latest match among the `records` that `count`. */
+  async expect<R extends MessageRecord, T>(
+    verb: string,
+    records: readonly R[],
+    expectation: Expectation<T>,
+    counts: (record: R) => boolean = () => true,
+  ): Promise<R> {
+    const { times, timeout } = expectation;
+    const fits = (record: R): boolean => counts(record) && matches(record, expectation);
+    let found: R[] = [];
+    let seen = -1;
+    const isEnough = (): boolean => {
+      if (seen !== this.journal.changes) found = records.filter(fits);
+      seen = this.journal.changes;
+      return found.length >= (times ?? 1);
+    };
+    const state = await this.watchman.until(isEnough, timeout);
+    if (state === undefined && times !== undefined) await this.watchman.idle();
+    if (isEnough() && found.length === (times ?? found.length)) return found.at(-1) as R;
+
+    const story = this.journal.story();
+    const lines = [
+      `Expected ${describeCriteria(expectation)} to ${verb}${times === undefined ? '' : ` ${often(times)}`}, ` +
+        `and that happened ${often(found.length)}.`,
+      story.length > 0 ? `What did happen:${listed(story)}` : 'Nothing was sent or handled.',
+    ];
+    const cause = this.#unexpected()[0]?.error;
+    throw new RabbitTestError('EXPECTATION_FAILED', [...lines, state ?? []].flat().join('\n'), cause ? { cause } : {});
+  }
+
+  allowFailure<T>(criteria: Criteria<T>): void {
+    this.#expectedFailures.push((record) => matches(record, criteria));
+  }
+
+  allowParking<T>(criteria: Criteria<T>): void {
+    this.#expectedParkings.push((record) => matches(record, criteria));
+  }
+
+  /** The error has the first failure's stack, since that is where to look. */
+  throwIfFailed(): void {
+    const unexpected = this.#unexpected();
+    const [first] = unexpected;
+    if (!first) return;
+    const lines = unexpected.map((record) => ('handler' in record ? tellFailure(record) : tellParked(record)));
+    const error = new RabbitTestError(
+      'UNEXPECTED_FAILURE',
+      `A message failed, and the test did not expect it: ${messageOf(first.error)}${listed(lines)}\n` +
+        'If that is intended, say so with expectFailure, expectParked or allowFailures.',
+      { cause: first.error },
+    );
+    const frames = first.error instanceof Error && first.error.stack?.match(/\n {4}at .*/g);
+    if (frames) error.stack = `${error.name}: ${error.message}${frames.join('')}`;
+    throw error;
+  }
+
+  #unexpected(): (Failure | Parked)[] {
+    const { failures, parked } = this.journal;
+    const isCovered = (record: Failure | Parked, all: Test[]): boolean => all.some((test) => test(record));
+    const expected = new Set(parked.filter((record) => isCovered(record, this.#expectedParkings)));
+    // The attempts that led to an expected parking are expected too, and so is the parking after expected attempts.
+    const excused = new Set([...expected].map(identityOf));
+    const failedOn = new Set(failures.map(({ error }) => error));
+    return [
+      ...failures.filter((record) => !excused.has(identityOf(record))),
+      ...parked.filter((record) => !expected.has(record) && !failedOn.has(record.error)),
+    ].filter((record) => !isCovered(record, this.#expectedFailures));
+  }
+}
+
+function identityOf({ queue, message }: Failure | Parked): string {
+  return `${queue}\n${message.properties.messageId ?? message.body.toString('latin1')}`;
+}
+
+function often(times: number): string {
+  return times === 1 ? 'once' : `${times} times`;
+}

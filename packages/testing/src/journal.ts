@@ -1,0 +1,156 @@
+import type { RabbitConnection } from '#boot';
+import type { PublishEvent } from '#broker';
+import {
+  type HandleContext,
+  hasCode,
+  ImmediateAcknowledgeAmqpError,
+  ImmediateRequeueAmqpError,
+  type Message,
+  type RabbitInterceptor,
+  type SendContext,
+} from '#client';
+import { tellFailure, tellHandled, tellParked, tellSent } from './narration.js';
+import type { Failure, Handled, MessageRecord, Parked, Sent } from './records.js';
+import type { Timeline } from './timeline.js';
+import { listenersOf } from './watched.js';
+
+type Draft = { -readonly [Key in keyof Sent]: Sent[Key] };
+
+/** All that the application has sent, handled, failed on and parked. */
+export class Journal {
+  readonly sent: Sent[] = [];
+  readonly handled: Handled[] = [];
+  readonly failures: Failure[] = [];
+  readonly parked: Parked[] = [];
+  /** Rises with everything that happens. */
+  changes = 0;
+  /** Each tells of one record, in the order of events. */
+  readonly #tellers: (() => string)[] = [];
+  readonly #running = new Set<HandleContext>();
+  /** The sends whose way through the broker is not yet known to its end, by message id. */
+  readonly #travelling = new Map<unknown, { send: Draft; ladder: string }>();
+  readonly #connections = new Map<string, RabbitConnection>();
+
+  constructor(private readonly timeline: Timeline) {}
+
+  get running(): string[] {
+    return [...this.#running].map(({ handler, queue }) => `${handler} is handling a message from "${queue}"`);
+  }
+
+  story(): string[] {
+    return this.#tellers.map((tell) => tell());
+  }
+
+  /** `delayPrefix` starts the names of the queues that delayed messages wait in. */
+  interceptor(connection: string, delayPrefix: string): RabbitInterceptor {
+    return {
+      aroundSend: (context, next) => this.#recordSend(connection, `${delayPrefix}.`, context, next),
+      aroundHandle: (context, next) => this.#recordHandling(connection, context, next),
+    };
+  }
+
+  /** Call this before any listener starts. */
+  follow(connection: RabbitConnection): void {
+    const { name, events, connectionFactory } = connection;
+    this.#connections.set(name, connection);
+    const read = (message: Message): unknown => {
+      try {
+        return connectionFactory.core.converter.fromMessage(message);
+      } catch {
+        return undefined;
+      }
+    };
+    events.on('parked', ({ queue, message, error, destination }) => {
+      // The handler's own type beats the one that the message claims.
+      const failure = this.failures.findLast((each) => each.error === error && each.queue === queue);
+      const record = this.#received(name, message, failure ? failure.payload : read(message));
+      this.#add(this.parked, { ...record, queue, destination, error }, tellParked);
+    });
+  }
+
+  /** Learns from the private broker where a send has gone. */
+  readonly tap = ({ message, destinations, result }: PublishEvent): void => {
+    const { messageId } = message.properties;
+    const travelling = this.#travelling.get(messageId);
+    if (!travelling || result === 'rejected') return;
+    const { send, ladder } = travelling;
+    const inLadder = destinations.filter(({ name }) => name.startsWith(ladder));
+    if (result === 'delayed' || inLadder.some(({ name }) => /\.\d+$/.test(name))) {
+      send.state = 'delayed';
+      return;
+    }
+    this.#travelling.delete(messageId);
+    send.queues = destinations
+      .filter((each) => each.kind === 'queue' && !inLadder.includes(each))
+      .map(({ name }) => name);
+    send.state = destinations.length > inLadder.length ? 'routed' : 'unroutable';
+  };
+
+  async #recordSend(
+    connection: string,
+    ladder: string,
+    context: SendContext,
+    next: () => Promise<void>,
+  ): Promise<void> {
+    const { exchange, routingKey, message, payload } = context;
+    const { properties } = message;
+    const delay = Number(properties.delay) > 0 ? Number(properties.delay) : undefined;
+    const record = { payload, message, connection, exchange, routingKey, time: this.timeline.now };
+    const send: Draft = { ...record, state: 'pending', queues: [], delay, error: undefined };
+    this.#add(this.sent, send, tellSent);
+    const sending = next();
+    // A reply gets its id only on the way out.
+    const id = properties.messageId;
+    if (id !== undefined) this.#travelling.set(id, { send, ladder });
+    try {
+      await sending;
+      if (send.state === 'pending') send.state = 'routed';
+    } catch (error) {
+      send.error = error;
+      // A request that fails may well have arrived.
+      if (hasCode(error, 'UNROUTABLE')) send.state = 'unroutable';
+      else if (send.state === 'pending') send.state = hasCode(error, 'REMOTE_ERROR') ? 'routed' : 'failed';
+      throw error;
+    } finally {
+      if (send.state !== 'delayed' && this.#travelling.get(id)?.send === send) this.#travelling.delete(id);
+      this.changes++;
+    }
+  }
+
+  async #recordHandling(connection: string, context: HandleContext, next: () => Promise<unknown>): Promise<unknown> {
+    const { listenerId, handler, attempt, messages, payload } = context;
+    const isBatch = listenersOf(this.#connections.get(connection)).some(
+      ({ id, settings }) => id === listenerId && settings.batch,
+    );
+    const records = messages.map((message, index) => ({
+      ...this.#received(connection, message, isBatch ? (payload as unknown[])[index] : payload),
+      queue: message.properties.consumerQueue as string,
+      ...{ listenerId, handler, attempt },
+    }));
+    this.#running.add(context);
+    this.changes++;
+    try {
+      const result = await next();
+      for (const record of records) this.#add(this.handled, { ...record, result }, tellHandled);
+      return result;
+    } catch (error) {
+      // These two are how a handler says what it wants, and no failure.
+      const isChoice = error instanceof ImmediateRequeueAmqpError || error instanceof ImmediateAcknowledgeAmqpError;
+      if (!isChoice) for (const record of records) this.#add(this.failures, { ...record, error }, tellFailure);
+      throw error;
+    } finally {
+      this.#running.delete(context);
+    }
+  }
+
+  #received(connection: string, message: Message, payload: unknown): MessageRecord {
+    const { receivedExchange: exchange = '', receivedRoutingKey: routingKey = '' } = message.properties;
+    return { payload, message, connection, exchange, routingKey, time: this.timeline.now };
+  }
+
+  #add<T>(records: T[], record: T, tell: (record: T) => string): void {
+    records.push(record);
+    this.#tellers.push(() => tell(record));
+    this.changes++;
+  }
+}

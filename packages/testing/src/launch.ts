@@ -1,0 +1,95 @@
+import {
+  type ApplicationOptions,
+  Autowired,
+  Component,
+  type LaunchOptions,
+  launch,
+  RabbitApplication,
+  type RabbitOptions,
+} from '#boot';
+import { CLIENT_SCHEMA } from '#client';
+import type { Journal } from './journal.js';
+import type { Timeline } from './timeline.js';
+import type { Venue } from './venue.js';
+import { Watched } from './watched.js';
+
+/** In place of what the settings say of another broker. Since the code wins, their placeholders are not even read. */
+const LOGIN = { username: 'guest', password: 'guest', virtualHost: '/' };
+const NO_ADDRESS = { addresses: undefined, host: undefined, port: undefined, tls: undefined, authMechanism: undefined };
+
+/** These follow real time, which a test should not have to wait for. */
+const RECONNECT = { initialInterval: 1, multiplier: 2, maxInterval: 100 };
+const SHUTDOWN_TIMEOUT = 1000;
+
+export interface Stage {
+  readonly venue: Venue;
+  readonly timeline: Timeline;
+  readonly journal: Journal;
+  /** Whether the broker starts empty, so that the application has to declare whatever its settings say. */
+  readonly isEmpty: boolean;
+}
+
+/** Runs the application with every connection led to the stage's venue. */
+export async function launchOn(
+  stage: Stage,
+  options: LaunchOptions,
+): Promise<{ app: RabbitApplication; connections: Watched[] }> {
+  const { venue, timeline, journal } = stage;
+  const names: string[] = [];
+
+  // Beans are made after the connections and before the listeners.
+  @Component()
+  class RabbitTestProbe {
+    constructor(@Autowired('rabbitApplication') application: RabbitApplication) {
+      for (const name of names) journal.follow(application.connection(name));
+    }
+  }
+
+  const adjust = async (merged: RabbitOptions, name: string): Promise<RabbitOptions> => {
+    const code = options.connections?.[name] ?? options.rabbitmq ?? {};
+    const delayPrefix = merged.delayPrefix ?? (CLIENT_SCHEMA.delayPrefix.defaultValue as string);
+    names.push(name);
+    return {
+      ...merged,
+      ...LOGIN,
+      ...NO_ADDRESS,
+      url: await venue.urlFor(addressOf(code) ?? name),
+      embedded: false,
+      declare: stage.isEmpty || merged.declare,
+      clock: timeline.forClient,
+      interceptors: [journal.interceptor(name, delayPrefix), ...(merged.interceptors ?? [])],
+      reconnect: code.reconnect ?? RECONNECT,
+      shutdownTimeout: code.shutdownTimeout ?? SHUTDOWN_TIMEOUT,
+      logLevel: code.logLevel ?? 'silent',
+    };
+  };
+
+  const { components = [] } = options;
+  const app = await launch({
+    shutdownHooks: false,
+    ...options,
+    ...withoutAddresses(options),
+    components: Array.isArray(components) ? [...components, RabbitTestProbe] : components,
+    adjust,
+  });
+  return { app, connections: names.map((name) => new Watched(app.connection(name))) };
+}
+
+function addressOf({ url, addresses, host, port, virtualHost }: RabbitOptions): string | undefined {
+  return url || addresses || host ? JSON.stringify([url, addresses, host, port, virtualHost]) : undefined;
+}
+
+/** The URL is a stand-in that `adjust` replaces. */
+function withoutAddresses({ rabbitmq, connections = {} }: ApplicationOptions): ApplicationOptions {
+  const mask = (given?: RabbitOptions): RabbitOptions => ({
+    ...given,
+    ...LOGIN,
+    ...NO_ADDRESS,
+    url: 'amqp://test.invalid',
+  });
+  const named = Object.entries(connections).map(([name, given]) => [name, mask(given)]);
+  return {
+    rabbitmq: rabbitmq || named.length === 0 ? mask(rabbitmq) : undefined,
+    connections: Object.fromEntries(named),
+  };
+}

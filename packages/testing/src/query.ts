@@ -1,0 +1,81 @@
+import { invalidOption, messageOf, refuseUnknownKeys } from '#client';
+import { show } from './narration.js';
+import type { Failure, MessageRecord, Sent } from './records.js';
+
+export type Class<T> = abstract new (...values: never[]) => T;
+
+/** Text that the error's message contains, a pattern that it matches, or the error's class. */
+export type ErrorMatcher = string | RegExp | Class<Error>;
+
+/** Chooses among records. All that it names must hold. */
+export interface Criteria<T = unknown> {
+  /** The payload's class. */
+  type?: Class<T>;
+  where?: (payload: T, record: MessageRecord<T>) => boolean;
+  exchange?: string;
+  routingKey?: string;
+  /** Where it was received or, for a send, a queue that it reached. */
+  queue?: string;
+  connection?: string;
+  error?: ErrorMatcher;
+}
+
+export interface Expectation<T = unknown> extends Criteria<T> {
+  /** The exact number, once the application is idle. Default: at least one. */
+  times?: number;
+  /** Real milliseconds to wait. Default: the test's `timeout`. */
+  timeout?: number;
+}
+
+/** A class alone is the payload's type. */
+export type Query<T, Long = Criteria<T>> = Class<T> | Long;
+
+const KEYS = ['type', 'where', 'exchange', 'routingKey', 'queue', 'connection', 'error', 'times', 'timeout'];
+
+/** A misspelt key would match everything, and let the test pass. */
+export function toCriteria<T>(query: Query<T, Expectation<T>> = {}): Expectation<T> {
+  if (typeof query === 'function') return { type: query };
+  if (typeof query !== 'object' || query === null || query instanceof RegExp)
+    throw invalidOption(`Name a payload class, or criteria such as { queue: 'orders' }, not ${show(query)}.`);
+  refuseUnknownKeys(query, KEYS, 'The criterion ');
+  return query;
+}
+
+export function matches<T>(
+  record: MessageRecord & Partial<Pick<Sent & Failure, 'queue' | 'queues' | 'error'>>,
+  criteria: Criteria<T>,
+): boolean {
+  const { type, where, queue, error } = criteria;
+  const { payload, exchange, routingKey } = record;
+  // The default exchange routes by name, which holds also where the broker does not tell the queues.
+  const queues = record.queues ? [...record.queues, ...(exchange === '' ? [routingKey] : [])] : [record.queue];
+  return (
+    (['exchange', 'routingKey', 'connection'] as const).every(
+      (key) => (criteria[key] ?? record[key]) === record[key],
+    ) &&
+    (queue === undefined || queues.includes(queue)) &&
+    (error === undefined || isError(record.error, error)) &&
+    (type === undefined || Object(payload) instanceof type) &&
+    (where === undefined || where(payload as T, record as MessageRecord<T>))
+  );
+}
+
+function isError(error: unknown, matcher: ErrorMatcher): boolean {
+  if (typeof matcher === 'function') return error instanceof matcher;
+  if (error === undefined) return false;
+  return typeof matcher === 'string' ? messageOf(error).includes(matcher) : messageOf(error).search(matcher) >= 0;
+}
+
+export function describeCriteria<T>({
+  type,
+  where,
+  times: _times,
+  timeout: _timeout,
+  ...rest
+}: Expectation<T>): string {
+  const parts = Object.entries(rest)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => `${key} ${typeof value === 'function' ? value.name : show(value)}`);
+  if (where) parts.push(String(where));
+  return `${type?.name ?? 'a message'}${parts.length > 0 ? ` (${parts.join(', ')})` : ''}`;
+}

@@ -1,0 +1,177 @@
+import type { RabbitApplication, RabbitTemplate } from '#boot';
+import { hasCode, invalidOption } from '#client';
+import type { Token } from '#context';
+import { Examiner } from './examiner.js';
+import { Faults } from './faults.js';
+import { Journal } from './journal.js';
+import { launchOn } from './launch.js';
+import { show } from './narration.js';
+import { DEFAULT_TIMEOUT, type RabbitTestOptions } from './options.js';
+import { PrivateBrokers } from './private-brokers.js';
+import { type Criteria, type ErrorMatcher, type Expectation, matches, type Query, toCriteria } from './query.js';
+import { RealBroker } from './real-broker.js';
+import type { Failure, Handled, MessageRecord, Parked, Sent } from './records.js';
+import { TestClock } from './test-clock.js';
+import { Timeline } from './timeline.js';
+import type { Venue } from './venue.js';
+import type { Watched } from './watched.js';
+import { Watchman } from './watchman.js';
+
+interface Parts {
+  readonly app: RabbitApplication;
+  readonly connections: readonly Watched[];
+  readonly venue: Venue;
+  readonly timeline: Timeline;
+  readonly journal: Journal;
+  readonly timeout: number;
+}
+
+/**
+ * An application's real components on a private broker, with a clock that the test moves.
+ *
+ * @example
+ * await using test = await RabbitTest.start({ components: [Topology, Checkout, PaymentCheck] });
+ * await test.get(Checkout).place(order);
+ * await test.clock.advance(30 * 60_000);
+ * await test.expectHandled(Order);
+ */
+export class RabbitTest implements AsyncDisposable {
+  readonly app: RabbitApplication;
+  readonly clock: TestClock;
+  readonly faults: Faults;
+  readonly #parts: Parts;
+  readonly #watchman: Watchman;
+  readonly #examiner: Examiner;
+  #closing: Promise<void> | undefined;
+
+  private constructor(parts: Parts) {
+    const { app, connections, venue, timeline, journal, timeout } = parts;
+    this.app = app;
+    this.#parts = parts;
+    this.#watchman = new Watchman(connections, venue, timeline, journal, timeout);
+    this.#examiner = new Examiner(journal, this.#watchman);
+    this.clock = new TestClock(timeline, venue, () => this.idle());
+    this.faults = new Faults(venue, connections);
+  }
+
+  /** Takes the options of `RabbitApplication.run`, but ignores every broker address in them and in the settings. */
+  static async start(options: RabbitTestOptions = {}): Promise<RabbitTest> {
+    const { url, broker, timeout = DEFAULT_TIMEOUT, ...application } = options;
+    if (!(timeout > 0)) throw invalidOption(`timeout must be a number of milliseconds, not ${show(timeout)}.`);
+    const timeline = new Timeline();
+    const journal = new Journal(timeline);
+    const venue = url ? new RealBroker(url, timeline) : new PrivateBrokers(broker, timeline, journal.tap);
+    try {
+      const launched = await launchOn({ venue, timeline, journal, isEmpty: !url && !broker?.definitions }, application);
+      return new RabbitTest({ ...launched, venue, timeline, journal, timeout });
+    } catch (error) {
+      await venue.close();
+      timeline.close();
+      throw error;
+    }
+  }
+
+  /** The default connection's template. */
+  get template(): RabbitTemplate {
+    return this.app.connection().template;
+  }
+
+  /** The address of the default connection's broker, for a client of your own. */
+  get url(): string {
+    return this.app.connection().connectionFactory.core.settings.url as string;
+  }
+
+  /** The bean of a class or a name, or its stub. */
+  get<T>(token: Token<T>, name?: string): T {
+    return this.app.get(token, name);
+  }
+
+  /** Resolves when nothing is in flight and no handler is running. What waits for the clock does not count. */
+  idle(): Promise<void> {
+    return this.#watchman.idle();
+  }
+
+  /** The sends so far, also those that failed. */
+  sent<T = unknown>(query?: Query<T>): Sent<T>[] {
+    return select(this.#parts.journal.sent, query) as Sent<T>[];
+  }
+
+  handled<T = unknown>(query?: Query<T>): Handled<T>[] {
+    return select(this.#parts.journal.handled, query) as Handled<T>[];
+  }
+
+  failures<T = unknown>(query?: Query<T>): Failure<T>[] {
+    return select(this.#parts.journal.failures, query) as Failure<T>[];
+  }
+
+  parked<T = unknown>(query?: Query<T>): Parked<T>[] {
+    return select(this.#parts.journal.parked, query) as Parked<T>[];
+  }
+
+  /** Waits for a send that the broker has routed or is delaying, and resolves to the latest. */
+  async expectSent<T = unknown>(query?: Query<T, Expectation<T>>): Promise<Sent<T>> {
+    const isTaken = ({ state }: Sent): boolean => state === 'routed' || state === 'delayed';
+    return (await this.#examiner.expect('be sent', this.#parts.journal.sent, toCriteria(query), isTaken)) as Sent<T>;
+  }
+
+  /** Waits for a handler to finish with such a message, and resolves to the latest. */
+  async expectHandled<T = unknown>(query?: Query<T, Expectation<T>>): Promise<Handled<T>> {
+    return (await this.#examiner.expect('be handled', this.#parts.journal.handled, toCriteria(query))) as Handled<T>;
+  }
+
+  /** Waits for a handler to throw, and resolves to the latest such failure. None that match will fail the test. */
+  async expectFailure<T = unknown>(query?: ErrorMatcher | Expectation<T>): Promise<Failure<T>> {
+    const expectation = aboutError(query);
+    if (expectation.times !== 0) this.#examiner.allowFailure(expectation);
+    return (await this.#examiner.expect('fail', this.#parts.journal.failures, expectation)) as Failure<T>;
+  }
+
+  /** Waits for a message to be parked, and resolves to the latest. The failures that led there will not fail the test. */
+  async expectParked<T = unknown>(query?: Query<T, Expectation<T>>): Promise<Parked<T>> {
+    const expectation = toCriteria(query);
+    if (expectation.times !== 0) this.#examiner.allowParking(expectation);
+    return (await this.#examiner.expect('be parked', this.#parts.journal.parked, expectation)) as Parked<T>;
+  }
+
+  /** Keeps failures from failing the test, whether or not they happen: those that match, or all. */
+  allowFailures<T = unknown>(query?: ErrorMatcher | Criteria<T>): void {
+    this.#examiner.allowFailure(aboutError(query));
+  }
+
+  /** Lets what is in flight finish, and stops everything. Rejects if a message failed and the test did not expect it. */
+  close(): Promise<void> {
+    // A test that has closed it by hand has seen the verdict, and must not get it again from `await using`.
+    if (this.#closing) return this.#closing.catch(() => {});
+    this.#closing = this.#stop();
+    return this.#closing;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #stop(): Promise<void> {
+    const { venue, timeline, timeout } = this.#parts;
+    try {
+      this.faults.unblockPublishers();
+      if (!this.#watchman.isStuck) await this.#watchman.idle(timeout);
+    } catch (error) {
+      // A test may end with a handler still waiting.
+      if (!hasCode(error, 'NOT_IDLE')) throw error;
+    } finally {
+      this.#watchman.close();
+      await this.app.close().finally(() => venue.close());
+      timeline.close();
+    }
+    this.#examiner.throwIfFailed();
+  }
+}
+
+function select<R extends MessageRecord, T>(records: readonly R[], query: Query<T> | undefined): R[] {
+  const criteria = toCriteria(query);
+  return records.filter((record) => matches(record, criteria));
+}
+
+function aboutError<T>(query: ErrorMatcher | Expectation<T> = {}): Expectation<T> {
+  return typeof query === 'object' && !(query instanceof RegExp) ? toCriteria(query) : { error: query };
+}

@@ -1,0 +1,63 @@
+import type { Clock as BrokerClock } from '#broker';
+import type { Clock as ClientClock } from '#client';
+
+interface Deadline {
+  readonly due: number;
+  readonly task: () => void;
+}
+
+/** The one time that a test's brokers and clients follow. It stands still until it is moved. */
+export class Timeline {
+  now = Date.now();
+  /** Latest first, so that the next is taken from the end. Equal ones fire in the order that they were set. */
+  readonly #deadlines: Deadline[] = [];
+  #waking: NodeJS.Immediate | undefined;
+
+  readonly forBroker: BrokerClock = {
+    now: (): number => this.now,
+    schedule: (time: number, task: () => void): (() => void) => this.#schedule(time, task),
+  };
+
+  readonly forClient: ClientClock = {
+    now: (): number => this.now,
+    schedule: (delay: number, task: () => void): (() => void) => this.#schedule(this.now + delay, task),
+  };
+
+  get nextDue(): number {
+    return this.#deadlines.at(-1)?.due ?? Number.POSITIVE_INFINITY;
+  }
+
+  /** Moves to the next deadline and fires it alone. */
+  fireNext(): void {
+    const next = this.#deadlines.pop();
+    if (!next) return;
+    this.now = Math.max(this.now, next.due);
+    next.task();
+    this.#wake();
+  }
+
+  close(): void {
+    clearImmediate(this.#waking);
+    this.#deadlines.length = 0;
+  }
+
+  #schedule(due: number, task: () => void): () => void {
+    const deadlines = this.#deadlines;
+    const deadline = { due, task };
+    deadlines.splice(deadlines.findLastIndex((other) => other.due > due) + 1, 0, deadline);
+    this.#wake();
+    return (): void => {
+      const index = deadlines.lastIndexOf(deadline);
+      if (index >= 0) deadlines.splice(index, 1);
+    };
+  }
+
+  /** What is due already needs no time to pass, and so does not wait for the test. */
+  #wake(): void {
+    if (this.nextDue > this.now) return;
+    this.#waking ??= setImmediate(() => {
+      this.#waking = undefined;
+      if (this.nextDue <= this.now) this.fireNext();
+    });
+  }
+}

@@ -1,0 +1,99 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { listed, RabbitTestError } from './errors.js';
+import type { Journal } from './journal.js';
+import type { Timeline } from './timeline.js';
+import type { Reading, Venue } from './venue.js';
+import type { Watched } from './watched.js';
+
+/** After this many looks at which nothing has moved, the wait is for something slow, and need not take a core. */
+const EAGER_LOOKS = 16;
+/** Messages that go round in a circle keep moving. They are given up on after this many timeouts. */
+const TIMEOUTS_WHILE_MOVING = 10;
+
+interface Look extends Reading {
+  /** Nothing is busy, and nothing has moved for a whole turn of the event loop. */
+  readonly isIdle: boolean;
+  /** Real milliseconds since something last moved. */
+  readonly stillFor: number;
+}
+
+/** Waits for the application, by looking at all its parts once in each turn of the event loop. */
+export class Watchman {
+  /** Whether the last wait for idleness was given up. */
+  isStuck = false;
+  #isClosed = false;
+
+  constructor(
+    private readonly connections: readonly Watched[],
+    private readonly venue: Venue,
+    private readonly timeline: Timeline,
+    private readonly journal: Journal,
+    private readonly timeout: number,
+  ) {}
+
+  async idle(longest: number = this.timeout * TIMEOUTS_WHILE_MOVING): Promise<void> {
+    const deadline = performance.now() + longest;
+    const { isIdle, stillFor, busy } = await this.#watch(
+      (look) => look.isIdle || look.stillFor > this.timeout || performance.now() > deadline,
+    );
+    this.isStuck = !isIdle;
+    if (isIdle) return;
+    const problem =
+      stillFor > this.timeout
+        ? `nothing has moved for ${this.timeout} ms. Still busy:${this.#describe(busy)}`
+        : `messages have kept moving for ${longest} ms. Do they go round in a circle?${listed(this.journal.story())}`;
+    throw new RabbitTestError('NOT_IDLE', `The application does not become idle: ${problem}`);
+  }
+
+  /** Resolves to nothing once `condition` holds or, after `timeout`, to what the application is doing. */
+  async until(condition: () => boolean, timeout: number = this.timeout): Promise<string | undefined> {
+    const deadline = performance.now() + timeout;
+    const { busy } = await this.#watch(() => condition() || performance.now() > deadline);
+    if (condition()) return undefined;
+    return busy.length > 0 ? `Still busy:${this.#describe(busy)}` : 'The application is idle.';
+  }
+
+  close(): void {
+    this.#isClosed = true;
+  }
+
+  /**
+   * Acks and frames wait in the client and in the broker for the end of a turn, and no longer. So two quiet readings
+   * with a whole turn between them, and the same count of bytes, leave no place for a message to hide.
+   */
+  async #watch(isDone: (look: Look) => boolean): Promise<Look> {
+    let last: Reading | undefined;
+    let movedAt = performance.now();
+    for (let stillLooks = 0; ; ) {
+      await (stillLooks > EAGER_LOOKS ? sleep(1).then(() => nextTurn()) : nextTurn());
+      if (this.#isClosed) throw new RabbitTestError('TEST_CLOSED', 'The test has been closed. Is an await missing?');
+      const reading = await this.#read();
+      const hasMoved = reading.progress !== last?.progress;
+      if (hasMoved) movedAt = performance.now();
+      stillLooks = hasMoved ? 0 : stillLooks + 1;
+      const isIdle = !hasMoved && reading.busy.length === 0 && last?.busy.length === 0;
+      // One long pause of the process is no proof that the application is stuck.
+      const look = { ...reading, isIdle, stillFor: stillLooks > EAGER_LOOKS ? performance.now() - movedAt : 0 };
+      if (isDone(look)) return look;
+      // A handler may be waiting for its batch to go out, and the clock does not move while a handler runs.
+      if (stillLooks >= EAGER_LOOKS && this.connections.some((watched) => watched.hasActiveListeners)) {
+        for (const watched of this.connections) watched.flushBatches();
+      }
+      last = reading;
+    }
+  }
+
+  async #read(): Promise<Reading> {
+    const { connections, timeline, journal } = this;
+    const broker = await this.venue.read(connections);
+    const busy = [...journal.running, ...connections.flatMap((watched) => watched.busy), ...broker.busy];
+    if (timeline.nextDue <= timeline.now) busy.push('a deadline is due');
+    return { busy, progress: broker.progress + journal.changes };
+  }
+
+  #describe(busy: readonly string[]): string {
+    const isBlocked = this.connections.some(({ core }) => core.publisherLink.blocked !== undefined);
+    const hint = isBlocked ? '\nPublishers are blocked, so a handler that sends cannot finish.' : '';
+    return listed(busy) + hint;
+  }
+}
