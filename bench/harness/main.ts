@@ -48,7 +48,9 @@ await program
   .option('--side <name>', 'only the sides whose name contains this')
   .option('--runs <count>', 'runs of each side (default: 3)', parseRuns)
   .option('--profile', `write CPU profiles of the bundled broker and the workers to ${resultsFolder}`)
-  .action(async (named: string | undefined, filter: string, options: Selection & { profile?: boolean }) => {
+  .option('--page', 'measure nothing, and write the last whole run of each suite into docs/performance.md')
+  .action(async (named: string | undefined, filter: string, options: Selection & { profile?: true; page?: true }) => {
+    if (options.page) return (await import('./page.js')).writePage(named ? [named] : suiteNames);
     const bench = new Bench(options.profile ? ['--cpu-prof', `--cpu-prof-dir=${resultsFolder}`] : []);
     // The processes would end by themselves, but their data would stay.
     process.once('SIGINT', () =>

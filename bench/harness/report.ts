@@ -5,7 +5,7 @@ import type { Result } from './measure.js';
 
 export const resultsFolder = 'bench/results';
 
-const format = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 }).format;
+export const format = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 }).format;
 
 export function table(results: Result[]): string {
   const head = ['Row', 'Side', 'Median', 'Range', 'Ratio', 'Target'];
@@ -28,16 +28,23 @@ export function table(results: Result[]): string {
   return output.toString();
 }
 
-function verdict({ target, better, unit, met }: Result): string {
+export function verdict({ target, better, unit, met }: Result): string {
   if (!target) return '';
   const goal =
     'ratio' in target ? `${target.ratio}×` : `${better === 'lower' ? '≤' : '≥'} ${format(target.limit)} ${unit}`;
   return met === undefined ? goal : `${goal} ${met ? 'met' : 'MISSED'}`;
 }
 
+/** What a run of one suite leaves in the results folder. */
+export interface Report {
+  title: string;
+  machine: { cpu: string | undefined; cores: number; memoryGiB: number; node: string };
+  results: Result[];
+}
+
 /** Writes the results with the machine that they were taken on, and gives the file's path. */
 export function save(name: string, title: string, results: Result[]): string {
-  const machine = {
+  const machine: Report['machine'] = {
     cpu: cpus()[0]?.model,
     cores: availableParallelism(),
     memoryGiB: Math.round(totalmem() / 2 ** 30),
