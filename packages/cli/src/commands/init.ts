@@ -1,0 +1,45 @@
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { examples } from '../help.js';
+import { manifest, packInto, tarballName } from '../init/own-package.js';
+import { filesOf } from '../init/template.js';
+import { print } from '../output/print.js';
+
+export function register(program: Command): void {
+  const command = program
+    .command('init <dir>')
+    .description('create a small service with a test, in a new or empty folder')
+    .option(
+      '--from <spec>',
+      'where npm gets Springhare: a version, a git URL or a tarball (default: a copy of this one)',
+    )
+    .action(init);
+  examples(command, ['springhare init shop']);
+}
+
+async function init(dir: string, { from }: { from?: string }): Promise<void> {
+  const folder = resolve(dir);
+  if (existsSync(folder)) {
+    if (!statSync(folder).isDirectory()) throw new Error(`'${dir}' is a file. Name a new or empty folder.`);
+    if (readdirSync(folder).length > 0) throw new Error(`'${dir}' is not empty. Name a new or empty folder.`);
+  }
+  const tarball = `vendor/${tarballName}`;
+  if (!from) await packInto(join(folder, tarball));
+
+  const project = { ...manifest.devDependencies, name: packageName(folder), springhare: from || `file:${tarball}` };
+  for (const [path, text] of Object.entries(filesOf(project))) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text, { flag: 'wx' });
+  }
+  await print(`Created ${project.name} in ${folder}. There, run:\n\n  npm install\n  npm test\n  npm start`);
+}
+
+/** npm allows few characters in a name, and no package may depend on one of its own name. */
+function packageName(folder: string): string {
+  const name = basename(folder)
+    .toLowerCase()
+    .match(/[a-z0-9]+/g)
+    ?.join('-');
+  return name && name !== manifest.name ? name : 'service';
+}
