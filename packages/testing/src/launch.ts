@@ -40,7 +40,7 @@ export async function launchOn(
   // Beans are made after the connections and before the listeners.
   @Component()
   class RabbitTestProbe {
-    constructor(@Autowired('rabbitApplication') application: RabbitApplication) {
+    constructor(@Autowired(RabbitApplication) application: RabbitApplication) {
       for (const name of names) journal.follow(application.connection(name));
     }
   }

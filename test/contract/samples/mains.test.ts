@@ -16,6 +16,7 @@ beforeAll(async () => {
 afterAll(() => rmSync(compiled, { recursive: true }));
 
 const prints = {
+  'quick-start': ['Order 1 is still unpaid after'],
   'point-to-point': ['Received Helsinki, founded in 1550'],
   fanout: ['print', 'radio', 'web'].map((desk) => `news.${desk} heard: Hare beats tortoise`),
   topic: [
