@@ -20,18 +20,18 @@ export class Order {
 @Configuration()
 export class OrderTopology {
   @Bean()
-  orders(): DirectExchange {
-    return new DirectExchange('orders', { delayed: true });
+  exchange(): DirectExchange {
+    return new DirectExchange('shop', { delayed: true });
   }
 
   @Bean()
   due(): Queue {
-    return new Queue('orders.due');
+    return new Queue('shop.due');
   }
 
   @Bean()
   binding(): Binding {
-    return BindingBuilder.bind(this.due()).to(this.orders()).with('placed');
+    return BindingBuilder.bind(this.due()).to(this.exchange()).with('placed');
   }
 }
 
@@ -49,7 +49,7 @@ export class Checkout {
 
   async place(order: Order): Promise<void> {
     this.book.set(order.id, 'unpaid');
-    await this.rabbit.convertAndSend('orders', 'placed', order, (message) => {
+    await this.rabbit.convertAndSend('shop', 'placed', order, (message) => {
       message.properties.setHeader('x-delay', this.timeToPay);
       return message;
     });
@@ -62,7 +62,7 @@ export class Checkout {
   }
 }
 
-@RabbitListener({ queues: ['orders.due'] })
+@RabbitListener({ queues: ['shop.due'] })
 export class PaymentCheck extends EventEmitter {
   constructor(private readonly book: OrderBook) {
     super();
