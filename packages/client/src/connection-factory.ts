@@ -47,6 +47,7 @@ export class ConnectionFactory {
 
   private async shutDown(deadline: number): Promise<void> {
     const { listeners, buffers, outbox, requester, publisherLink, consumerLink } = this.core;
+    this.core.closing = true;
     const timeLeft = (): number => deadline - performance.now();
     await Promise.all([...listeners].map((listener) => listener.stop(timeLeft())));
     for (const buffer of buffers) void buffer.flush();

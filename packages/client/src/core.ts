@@ -4,7 +4,7 @@ import { DefaultMessageConverter, type MessageConverter, TypeRegistry } from './
 import { Delayer } from './delay/delayer.js';
 import { RabbitEvents } from './events.js';
 import type { RabbitInterceptor } from './interceptor.js';
-import { consoleLogger, type Logger } from './logger.js';
+import { consoleLogger, type Logger, withFallback } from './logger.js';
 import { resolveClientOptions } from './options/resolve.js';
 import type { ClientOptions, ClientSettings } from './options/types.js';
 import { Parking } from './parking/parking.js';
@@ -37,12 +37,14 @@ export class Core {
   readonly listeners = new Set<{ readonly queues: readonly string[]; stop(timeout: number): Promise<void> }>();
   /** Whatever holds messages back that must go out before closing. */
   readonly buffers = new Set<{ flush(): Promise<void> }>();
+  /** From the start of `close`, which waits only for the listeners that ran by then. */
+  closing = false;
 
   constructor(options: ClientOptions) {
     const settings = resolveClientOptions(options);
     this.settings = settings;
     this.addresses = addressesOf(settings);
-    this.logger = settings.logger ?? consoleLogger(settings.logLevel);
+    this.logger = settings.logger ? withFallback(settings.logger) : consoleLogger(settings.logLevel);
     this.clock = settings.clock ?? systemClock;
     this.events = new RabbitEvents(this.logger);
     this.interceptors = [...(settings.interceptors ?? [])];

@@ -73,9 +73,10 @@ export class ImmediateAcknowledgeAmqpError extends AmqpError {
   }
 }
 
+/** Always text, though a subclass or `Object.assign` may have put anything in `message`. */
 export function messageOf(error: unknown): string {
-  if (error instanceof Error) return error.message || (error as NodeJS.ErrnoException).code || error.name;
-  return typeof error === 'string' ? error : inspect(error);
+  const said = error instanceof Error ? error.message || (error as NodeJS.ErrnoException).code || error.name : error;
+  return typeof said === 'string' ? said : inspect(said);
 }
 
 export function hasCode(error: unknown, code: string): boolean {

@@ -19,8 +19,9 @@ function printable(text: string): string {
 }
 
 function stackFrames(error: unknown): string {
-  if (!(error instanceof Error) || !error.stack) return '';
-  const afterMessage = error.stack.slice(error.stack.indexOf(error.message) + error.message.length);
+  if (!(error instanceof Error) || typeof error.stack !== 'string') return '';
+  const message = typeof error.message === 'string' ? error.message : '';
+  const afterMessage = error.stack.slice(error.stack.indexOf(message) + message.length);
   const frames = afterMessage.split('\n').filter((line) => line.startsWith('    at '));
   return frames.map((frame) => `\n${printable(frame)}`).join('');
 }
@@ -34,6 +35,21 @@ export function consoleLogger(threshold: LogLevel = 'info'): Logger {
       const stack = level === 'error' ? stackFrames(fields.err) : '';
       const label = level.toUpperCase().padEnd(5);
       console.error('%s', `${new Date().toISOString()} ${label} springhare: ${printable(message)}${stack}`);
+    };
+  return { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') };
+}
+
+/** A logger that throws must not interrupt a recovery or an acknowledgement. Its entry goes to standard error. */
+export function withFallback(logger: Logger): Logger {
+  const fallback = consoleLogger();
+  const method =
+    (level: keyof Logger): LogMethod =>
+    (fields: Record<string, unknown>, message: string): void => {
+      try {
+        logger[level](fields, message);
+      } catch {
+        fallback[level](fields, message);
+      }
     };
   return { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') };
 }

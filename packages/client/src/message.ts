@@ -1,6 +1,13 @@
 export type MessageHeaders = Record<string, unknown>;
 
 export const DELAY_HEADER = 'x-delay';
+/** A quorum queue adds this to a message that has come back to it. */
+export const DELIVERY_COUNT_HEADER = 'x-delivery-count';
+
+/** A received header as a number, or 0. `Number` alone throws on a table that has a field named `toString`. */
+export function headerNumber(value: unknown): number {
+  return typeof value === 'object' ? 0 : Number(value) || 0;
+}
 
 /** What travels beside a message's body and, on a received message, how it arrived. */
 export class MessageProperties {

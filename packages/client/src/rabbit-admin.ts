@@ -25,11 +25,12 @@ export class RabbitAdmin {
     this.parked = new ParkedMessages(this.core.consumerLink, this.core.outbox, this.core.parking);
   }
 
-  /** Declares the application's topology or, with the option `declare: false`, only takes note of it. */
+  /** Declares the topology or, with the option `declare: false`, only its exclusive queues and their bindings. */
   async initialize(topology: readonly (Declarable | Declarables)[]): Promise<void> {
     const all = new Declarables(...topology);
-    if (this.core.settings.declare) await this.declare(all);
-    else this.core.topology.describe(all.declarables);
+    if (this.core.settings.declare) return this.declare(all);
+    const own = this.core.topology.describe(all.declarables);
+    if (own.length > 0) await this.declare(...own);
   }
 
   /** Declares the exchanges, then the queues, then the bindings. */

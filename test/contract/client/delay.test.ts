@@ -119,6 +119,18 @@ describe.each(rabbitmqVersion ? [false] : [true, false])('with the delayed excha
     expect(String((await next(queue)).body)).toBe('behind them');
   });
 
+  test('lets no full queue hold up the delayed messages of others', async () => {
+    const { admin, template, queue, next } = connect(target.url, { delayPrefix: unique('later') });
+    const [front, back] = [new FanoutExchange(unique('x')), new FanoutExchange(unique('x'))];
+    const full = new Queue(unique('full'), { maxLength: 1, overflow: 'reject-publish' });
+    await admin.declare(front, back, full, BindingBuilder.bind(back).to(front), BindingBuilder.bind(full).to(back));
+    const other = await queue();
+    const send = (exchange, key) => template.convertAndSend(exchange, key, key, { delay: 1 });
+    await Promise.all(range(50).flatMap(() => [send(front.name, ''), send('', full.name)]));
+    await send('', other);
+    expect(String((await next(other))?.body)).toBe(other);
+  });
+
   test('refuses a delay that it cannot honour', async () => {
     const { template, queue } = connect(target.url);
     const name = await queue();

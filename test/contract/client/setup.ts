@@ -89,3 +89,10 @@ export const range = (length: number) => Array.from({ length }, (_, index) => in
 export const fail = (message = 'boom') => {
   throw new Error(message);
 };
+
+/** The error's code, or `resolved`. */
+export const outcomeOf = (promise: Promise<unknown>) =>
+  promise.then(
+    () => 'resolved',
+    (error) => error.code,
+  );

@@ -124,3 +124,23 @@ test('declares nothing with declare: false', async () => {
   await admin.initialize([queue]);
   expect(await admin.getQueueInfo(queue.name)).toBeNull();
 });
+
+test('still declares exclusive queues and their bindings with declare: false', async () => {
+  const { admin, template, holds } = connect(target.url, { declare: false });
+  const queue = new Queue(unique('own'), { exclusive: true });
+  await admin.initialize([queue]);
+  await admin.initialize([BindingBuilder.bind(queue).to(new DirectExchange('amq.direct')).withQueueName()]);
+  await template.convertAndSend('amq.direct', queue.name, 1);
+  await holds(queue.name, 1);
+});
+
+test('declares a large topology given in any order, and reports a refusal in the middle of one', async () => {
+  const { admin, template, count } = connect(target.url);
+  const exchange = new FanoutExchange(unique('x'), { autoDelete: true });
+  const queues = Array.from({ length: 40 }, () => new Queue(unique('q'), { exclusive: true }));
+  await admin.declare(...queues.map((queue) => BindingBuilder.bind(queue).to(exchange)), ...queues, exchange);
+  await template.convertAndSend(exchange.name, '', 1);
+  expect(await Promise.all(queues.map(({ name }) => count(name)))).toEqual(Array(40).fill(1));
+  const changed = new Queue(queues[20].name, { exclusive: true, ttl: 1 });
+  await expect(admin.declare(...queues.with(20, changed))).rejects.toThrow(changed.name);
+});

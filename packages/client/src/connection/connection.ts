@@ -1,7 +1,7 @@
 import { type ChannelModel, connect, credentials } from 'amqplib';
 import { AmqpError, messageOf } from '../errors.js';
 import type { ClientSettings } from '../options/types.js';
-import { ignore } from '../support/async.js';
+import { ignore, sharedController } from '../support/async.js';
 import { goodbyeTimeout, within } from '../support/time.js';
 import type { Address } from './address.js';
 import { coalesceWrites } from './amqplib-internals.js';
@@ -44,8 +44,9 @@ export class Connection {
     settings: ClientSettings,
     signal?: AbortSignal,
   ): Promise<Connection> {
-    const socket = new AbortController();
+    const socket = sharedController();
     const abort = (): void => socket.abort();
+    const byCertificate = settings.authMechanism === 'external';
     const timer = setTimeout(abort, settings.connectionTimeout);
     signal?.addEventListener('abort', abort);
     try {
@@ -61,7 +62,7 @@ export class Connection {
         },
         {
           ...address.tls,
-          ...(settings.authMechanism === 'external' && { credentials: credentials.external() }),
+          ...(byCertificate && { credentials: credentials.external() }),
           ...{ signal: socket.signal, highWaterMark: WRITE_BUFFER_BYTES },
           noDelay: true,
           clientProperties: { connection_name: name },
@@ -70,7 +71,7 @@ export class Connection {
       return new Connection(model, socket, address, settings);
     } catch (error) {
       const timedOut = socket.signal.aborted && new Error(`no answer within ${settings.connectionTimeout} ms`);
-      throw connectFailure(timedOut || error, address);
+      throw connectFailure(timedOut || error, address, byCertificate);
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener('abort', abort);
@@ -97,9 +98,21 @@ export class Connection {
     throw new AmqpError(CONNECTION_LOST, 'The connection to the broker was lost.');
   }
 
-  /** Another connection to the same node, for an operation that may cost the connection it runs on. */
-  openSibling(purpose: string): Promise<Connection> {
-    return Connection.open(this.address, `${this.settings.connectionName}.${purpose}`, this.settings);
+  /** Runs an operation that may cost its connection on another one to the same node, which ends with this one. */
+  async aside<T>(purpose: string, operation: (sibling: Connection) => Promise<T>): Promise<T> {
+    const { signal } = this.socket;
+    const name = `${this.settings.connectionName}.${purpose}`;
+    const sibling = await Connection.open(this.address, name, this.settings, signal);
+    const end = (): void => sibling.socket.abort();
+    signal.addEventListener('abort', end);
+    try {
+      return await operation(sibling);
+    } catch (error) {
+      throw sibling.open ? error : await sibling.closed;
+    } finally {
+      await sibling.close();
+      signal.removeEventListener('abort', end);
+    }
   }
 
   async close(deadline: number = Number.POSITIVE_INFINITY): Promise<void> {

@@ -93,7 +93,7 @@ export class Link {
     }
   }
 
-  /** Runs an operation that is safe to repeat, again on the next connection if need be, for `sendTimeout` at most. */
+  /** Runs an operation that is safe to repeat, again on the next connection if one comes within `sendTimeout`. */
   async run<T>(operation: (connection: Connection) => Promise<T>, signal?: AbortSignal): Promise<T> {
     const deadline = performance.now() + this.context.settings.sendTimeout;
     for (;;) {

@@ -27,16 +27,19 @@ export function explained(error: unknown, doing: string, cure: string = ''): unk
 }
 
 const TLS_FAILURE = /^ERR_(TLS|SSL|OSSL)_|CERT|^UNABLE_TO_/;
+const TLS_CURE = 'Check the port, and tls.ca, cert and key';
 
 /** Only a failure with the code `UNREACHABLE` can pass by itself. */
-export function connectFailure(error: unknown, { label, username, virtualHost }: Address): AmqpError {
+export function connectFailure(error: unknown, address: Address, byCertificate: boolean): AmqpError {
+  const { label, username, virtualHost } = address;
+  const code = String((error as { code?: unknown }).code);
   const text = messageOf(error);
-  const failure = (code: string, message: string): AmqpError => new AmqpError(code, message, { cause: error });
+  const failure = (kind: string, message: string): AmqpError => new AmqpError(kind, message, { cause: error });
   if (/^Handshake terminated by server: 403|^SASL mechanism/.test(text)) {
-    return failure(
-      'AUTHENTICATION_FAILED',
-      `The broker at ${label} refused the login of user "${username}". Check the user name and the password. ${text}`,
-    );
+    const refused = byCertificate
+      ? 'the login by certificate. It needs TLS, the plugin rabbitmq_auth_mechanism_ssl, and a user named as the certificate is'
+      : `the login of user "${username}". Check the user name and the password`;
+    return failure('AUTHENTICATION_FAILED', `The broker at ${label} refused ${refused}. ${text}`);
   }
   // amqplib keeps the broker's reason to itself here.
   if (text.startsWith('Expected ConnectionOpenOk; got <ConnectionClose')) {
@@ -45,8 +48,9 @@ export function connectFailure(error: unknown, { label, username, virtualHost }:
       `The broker at ${label} refused the virtual host "${virtualHost}". Create it, or give user "${username}" permissions on it.`,
     );
   }
-  if (TLS_FAILURE.test(String((error as { code?: unknown }).code))) {
-    return failure('TLS_FAILED', `TLS with ${label} failed: ${text.trim()}. Check the port, and tls.ca, cert and key.`);
-  }
-  return failure(UNREACHABLE, `${label}: ${text}`);
+  if (TLS_FAILURE.test(code)) return failure('TLS_FAILED', `TLS with ${label} failed: ${text.trim()}. ${TLS_CURE}.`);
+  // A broker may refuse a client's certificate by hanging up, as one does that is shutting down.
+  const hungUp =
+    address.tls && (code === 'ECONNRESET' || code === 'EPIPE' || text.startsWith('Socket closed abruptly'));
+  return failure(UNREACHABLE, `${label}: ${text}${hungUp ? `. ${TLS_CURE}` : ''}`);
 }

@@ -30,18 +30,15 @@ function readDelay(value: unknown): number {
 
 /** Chooses how a message is delayed: by its exchange where that can, and otherwise by a ladder of TTL queues. */
 export class Delayer {
-  private readonly normal: Ladder;
-  private readonly urgent: Ladder;
+  /** By the end of their names. */
+  private readonly ladders = new Map<string, Ladder>();
 
   constructor(
-    prefix: string,
-    link: Link,
+    private readonly prefix: string,
+    private readonly link: Link,
     private readonly registry: TopologyRegistry,
     private readonly clock: Clock,
-  ) {
-    this.normal = new Ladder(prefix, link, registry);
-    this.urgent = new Ladder(`${prefix}.priority`, link, registry);
-  }
+  ) {}
 
   /** Returns nothing for a delay that has passed already. */
   plan(header: unknown): Preparation | undefined {
@@ -75,8 +72,16 @@ export class Delayer {
 
   /** Call this when a queue or an exchange has been deleted, and its bindings with it. */
   distrustBindings(): void {
-    this.normal.distrustBindings();
-    this.urgent.distrustBindings();
+    for (const ladder of this.ladders.values()) ladder.distrustBindings();
+  }
+
+  /** What a full queue refuses stays in its level, and RabbitMQ stops a level that holds 32 of those. */
+  private ladderFor(target: DestinationKey, priority: number = 0): Ladder {
+    const bounded = this.registry.isBounded(target) ? '.bounded' : '';
+    const suffix = priority > HIGHEST_NORMAL_PRIORITY ? `${bounded}.priority` : bounded;
+    const ladder = this.ladders.get(suffix) ?? new Ladder(this.prefix + suffix, this.link, this.registry);
+    this.ladders.set(suffix, ladder);
+    return ladder;
   }
 
   private climb(
@@ -86,7 +91,7 @@ export class Delayer {
     sentAt: number,
     details: Partial<Envelope>,
   ): Publication | Promise<Publication> {
-    const ladder = (message.properties.priority ?? 0) > HIGHEST_NORMAL_PRIORITY ? this.urgent : this.normal;
+    const ladder = this.ladderFor(target, message.properties.priority);
     const enter = (): Publication => {
       // Time spent on declaring or reconnecting counts. Brokers round to milliseconds, so one is left in hand.
       const waited = Math.max(0, Math.floor(this.clock.now() - sentAt) - 1);

@@ -1,4 +1,4 @@
-import { DELAY_HEADER, Message, type MessageHeaders, type MessageProperties } from '../message.js';
+import { DELAY_HEADER, headerNumber, Message, type MessageHeaders, type MessageProperties } from '../message.js';
 import type { DestinationKey } from '../topology/declarable.js';
 import { LADDER_HEADER, levelHeader, TARGET_HEADER } from './ladder-topology.js';
 
@@ -54,7 +54,7 @@ export function unseal(properties: MessageProperties): void {
     properties.expiration = envelope.expiration;
   }
   properties.receivedDelay = envelope.delay;
-  if (envelope.queue === properties.consumerQueue) properties.retryCount = Number(envelope.attempts) || 0;
+  if (envelope.queue === properties.consumerQueue) properties.retryCount = headerNumber(envelope.attempts);
 }
 
 function deathHeaders(

@@ -36,6 +36,13 @@ export class LadderTopology {
     return level < 0 ? `${this.name}.due` : `${this.name}.${String(level).padStart(2, '0')}`;
   }
 
+  /** The levels from `lowest` to `highest`, where -1 is the base. */
+  parts(lowest: number, highest: number): Declarable[] {
+    const parts: Declarable[] = [];
+    for (let level = lowest; level <= highest; level++) parts.push(...(level < 0 ? this.base() : this.level(level)));
+    return parts;
+  }
+
   base(): Declarable[] {
     const due = this.levelName(-1);
     const undeliverable = `${this.name}.undeliverable`;
@@ -83,7 +90,5 @@ export class LadderTopology {
 
 /** The ladder for delays up to `longestDelay`, for brokers where applications may not declare. */
 export function delayLadder(prefix: string, longestDelay: number = MAX_DELAY): Declarable[] {
-  const ladder = new LadderTopology(prefix);
-  const levels = Array.from({ length: (levelsOf(longestDelay)[0] ?? 0) + 1 }, (_, level) => ladder.level(level));
-  return [ladder.base(), ...levels].flat();
+  return new LadderTopology(prefix).parts(-1, levelsOf(longestDelay)[0] ?? 0);
 }

@@ -6,6 +6,7 @@ import { unroutableError } from '../sending/send-errors.js';
 import { Binding } from '../topology/binding.js';
 import type { Declarable, DestinationKey } from '../topology/declarable.js';
 import { declare, describe } from '../topology/declare.js';
+import { inOrder } from '../topology/in-order.js';
 import { Queue } from '../topology/queue.js';
 import type { TopologyRegistry } from '../topology/registry.js';
 import { LadderTopology } from './ladder-topology.js';
@@ -43,15 +44,13 @@ export class Ladder {
   }
 
   private async extend(connection: Connection, topLevel: number, target: DestinationKey): Promise<void> {
-    if (this.connection !== connection) this.height = -1;
-    this.connection = connection;
-    while (this.height <= topLevel) {
-      const level = this.height;
-      for (const part of level < 0 ? this.topology.base() : this.topology.level(level)) {
-        await this.declarePart(connection, part);
-      }
-      this.height = Math.max(this.height, level + 1);
+    if (this.connection !== connection) {
+      this.connection = connection;
+      this.height = -1;
+      this.distrustBindings();
     }
+    await inOrder(this.topology.parts(this.height, topLevel), (part) => this.declarePart(connection, part));
+    this.height = Math.max(this.height, topLevel + 1);
 
     const binding = this.topology.bindingTo(target);
     try {

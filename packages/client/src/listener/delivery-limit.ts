@@ -1,5 +1,5 @@
 import { AmqpError } from '../errors.js';
-import type { Message } from '../message.js';
+import { DELIVERY_COUNT_HEADER, headerNumber, type Message } from '../message.js';
 import type { TopologyRegistry } from '../topology/registry.js';
 
 /** From RabbitMQ 4.0, a quorum queue drops a message that comes back more often, unless it was told otherwise. */
@@ -7,7 +7,9 @@ const DEFAULT_LIMIT = 20;
 /** Parking can be cut short too, and so gets more than one chance. */
 const MARGIN = 2;
 
-const returnsOf = (message: Message): number => Number(message.properties.headers['x-delivery-count'] ?? 0);
+function returnsOf({ properties }: Message): number {
+  return properties.redelivered ? headerNumber(properties.headers[DELIVERY_COUNT_HEADER]) : 0;
+}
 
 function declaredLimit(message: Message, topology: TopologyRegistry): number | undefined {
   const limit = topology.queue(message.properties.consumerQueue as string)?.arguments['x-delivery-limit'];

@@ -85,6 +85,7 @@ export class ListenerContainer {
 
   /** Resolves once it consumes from all its queues. */
   start(): Promise<void> {
+    if (this.core.closing) return Promise.reject(closedError());
     this.wanted = true;
     this.core.listeners.add(this);
     return this.inTurn(() => this.begin());
@@ -111,7 +112,6 @@ export class ListenerContainer {
   private async begin(): Promise<void> {
     if (this.run) return;
     const { core, id, settings } = this;
-    if (core.consumerLink.status.state === 'closed') throw closedError();
     const invokers = await Promise.all(this.handlers.map((handler) => Invoker.create(core, id, settings, handler)));
     if (!this.wanted) return;
     const activity = new Activity();

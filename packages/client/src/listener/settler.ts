@@ -1,5 +1,5 @@
 import type { Core } from '../core.js';
-import { messageOf } from '../errors.js';
+import { hasCode, messageOf } from '../errors.js';
 import type { MessageFailureEvent } from '../events.js';
 import { Message } from '../message.js';
 import type { ListenerSettings } from '../options/types.js';
@@ -164,6 +164,10 @@ export class Settler {
           { err: refusal, listenerId: this.listenerId, queue: delivery.queue },
           `Could not park a message, so it stays on "${delivery.queue}": ${messageOf(refusal)}`,
         );
+        // No copy of it can ever be written, so the messages behind it do not wait for one.
+        if (hasCode(refusal, 'INVALID_MESSAGE') && !giveUp.aborted) {
+          return giveUp.addEventListener('abort', () => this.parkingFailures.delete(delivery));
+        }
         if (!(await this.rest(backoffInterval(PARKING_BACKOFF, failures), giveUp))) break;
       }
     }

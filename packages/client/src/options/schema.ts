@@ -73,7 +73,11 @@ export const CLIENT_SCHEMA = {
     multiplier: option(factor, 2, 'Growth of the wait'),
     maxInterval: option(duration(1), 5000, 'Longest wait between attempts to connect'),
   },
-  sendTimeout: option(duration(1), 30_000, 'How long a send or another operation waits for the broker'),
+  sendTimeout: option(
+    duration(1),
+    30_000,
+    'How long a send waits for its confirm, and another operation for a connection',
+  ),
   maxPendingBytes: option(size, 256 * MiB, 'Memory for unconfirmed sends'),
   shutdownTimeout: option(duration(), 30_000, 'How long closing waits for handlers and confirms'),
   declare: option(flag, true, "Whether the application's topology is declared"),

@@ -106,13 +106,13 @@ export interface ClientOptions {
   startupTimeout?: number;
   /** The waits between attempts to connect. Default: 100 ms, doubling up to 5 s, with jitter. */
   reconnect?: Partial<Backoff>;
-  /** Milliseconds that a send or another operation waits for the broker. Default: 30 000. */
+  /** Milliseconds that a send waits for its confirm, and another operation for a connection. Default: 30 000. */
   sendTimeout?: number;
   /** Bytes of unconfirmed sends held in memory. Past it, sends reject at once. Default: 256 MiB. */
   maxPendingBytes?: number;
   /** Milliseconds that `close` and a listener's `stop` wait for work in progress. Default: 30 000. */
   shutdownTimeout?: number;
-  /** False leaves declaring the application's topology to others. Default: true. */
+  /** False leaves declaring the application's topology to others, but for its exclusive queues. Default: true. */
   declare?: boolean;
   /** Starts the names of the delay ladder's exchanges and queues. Default: `springhare.delay`. */
   delayPrefix?: string;

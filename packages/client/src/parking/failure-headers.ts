@@ -46,8 +46,10 @@ export function withoutFailure(message: Message, exchange: string, routingKey: s
 
 export function restoreReplayed(properties: MessageProperties): void {
   const { headers } = properties;
+  const { [ORIGINAL_EXCHANGE]: exchange = '', [ORIGINAL_ROUTING_KEY]: routingKey } = headers;
   if (properties.receivedExchange !== '' || headers[EXCEPTION_MESSAGE] !== undefined) return;
-  properties.receivedExchange = String(headers[ORIGINAL_EXCHANGE] ?? '');
-  properties.receivedRoutingKey = String(headers[ORIGINAL_ROUTING_KEY]);
+  if (typeof exchange !== 'string' || typeof routingKey !== 'string') return;
+  properties.receivedExchange = exchange;
+  properties.receivedRoutingKey = routingKey;
   properties.removeHeader(ORIGINAL_EXCHANGE).removeHeader(ORIGINAL_ROUTING_KEY);
 }

@@ -44,7 +44,8 @@ export class Publisher {
     if (this.closed) send.fail(closedError());
     if (!send.admitTo(this.pending)) return send.done;
     send.deadline = performance.now() + this.timeout;
-    this.timer ??= setTimeout(this.expire, this.timeout);
+    // The link keeps the process alive while a send waits, and this timer outlasts the sends.
+    this.timer ??= setTimeout(this.expire, this.timeout).unref();
     this.waiting.push(send);
     this.pump();
     return send.done;
@@ -185,7 +186,7 @@ export class Publisher {
     }
     if (this.window.size === 0) this.alone = undefined;
     const next = this.window.oldest ?? this.waiting.peek();
-    this.timer = next && setTimeout(this.expire, next.deadline - now);
+    this.timer = next && setTimeout(this.expire, next.deadline - now).unref();
     this.pump();
   };
 }

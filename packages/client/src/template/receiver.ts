@@ -82,14 +82,14 @@ export class Receiver {
     const deadline = performance.now() + timeout;
     for (let empty = 1; ; empty++) {
       if (signal?.aborted) throw abortedError(signal);
-      const taken = await this.core.outbox.pending.activity.track(this.takeOne(queue, take));
+      const taken = await this.core.outbox.pending.activity.track(this.takeOne(queue, take, signal));
       const timeLeft = deadline - performance.now();
       if (taken || !(timeLeft > 0)) return taken ? taken.value : null;
       await pause(Math.min(backoffInterval(POLLING, empty), timeLeft), signal);
     }
   }
 
-  private async takeOne<T>(queue: string, take: Take<T>): Promise<{ value: T } | undefined> {
+  private async takeOne<T>(queue: string, take: Take<T>, signal?: AbortSignal): Promise<{ value: T } | undefined> {
     const transaction = this.core.transactions.current;
     const attempt = async (channel: Channel): Promise<{ value: T } | undefined> => {
       const message = await channel.get(queue).catch((error: unknown) => {
@@ -101,6 +101,10 @@ export class Receiver {
       return { value: await take(asSent(message), channel, ack) };
     };
     if (transaction) return attempt(await transaction.receivingChannel());
-    return this.core.consumerLink.run((connection) => connection.getters.use(attempt));
+    return this.core.consumerLink
+      .run((connection) => connection.getters.use(attempt), signal)
+      .catch((error: unknown) => {
+        throw signal?.aborted && error === signal.reason ? abortedError(signal) : error;
+      });
   }
 }

@@ -18,19 +18,14 @@ const UNKNOWN_TYPE = /(unknown|invalid) exchange type/;
 const withoutDelayedType = new WeakSet<Connection>();
 
 /** Before 4.0, RabbitMQ answers an exchange type that it lacks by closing the whole connection. */
-async function declarePluginType(connection: Connection, exchange: Exchange, delayed: boolean): Promise<void> {
-  const expendable = connection.majorVersion < 4 ? await connection.openSibling('probe') : undefined;
-  try {
-    await (expendable ?? connection).pool.use((channel) =>
+function declarePluginType(connection: Connection, exchange: Exchange, delayed: boolean): Promise<void> {
+  const declareOn = ({ pool }: Connection): Promise<void> =>
+    pool.use((channel) =>
       delayed
         ? channel.declareExchange(exchange, DELAYED_TYPE, { [DELAYED_TYPE_ARGUMENT]: exchange.type })
         : channel.declareExchange(exchange),
     );
-  } catch (error) {
-    throw expendable?.open === false ? await expendable.closed : error;
-  } finally {
-    await expendable?.close();
-  }
+  return connection.majorVersion < 4 ? connection.aside('probe', declareOn) : declareOn(connection);
 }
 
 /** Resolves to false if the broker lacks the type, or if the exchange dates from when it did. */

@@ -6,10 +6,8 @@ import { Binding } from './binding.js';
 import type { Declarable, DestinationKey } from './declarable.js';
 import { declare } from './declare.js';
 import { Exchange } from './exchange.js';
+import { inOrder } from './in-order.js';
 import { Queue } from './queue.js';
-
-const rank = (declarable: Declarable): number =>
-  declarable instanceof Exchange ? 0 : declarable instanceof Queue ? 1 : 2;
 
 function bindingKey({ exchange, routingKey, arguments: values }: Binding): string {
   const table = inspect(values, { sorted: true, depth: null, maxStringLength: null, maxArrayLength: null });
@@ -24,6 +22,8 @@ export class TopologyRegistry {
   /** Queues that the application described, and that somebody else declares. */
   private readonly described = new Map<string, Queue>();
   private readonly delayingExchanges = new Set<string>();
+  /** Queues that refuse messages when full, and the exchanges that lead or once led to one. */
+  private readonly bounded = new Set<DestinationKey>();
 
   constructor(private readonly logger: Logger) {}
 
@@ -40,33 +40,51 @@ export class TopologyRegistry {
     return this.delayingExchanges.has(exchange);
   }
 
-  async declare(connection: Connection, declarables: readonly Declarable[]): Promise<void> {
-    for (const declarable of declarables.toSorted((a, b) => rank(a) - rank(b))) {
-      await this.declareOne(connection, declarable);
-      this.remember(declarable);
-    }
+  /** Whether a message to this target may meet a full queue, as far as the application's own topology tells. */
+  isBounded(target: DestinationKey): boolean {
+    return this.bounded.has(target);
   }
 
-  describe(declarables: readonly Declarable[]): void {
+  declare(connection: Connection, declarables: readonly Declarable[]): Promise<void> {
+    return inOrder(declarables, async (declarable) => {
+      await this.declareOne(connection, declarable);
+      this.remember(declarable);
+    });
+  }
+
+  /** Returns what nobody else can declare: exclusive queues, and their bindings. */
+  describe(declarables: readonly Declarable[]): Declarable[] {
     for (const queue of declarables) if (queue instanceof Queue) this.described.set(queue.name, queue);
+    return declarables.filter((each) =>
+      each instanceof Binding
+        ? each.destinationType === 'queue' && this.queue(each.destination)?.exclusive
+        : each instanceof Queue && each.exclusive,
+    );
   }
 
   remember(declarable: Declarable): void {
-    if (declarable instanceof Queue) this.queues.set(declarable.name, declarable);
-    else if (declarable instanceof Exchange) this.exchanges.set(declarable.name, declarable);
+    if (declarable instanceof Queue) {
+      const overflow = declarable.arguments['x-overflow'] ?? 'drop-head';
+      const limit = declarable.arguments['x-max-length'] ?? declarable.arguments['x-max-length-bytes'];
+      this.queues.set(declarable.name, declarable);
+      if (overflow !== 'drop-head' && limit !== undefined) this.markBounded(`queue:${declarable.name}`);
+    } else if (declarable instanceof Exchange) this.exchanges.set(declarable.name, declarable);
     else {
       const key: DestinationKey = `${declarable.destinationType}:${declarable.destination}`;
       this.bindings.set(key, (this.bindings.get(key) ?? new Map()).set(bindingKey(declarable), declarable));
+      if (this.bounded.has(key)) this.markBounded(`exchange:${declarable.exchange}`);
     }
   }
 
   forgetQueue(name: string): void {
     this.queues.delete(name);
+    this.bounded.delete(`queue:${name}`);
     this.bindings.delete(`queue:${name}`);
   }
 
   forgetExchange(name: string): void {
     this.exchanges.delete(name);
+    this.bounded.delete(`exchange:${name}`);
     this.delayingExchanges.delete(name);
     this.bindings.delete(`exchange:${name}`);
     for (const binding of this.allBindings()) if (binding.exchange === name) this.forgetBinding(binding);
@@ -92,22 +110,31 @@ export class TopologyRegistry {
   }
 
   /** One refusal must not keep every other listener from its queue, so it is only logged. */
-  private async restore(connection: Connection, declarables: readonly Declarable[]): Promise<void> {
-    for (const declarable of declarables) {
+  private restore(connection: Connection, declarables: readonly Declarable[]): Promise<void> {
+    return inOrder(declarables, async (declarable) => {
       try {
         await this.declareOne(connection, declarable);
       } catch (error) {
         if (!connection.open) throw error;
         this.logger.warn({ err: error }, messageOf(error));
       }
-    }
+    });
   }
 
   private async declareOne(connection: Connection, declarable: Declarable): Promise<void> {
-    const delays = await declare(connection, declarable);
-    if (!(declarable instanceof Exchange)) return;
-    if (delays) this.delayingExchanges.add(declarable.name);
-    else this.delayingExchanges.delete(declarable.name);
+    let delays = false;
+    try {
+      delays = await declare(connection, declarable);
+    } finally {
+      // After a refusal the exchange's type is unknown. The ladder suits any, and a plain one would ignore `x-delay`.
+      if (declarable instanceof Exchange) this.delayingExchanges[delays ? 'add' : 'delete'](declarable.name);
+    }
+  }
+
+  private markBounded(key: DestinationKey): void {
+    if (this.bounded.has(key)) return;
+    this.bounded.add(key);
+    for (const { exchange } of this.bindings.get(key)?.values() ?? []) this.markBounded(`exchange:${exchange}`);
   }
 
   private allBindings(): Binding[] {

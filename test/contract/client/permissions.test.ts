@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { BindingBuilder, DirectExchange, delayLadder, Queue } from '#client';
+import { useApi } from '../http/api.js';
+import { connect, fail, outcomeOf, range } from './setup.js';
+
+const api = useApi();
+const [APP, LADDER, DEFAULT_EXCHANGE] = ['^app\\.', '^springhare\\.delay\\.', '^amq\\.default$'];
+const both = `${APP}|${LADDER}`;
+
+/** The administrator's client, and that of a user with these permissions. */
+async function clients(configure: string, write: string, read: string, options = {}) {
+  const { username } = await api.user('', { configure, write, read });
+  const owner = connect(api.amqpUrl);
+  const [exchange, queue] = [new DirectExchange('app.x'), new Queue('app.q')];
+  await owner.admin.declare(exchange, queue, BindingBuilder.bind(queue).to(exchange).with('key'));
+  const url = Object.assign(new URL(api.amqpUrl), { username, password: encodeURIComponent('pä:ss') }).href;
+  const user = connect(url, options);
+  return { owner, user, delay: (delay = 3) => user.template.convertAndSend('app.x', 'key', 1, { delay }) };
+}
+
+test.each([
+  ['configure', [APP, both, both], /configure access to exchange 'springhare\.delay\..*set delayPrefix/],
+  ['write', [both, APP, both], /write access to .*'springhare\.delay\..*set delayPrefix/],
+  ['read', [both, both, APP], /read access to .*'springhare\.delay\..*set delayPrefix/],
+  ['write on the target', [both, LADDER, both], /needs write permission on "app\.x"/],
+])('names the permission that a delay lacks: %s', async (_, [configure, write, read], text) => {
+  const { delay, owner } = await clients(configure, write, read);
+  await expect(delay()).rejects.toMatchObject({ code: 'ACCESS_REFUSED', message: expect.stringMatching(text) });
+  expect(await owner.count('app.q')).toBe(0);
+});
+
+test('delays under a prefix that the user may use', async () => {
+  const { delay, owner } = await clients(APP, APP, APP, { delayPrefix: 'app.later' });
+  await delay();
+  await owner.holds('app.q', 1);
+});
+
+test('uses a ladder that was made beforehand without configure permission, as high as it goes', async () => {
+  const { delay, owner } = await clients('^$', both, both);
+  await owner.admin.declare(...delayLadder('springhare.delay', 3));
+  await delay(3);
+  await owner.holds('app.q', 1);
+  await expect(delay(4)).rejects.toThrow(/configure access to exchange 'springhare\.delay\.02'/);
+});
+
+test('rejects the sends to a forbidden exchange alone', async () => {
+  const { user, owner } = await clients('^$', APP, APP);
+  const sends = range(30).map((n) => user.template.convertAndSend(n % 10 === 5 ? 'amq.direct' : 'app.x', 'key', n));
+  expect(await Promise.all(sends.map(outcomeOf))).toEqual(
+    range(30).map((n) => (n % 10 === 5 ? 'ACCESS_REFUSED' : 'resolved')),
+  );
+  expect(await owner.count('app.q')).toBe(27);
+});
+
+test('parks a failed message when it may not be retried through the ladder', async () => {
+  const { user, owner } = await clients(APP, `${APP}|${DEFAULT_EXCHANGE}`, APP);
+  await user.listen('app.q', fail, { retry: { blocking: false } });
+  await user.template.convertAndSend('app.x', 'key', 'boom');
+  await owner.holds('app.q.parked', 1);
+});
