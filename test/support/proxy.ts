@@ -11,6 +11,7 @@ export class FaultProxy {
   inspect: ((chunk: Buffer) => boolean) | undefined;
   private stalled = false;
   private readonly sockets = new Set<Socket>();
+  private readonly clients = new Set<Socket>();
   private readonly server = createServer((client) => this.accept(client));
 
   private constructor(private readonly upstream: URL) {}
@@ -26,6 +27,16 @@ export class FaultProxy {
 
   cut(): void {
     for (const socket of this.sockets) socket.destroy();
+  }
+
+  /** Cuts one connection, counted from the oldest. */
+  cutOne(index: number): void {
+    [...this.clients][index]?.destroy();
+  }
+
+  /** The broker still hears the clients, and they hear nothing of it until `resume`. */
+  mute(): void {
+    for (const socket of this.sockets) if (!this.clients.has(socket)) socket.pause();
   }
 
   /** Cuts every connection, and refuses new ones until `resume`. */
@@ -55,6 +66,7 @@ export class FaultProxy {
       client.destroy();
       return;
     }
+    this.clients.add(client);
     const broker = connect(Number(this.upstream.port || 5672), this.upstream.hostname);
     for (const [from, to] of [
       [client, broker],
@@ -68,6 +80,7 @@ export class FaultProxy {
       from.on('error', () => to.destroy());
       from.on('close', () => {
         this.sockets.delete(from);
+        this.clients.delete(from);
         to.destroySoon();
       });
       if (this.stalled) from.pause();

@@ -1,0 +1,72 @@
+import { rmSync } from 'node:fs';
+import { Broker } from 'springhare/broker';
+import { expect, onTestFinished, test } from 'vitest';
+import { BindingBuilder, DirectExchange, Queue } from '#client';
+import { connect, proxyTo } from '../contract/client/setup.js';
+import { freePort } from '../rabbitmq/launcher/ports.js';
+import { QUIET, temporaryFolder } from './own-broker.js';
+
+const [exchange, queue] = [new DirectExchange('later', { delayed: true }), new Queue('due')];
+const topology = [exchange, queue, BindingBuilder.bind(queue).to(exchange).with('key')];
+
+/** Gives the function that starts a broker on one port and data directory, in place of the last. */
+async function brokerSeries() {
+  const options = { port: await freePort(), dataDir: temporaryFolder(), logger: QUIET };
+  let broker: Broker | undefined;
+  onTestFinished(async () => {
+    await broker?.close();
+    rmSync(options.dataDir, { recursive: true });
+  });
+  return async (delayedExchange: boolean) => {
+    await broker?.close();
+    broker = await Broker.start({ ...options, delayedExchange });
+    return broker;
+  };
+}
+
+async function expectDelayHonoured({ template, next }) {
+  const sentAt = performance.now();
+  await template.convertAndSend('later', 'key', 'after', { delay: 500 });
+  expect(String((await next('due')).body)).toBe('after');
+  expect(performance.now() - sentAt).toBeGreaterThanOrEqual(500);
+}
+
+test('keeps delaying, and keeps what waits, when the broker gains the delayed type', async () => {
+  const start = await brokerSeries();
+  const { url } = await start(false);
+  const running = connect(url);
+  await running.admin.declare(...topology);
+  await running.template.convertAndSend('later', 'key', 'before', { delay: 500 });
+  await start(true);
+  const fresh = connect(url);
+  await fresh.admin.declare(...topology);
+  expect(String((await fresh.next('due')).body)).toBe('before');
+  for (const client of [running, fresh]) await expectDelayHonoured(client);
+});
+
+test('refuses to start the bundled broker without the type, and keeps what waits in its exchange', async () => {
+  const start = await brokerSeries();
+  const { admin, template, next } = connect((await start(true)).url);
+  await admin.declare(...topology);
+  await template.convertAndSend('later', 'key', 'before', { delay: 500 });
+  await expect(start(false)).rejects.toThrow(/'later'.*delayedExchange/);
+  await start(true);
+  expect(String((await next('due')).body)).toBe('before');
+});
+
+test('says what to do when the broker loses the delayed type, and is never early afterwards', async () => {
+  const { url, model } = await (await brokerSeries())(true);
+  const proxy = await proxyTo(url);
+  const running = connect(proxy.url);
+  await running.admin.declare(...topology);
+  // As on a RabbitMQ whose plugin is disabled, the type goes and the exchange stays.
+  (model.exchangeTypes as Map<string, unknown>).delete('x-delayed-message');
+  proxy.cut();
+  await expect.poll(() => running.events.connected.length).toBe(2);
+  const fresh = connect(url);
+  await expect(fresh.admin.declare(...topology)).rejects.toThrow('Delete the exchange and start again');
+
+  await fresh.admin.deleteExchange('later');
+  await fresh.admin.declare(...topology);
+  for (const client of [running, fresh]) await expectDelayHonoured(client);
+});

@@ -1,0 +1,1 @@
+import '../faults/broker-trouble.test.js';

@@ -1,0 +1,1 @@
+import '../faults/network.test.js';
