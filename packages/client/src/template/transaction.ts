@@ -26,6 +26,11 @@ export class Transaction {
   ended = false;
   /** Sends that were begun in the transaction, and are still with a post-processor or an interceptor. */
   readonly approaching = new Activity();
+  private conclude!: (committed: boolean) => void;
+  /** Resolves to whether the broker is known to have committed the sends. It never rejects. */
+  readonly outcome = new Promise<boolean>((resolve) => {
+    this.conclude = resolve;
+  });
   private readonly sends: Send[] = [];
   private readonly receipts: number[] = [];
   private receiving: Promise<Channel> | undefined;
@@ -55,12 +60,14 @@ export class Transaction {
     const receiving = await this.receiving;
     if (receiving?.failure && this.receipts.length > 0) throw receiving.failure;
     if (this.sends.length > 0) await this.publish();
+    this.conclude(true);
     for (const tag of this.receipts) receiving?.ack(tag);
   }
 
   /** Closing the channel hands back whatever was received and not acknowledged. */
   async release(): Promise<void> {
     this.ended = true;
+    this.conclude(false);
     for (const send of this.sends) send.succeed();
     await this.receiving?.then((channel) => channel.close(), ignore);
   }
@@ -99,6 +106,7 @@ export class Transaction {
       }
       committing = true;
       await channel.tx('commit');
+      this.conclude(true);
     } catch (error) {
       if (!committing || !hasCode(error, CONNECTION_LOST)) throw explained(error, 'commit the transaction');
       throw new AmqpError('COMMIT_UNKNOWN', `The connection was lost during a commit. ${MAY_HAVE_COMMITTED}`, {
