@@ -1,11 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { Wire } from '../../../test/support/wire/index.js';
-import type { Bench, BrokerKind, Row, Run, Suite } from '../../harness/index.js';
+import type { Row, Suite } from '../../harness/index.js';
 import type { Load } from './load.js';
-
-function onBoth(run: (bench: Bench, kind: BrokerKind) => ReturnType<Run>): Row['sides'] {
-  return { Springhare: (bench) => run(bench, 'bundled'), RabbitMQ: (bench) => run(bench, 'rabbitmq') };
-}
+import { onBoth } from './sides.js';
 
 function throughput(name: string, ratio: number, differences: Partial<Load>): Row {
   const load: Load = { routing: 'direct', bodySize: 256, persistent: false, window: 2000, ...differences };

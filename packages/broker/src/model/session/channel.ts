@@ -49,12 +49,12 @@ export class Channel {
   confirms: Confirms | undefined = undefined;
   transaction: Transaction | undefined = undefined;
   requester: Requester | undefined = undefined;
-  lastTag = 0;
   closed = false;
   private readonly model: BrokerModel;
   private readonly vhost: Vhost;
   private readonly checks: PublishChecks = new PublishChecks(this);
   private readonly ackTimeout: Timer;
+  private lastTag = 0;
   /** What counts against `globalPrefetch`: deliveries to consumers, until their acks are committed. */
   private pushed = 0;
 

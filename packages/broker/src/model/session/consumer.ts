@@ -25,14 +25,16 @@ export interface ConsumeOptions {
   readonly prefetch?: number;
 }
 
+let created = 0;
+
 export class Consumer {
   readonly noAck: boolean;
   readonly exclusive: boolean;
   readonly arguments: FieldTable;
   readonly prefetch: number;
   readonly priority: number;
-  /** The channel's last delivery tag when it began. */
-  readonly since: number;
+  /** Rises with each consumer. */
+  readonly number: number = ++created;
   unacked = 0;
   /** Its neighbours in its queue's ring, while it is in one. */
   previous: Consumer | undefined = undefined;
@@ -46,7 +48,6 @@ export class Consumer {
     options: ConsumeOptions,
     readonly events: ConsumerEvents,
   ) {
-    this.since = channel.lastTag;
     this.noAck = options.noAck ?? false;
     this.exclusive = options.exclusive ?? false;
     this.arguments = options.arguments ?? EMPTY_TABLE;

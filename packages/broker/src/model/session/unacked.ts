@@ -20,10 +20,10 @@ export function byConsumerTag(a: Delivery, b: Delivery): number {
   return first === second ? 0 : first < second ? -1 : 1;
 }
 
-/** For a channel that closes: consumers and gets in the order that they began. */
+/** For a channel that closes: consumers in the order that they began, and then gets by their tags, as text. */
 export function byConsumerAge(a: Delivery, b: Delivery): number {
-  const age = ({ consumer, tag }: Delivery): number => (consumer ? consumer.since + 0.5 : tag);
-  return age(a) - age(b) || byConsumerTag(a, b);
+  if (a.consumer && b.consumer) return a.consumer.number - b.consumer.number;
+  return a.consumer || (!b.consumer && String(a.tag) < String(b.tag)) ? -1 : 1;
 }
 
 /**
