@@ -56,6 +56,11 @@ export class Consumers {
     if (!this.singleActive || (consumer === this.active && !this.outranked(consumer))) this.link(consumer);
   }
 
+  /** A consumer's prefetch is used up. A classic queue notices at its next turn, so an ack before then keeps its place. */
+  filled(consumer: Consumer): void {
+    if (this.quorum) this.unlink(consumer);
+  }
+
   /** The consumer whose turn it is, which then goes to the end of the line. */
   next(): Consumer | undefined {
     for (let index = 0; index < this.rings.length; index++) {

@@ -73,7 +73,7 @@ export class Consumer {
 
   deliver(entry: Entry, message: Message): void {
     const redelivered = entry.returns > 0;
-    if (!this.noAck) this.unacked++;
+    if (!this.noAck && ++this.unacked >= this.window) this.queue.consumers.filled(this);
     this.events.deliver(message, this.channel.track(this.queue, entry, this, this.noAck), redelivered, this.tag);
   }
 
