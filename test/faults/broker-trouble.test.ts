@@ -1,9 +1,9 @@
 // test/rabbitmq/client-broker-trouble.test.ts runs this file on RabbitMQ.
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { BindingBuilder, DirectExchange, Message, Queue } from '#client';
-import { connect, gate, outcomeOf, proxyTo, range } from '../contract/client/setup.js';
+import { connect, fail, gate, outcomeOf, proxyTo, range } from '../contract/client/setup.js';
 import { rabbitmqVersion, unique } from '../support/target.js';
-import { MAX_MESSAGE_SIZE, useOwnBroker } from './own-broker.js';
+import { FRAME_MAX, MAX_MESSAGE_SIZE, useOwnBroker } from './own-broker.js';
 
 const broker = useOwnBroker();
 const PATIENCE = { timeout: 60_000 };
@@ -85,6 +85,21 @@ test.each([
   );
   await expect(sends[50]).rejects.toThrow(reason);
   await expect.poll(() => [...seen]).toEqual(range(200).filter((n) => n % 70 !== 50));
+});
+
+test('rejects headers over the frame limit alone, and parks with a shorter failure', async () => {
+  const { template, queue, listen, holds, events } = connect(broker.url);
+  const name = await queue();
+  const large = 'x'.repeat(FRAME_MAX + 100);
+  const sends = range(20).map((n) => template.convertAndSend('', name, n, { headers: n === 10 ? { large } : {} }));
+  expect(await Promise.all(sends.map(outcomeOf))).toEqual(
+    range(20).map((n) => (n === 10 ? 'INVALID_MESSAGE' : 'resolved')),
+  );
+  const failing = await queue();
+  await listen(failing, () => fail(large), { retry: { maxAttempts: 1 } });
+  await template.convertAndSend(failing, 1);
+  await holds(`${failing}.parked`, 1);
+  expect(events.lost).toEqual([]);
 });
 
 test("when the ack timeout closes a listener's channel, the signal fires and the message comes again", async () => {

@@ -9,6 +9,7 @@ import { rabbitmqVersion } from '../support/target.js';
 import { makeCertificates } from './certificates.js';
 
 export const MAX_MESSAGE_SIZE = 500_000;
+export const FRAME_MAX = 8192;
 export const QUIET = { info() {}, warn() {}, error: console.error };
 
 type Certificates = Awaited<ReturnType<typeof makeCertificates>>;
@@ -29,6 +30,7 @@ async function bundled(folder: string, tlsPort: number, { ca, server }: Certific
     port: await freePort(),
     dataDir: join(folder, 'data'),
     maxMessageSize: MAX_MESSAGE_SIZE,
+    frameMax: FRAME_MAX,
     tls: { port: tlsPort, ca, ...server },
     logger: QUIET,
   };
@@ -49,6 +51,7 @@ async function rabbitmq(folder: string, tlsPort: number): Promise<OwnBroker> {
     plugins: ['rabbitmq_auth_mechanism_ssl'],
     config: {
       max_message_size: MAX_MESSAGE_SIZE,
+      frame_max: FRAME_MAX,
       'listeners.ssl.default': `127.0.0.1:${tlsPort}`,
       'ssl_options.cacertfile': join(folder, 'ca.pem'),
       'ssl_options.certfile': join(folder, 'server.pem'),

@@ -81,6 +81,20 @@ test('refuses to start a listener once closing has begun', async () => {
   expect([started, late.status.state]).toEqual(['CLOSED', 'stopped']);
 });
 
+test.each(['start', 'stop'])('closes by its deadline while a listener is stuck in its %s', async (step) => {
+  const proxy = await proxyTo(target.url);
+  const { factory, template, queue, listen } = connect(proxy.url, { heartbeat: 0, shutdownTimeout: 3_600_000 });
+  const [name, entered] = [await queue(), gate()];
+  const listener = await listen(name, () => new Promise(entered.open));
+  if (step === 'start') await listener.stop();
+  else await Promise.all([template.convertAndSend(name, 1), entered.passed]);
+  proxy.stall();
+  const stuck = listener[step]();
+  await expect.poll(() => listener.status.state).toMatch(/starting|stopping/);
+  await Promise.all([factory.close(50), stuck]);
+  expect(listener.status.state).toBe('stopped');
+});
+
 test('ends a receive that waits for the connection when its signal fires', async () => {
   const proxy = await proxyTo(target.url);
   const { template, queue, events } = connect(proxy.url, { sendTimeout: 3_600_000 });

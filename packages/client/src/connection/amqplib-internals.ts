@@ -2,10 +2,13 @@
 import type { Socket } from 'node:net';
 import type { PassThrough } from 'node:stream';
 import type { Channel, ChannelModel } from 'amqplib';
+import { ignore } from '../support/async.js';
 import type { PublishFields } from './wire.js';
 
 interface InnerConnection {
   stream: Socket;
+  frameMax: number;
+  sendMessage(channel: number, method: number, fields: object, kind: number, properties: object, body: Buffer): boolean;
   channels: { buffer: PassThrough }[];
   freeChannels: { set(index: number): void; clear(index: number): void };
 }
@@ -47,8 +50,28 @@ export function holdNumberUntilFlushed(channel: Channel): void {
   });
 }
 
+const BASIC_CLASS = 60;
+const BASIC_PUBLISH = (BASIC_CLASS << 16) | 40;
+/** amqplib writes 64 KiB of headers at most, and the other properties come to far less than 4 KiB. */
+const LARGEST_PROPERTIES_FRAME = 68 * 1024;
+
+/** Properties cannot be split, and a broker answers too large a frame by closing the connection. */
+function refuseOversizedProperties(connection: InnerConnection, fields: PublishFields): void {
+  const write = ({ length }: Buffer): void => {
+    if (length <= connection.frameMax) return;
+    throw new Error(
+      `The message's headers take ${length} bytes, and the broker's frame_max is ${connection.frameMax}.`,
+    );
+  };
+  // amqplib does not export its encoder, so this is a send to nowhere.
+  const nowhere = { channels: [{ buffer: { write } }], sendContent: ignore };
+  connection.sendMessage.call(nowhere, 0, BASIC_PUBLISH, fields, BASIC_CLASS, fields, Buffer.alloc(0));
+}
+
 /** `publish`, without its per-message prototype chain for headers and its per-message confirm callback. */
 export function sendMessage(channel: Channel, fields: PublishFields, body: Buffer): boolean {
+  const { connection } = inner(channel);
+  if (connection.frameMax < LARGEST_PROPERTIES_FRAME) refuseOversizedProperties(connection, fields);
   return inner(channel).sendMessage(fields, fields, body);
 }
 

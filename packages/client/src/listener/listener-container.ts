@@ -5,7 +5,7 @@ import { invalidOption, resolveListenerOptions } from '../options/resolve.js';
 import type { ListenerSettings } from '../options/types.js';
 import { Activity } from '../support/activity.js';
 import { ignore } from '../support/async.js';
-import { goodbyeTimeout, within } from '../support/time.js';
+import { Deadline, goodbyeTimeout, within } from '../support/time.js';
 import { Dispatcher } from './dispatcher.js';
 import type { Handler, ListenerEndpoint } from './endpoint.js';
 import { HandlerTable } from './handler-table.js';
@@ -31,6 +31,8 @@ interface Run {
   dispatcher: Dispatcher;
   settler: Settler;
   activity: Activity;
+  /** The earliest that any `stop` has asked for. */
+  deadline: Deadline;
   cancelled?: Promise<unknown>;
 }
 
@@ -99,7 +101,7 @@ export class ListenerContainer {
     const deadline = performance.now() + timeout;
     this.wanted = false;
     // Not in turn, so that it also ends a start that is still waiting for the broker.
-    if (this.run) void cancel(this.run);
+    if (this.run) void cancel(this.run, deadline);
     return this.inTurn(() => this.finish(deadline));
   }
 
@@ -122,10 +124,10 @@ export class ListenerContainer {
     const consumers = this.queues.map(
       (queue) => new QueueConsumer(core, id, queue, settings, (delivery) => dispatcher.accept(delivery)),
     );
-    const run: Run = { phase: 'starting', consumers, dispatcher, settler, activity };
+    const run: Run = { phase: 'starting', consumers, dispatcher, settler, activity, deadline: new Deadline() };
     this.run = run;
     try {
-      await Promise.all(consumers.map((consumer) => consumer.start()));
+      await run.deadline.meets(Promise.all(consumers.map((consumer) => consumer.start())));
       if (run.phase === 'starting') run.phase = 'running';
     } catch (error) {
       if (run.phase === 'stopping') return;
@@ -138,20 +140,22 @@ export class ListenerContainer {
   private async finish(deadline: number): Promise<void> {
     const { run } = this;
     if (run) {
-      const cancelled = cancel(run);
+      const cancelled = cancel(run, deadline);
       // Without acks, what is still on its way exists nowhere else.
-      if (this.settings.ackMode === 'none') await within(deadline - performance.now(), cancelled);
-      if (!(await within(deadline - performance.now(), run.activity.idle()))) {
+      if (this.settings.ackMode === 'none') await run.deadline.meets(cancelled);
+      if (!(await run.deadline.meets(run.activity.idle()))) {
         this.core.logger.warn({ listenerId: this.id }, `Listener ${this.id} stopped with handlers still running`);
       }
-      await within(goodbyeTimeout(deadline), Promise.all(run.consumers.map((consumer) => consumer.close())));
+      await within(goodbyeTimeout(run.deadline.at), Promise.all(run.consumers.map((consumer) => consumer.close())));
+      run.deadline.dispose();
       this.run = undefined;
     }
     if (!this.wanted) this.core.listeners.delete(this);
   }
 }
 
-function cancel(run: Run): Promise<unknown> {
+function cancel(run: Run, deadline: number): Promise<unknown> {
+  run.deadline.noLaterThan(deadline);
   run.phase = 'stopping';
   run.cancelled ??= Promise.all(run.consumers.map((consumer) => consumer.cancel()));
   run.dispatcher.drain();

@@ -43,6 +43,33 @@ export function within(timeout: number, work: Promise<unknown>): Promise<boolean
   });
 }
 
+/** A limit that is set, and may be brought forward, while work is already waited for. */
+export class Deadline {
+  /** On the scale of `performance.now()`. */
+  at = Number.POSITIVE_INFINITY;
+  private pass!: (inTime: false) => void;
+  private readonly passed = new Promise<false>((resolve) => {
+    this.pass = resolve;
+  });
+  private cancel: (() => void) | undefined;
+
+  noLaterThan(at: number): void {
+    if (at >= this.at) return;
+    this.at = at;
+    this.cancel?.();
+    this.cancel = systemClock.schedule(Math.max(0, at - performance.now()), () => this.pass(false));
+  }
+
+  /** Resolves to whether `work` ended in time, and rejects if it failed in time. */
+  meets(work: Promise<unknown>): Promise<boolean> {
+    return Promise.race([work.then(() => true), this.passed]);
+  }
+
+  dispose(): void {
+    this.cancel?.();
+  }
+}
+
 /** How long to wait for the broker to answer a goodbye. Even past the deadline, the last acks get a moment to go out. */
 export function goodbyeTimeout(deadline: number): number {
   return Math.min(Math.max(deadline - performance.now(), 100), 2000);
