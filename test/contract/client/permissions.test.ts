@@ -1,11 +1,18 @@
 import { expect, test } from 'vitest';
 import { BindingBuilder, DirectExchange, delayLadder, Queue } from '#client';
+import { rabbitmqVersion } from '../../support/target.js';
 import { useApi } from '../http/api.js';
 import { connect, fail, outcomeOf, range } from './setup.js';
 
 const api = useApi();
 const [APP, LADDER, DEFAULT_EXCHANGE] = ['^app\\.', '^springhare\\.delay\\.', '^amq\\.default$'];
 const both = `${APP}|${LADDER}`;
+
+/** RabbitMQ 3.10 names the object alone. */
+function refusedOnLadder(permission: string): RegExp {
+  const kind = rabbitmqVersion?.startsWith('3.') ? '' : permission;
+  return new RegExp(`${kind} access to \\w+ 'springhare\\.delay\\..*needs configure, write and read.*set delayPrefix`);
+}
 
 /** The administrator's client, and that of a user with these permissions. */
 async function clients(configure: string, write: string, read: string, options = {}) {
@@ -19,9 +26,9 @@ async function clients(configure: string, write: string, read: string, options =
 }
 
 test.each([
-  ['configure', [APP, both, both], /configure access to exchange 'springhare\.delay\..*set delayPrefix/],
-  ['write', [both, APP, both], /write access to .*'springhare\.delay\..*set delayPrefix/],
-  ['read', [both, both, APP], /read access to .*'springhare\.delay\..*set delayPrefix/],
+  ['configure', [APP, both, both], refusedOnLadder('configure')],
+  ['write', [both, APP, both], refusedOnLadder('write')],
+  ['read', [both, both, APP], refusedOnLadder('read')],
   ['write on the target', [both, LADDER, both], /needs write permission on "app\.x"/],
 ])('names the permission that a delay lacks: %s', async (_, [configure, write, read], text) => {
   const { delay, owner } = await clients(configure, write, read);
@@ -40,7 +47,7 @@ test('uses a ladder that was made beforehand without configure permission, as hi
   await owner.admin.declare(...delayLadder('springhare.delay', 3));
   await delay(3);
   await owner.holds('app.q', 1);
-  await expect(delay(4)).rejects.toThrow(/configure access to exchange 'springhare\.delay\.02'/);
+  await expect(delay(4)).rejects.toThrow(/access to exchange 'springhare\.delay\.02'/);
 });
 
 test('rejects the sends to a forbidden exchange alone', async () => {
