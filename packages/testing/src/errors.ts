@@ -12,8 +12,8 @@ export class RabbitTestError extends AmqpError {
 
 const MOST_LINES = 20;
 
-/** The lines of a list in an error's message. Of a long list, the last ones. */
-export function listed(lines: readonly string[]): string {
+/** A list in an error's message. Of a long one, the last lines. */
+export function listed<T>(lines: readonly T[], tell: (line: T) => string = String): string {
   const omitted = lines.length > MOST_LINES ? [`(${lines.length - MOST_LINES} earlier ones are left out)`] : [];
-  return [...omitted, ...lines.slice(-MOST_LINES)].map((line) => `\n  - ${line}`).join('');
+  return [...omitted, ...lines.slice(-MOST_LINES).map(tell)].map((line) => `\n  - ${line}`).join('');
 }

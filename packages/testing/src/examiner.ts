@@ -3,7 +3,7 @@ import { listed, RabbitTestError } from './errors.js';
 import type { Journal } from './journal.js';
 import { tellFailure, tellParked } from './narration.js';
 import { type Criteria, describeCriteria, type Expectation, matches } from './query.js';
-import type { Failure, MessageRecord, Parked } from './records.js';
+import type { Failure, Handled, Parked, Sent } from './records.js';
 import type { Watchman } from './watchman.js';
 
 type Test = (record: Failure | Parked) => boolean;
@@ -18,31 +18,35 @@ export class Examiner {
     private readonly watchman: Watchman,
   ) {}
 
-  /** Resolves to the latest match among the `records` that `count`. */
-  async expect<R extends MessageRecord, T>(
+  /** Resolves to the latest match. */
+  async expect<R extends Sent | Handled | Failure | Parked, T>(
     verb: string,
     records: readonly R[],
     expectation: Expectation<T>,
-    counts: (record: R) => boolean = () => true,
   ): Promise<R> {
     const { times, timeout } = expectation;
-    const fits = (record: R): boolean => counts(record) && matches(record, expectation);
-    let found: R[] = [];
-    let seen = -1;
+    const fits = (record: R): boolean => hasHappened(record) && matches(record, expectation);
+    let count = 0;
+    let seen = 0;
+    let undecided: R[] = [];
+    // This runs in every turn of the event loop, so it does not go over the same records again.
     const isEnough = (): boolean => {
-      if (seen !== this.journal.changes) found = records.filter(fits);
-      seen = this.journal.changes;
-      return found.length >= (times ?? 1);
+      const candidates = undecided.concat(records.slice(seen));
+      const misfits = candidates.filter((record) => !fits(record));
+      count += candidates.length - misfits.length;
+      undecided = misfits.filter(isUnderWay);
+      seen = records.length;
+      return count >= (times ?? 1);
     };
     const state = await this.watchman.until(isEnough, timeout);
     if (state === undefined && times !== undefined) await this.watchman.idle();
-    if (isEnough() && found.length === (times ?? found.length)) return found.at(-1) as R;
+    const found = records.filter(fits);
+    if (times === undefined ? found.length > 0 : found.length === times) return found.at(-1) as R;
 
-    const story = this.journal.story();
     const lines = [
       `Expected ${describeCriteria(expectation)} to ${verb}${times === undefined ? '' : ` ${often(times)}`}, ` +
         `and that happened ${often(found.length)}.`,
-      story.length > 0 ? `What did happen:${listed(story)}` : 'Nothing was sent or handled.',
+      this.journal.story,
     ];
     const cause = this.#unexpected()[0]?.error;
     throw new RabbitTestError('EXPECTATION_FAILED', [...lines, state ?? []].flat().join('\n'), cause ? { cause } : {});
@@ -61,10 +65,10 @@ export class Examiner {
     const unexpected = this.#unexpected();
     const [first] = unexpected;
     if (!first) return;
-    const lines = unexpected.map((record) => ('handler' in record ? tellFailure(record) : tellParked(record)));
+    const lines = listed(unexpected, (record) => ('handler' in record ? tellFailure(record) : tellParked(record)));
     const error = new RabbitTestError(
       'UNEXPECTED_FAILURE',
-      `A message failed, and the test did not expect it: ${messageOf(first.error)}${listed(lines)}\n` +
+      `A message failed, and the test did not expect it: ${messageOf(first.error)}${lines}\n` +
         'If that is intended, say so with expectFailure, expectParked or allowFailures.',
       { cause: first.error },
     );
@@ -85,6 +89,14 @@ export class Examiner {
       ...parked.filter((record) => !expected.has(record) && !failedOn.has(record.error)),
     ].filter((record) => !isCovered(record, this.#expectedFailures));
   }
+}
+
+function hasHappened(record: Sent | Handled | Failure | Parked): boolean {
+  return !('state' in record) || record.state === 'routed' || record.state === 'delayed';
+}
+
+function isUnderWay(record: Sent | Handled | Failure | Parked): boolean {
+  return 'state' in record && (record.state === 'pending' || record.state === 'delayed');
 }
 
 function identityOf({ queue, message }: Failure | Parked): string {

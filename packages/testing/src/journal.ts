@@ -9,10 +9,11 @@ import {
   type RabbitInterceptor,
   type SendContext,
 } from '#client';
+import { listed } from './errors.js';
 import { tellFailure, tellHandled, tellParked, tellSent } from './narration.js';
 import type { Failure, Handled, MessageRecord, Parked, Sent } from './records.js';
 import type { Timeline } from './timeline.js';
-import { listenersOf } from './watched.js';
+import { DIRECT_REPLY_TO, listenersOf } from './watched.js';
 
 type Draft = { -readonly [Key in keyof Sent]: Sent[Key] };
 
@@ -37,8 +38,9 @@ export class Journal {
     return [...this.#running].map(({ handler, queue }) => `${handler} is handling a message from "${queue}"`);
   }
 
-  story(): string[] {
-    return this.#tellers.map((tell) => tell());
+  get story(): string {
+    if (this.#tellers.length === 0) return 'Nothing was sent or handled.';
+    return `What did happen:${listed(this.#tellers, (tell) => tell())}`;
   }
 
   /** `delayPrefix` starts the names of the queues that delayed messages wait in. */
@@ -98,22 +100,29 @@ export class Journal {
     const record = { payload, message, connection, exchange, routingKey, time: this.timeline.now };
     const send: Draft = { ...record, state: 'pending', queues: [], delay, error: undefined };
     this.#add(this.sent, send, tellSent);
+    const transaction = context.inReplyTo
+      ? undefined
+      : this.#connections.get(connection)?.connectionFactory.core.transactions.current;
     const sending = next();
     // A reply gets its id only on the way out.
     const id = properties.messageId;
     if (id !== undefined) this.#travelling.set(id, { send, ladder });
-    try {
-      await sending;
-      if (send.state === 'pending') send.state = 'routed';
-    } catch (error) {
-      send.error = error;
-      // A request that fails may well have arrived.
-      if (hasCode(error, 'UNROUTABLE')) send.state = 'unroutable';
-      else if (send.state === 'pending') send.state = hasCode(error, 'REMOTE_ERROR') ? 'routed' : 'failed';
-      throw error;
-    } finally {
+    const finish = (state: Sent['state']): void => {
+      if (send.state === 'pending') send.state = state;
       if (send.state !== 'delayed' && this.#travelling.get(id)?.send === send) this.#travelling.delete(id);
       this.changes++;
+    };
+    try {
+      await sending;
+      // In a transaction a send resolves at once, and goes out with the commit. A request is not held back.
+      if (!transaction || properties.replyTo === DIRECT_REPLY_TO) finish('routed');
+      else void transaction.outcome.then((isCommitted) => finish(isCommitted ? 'routed' : 'rolled-back'));
+    } catch (error) {
+      send.error = error;
+      if (hasCode(error, 'UNROUTABLE')) send.state = 'unroutable';
+      // A request that its handler has failed on did arrive.
+      finish(hasCode(error, 'REMOTE_ERROR') ? 'routed' : 'failed');
+      throw error;
     }
   }
 

@@ -21,6 +21,8 @@ function fateOf({ state, exchange, queues, delay, error }: Sent): string {
       return `, and waits for its delay of ${delay} ms: advance the clock`;
     case 'unroutable':
       return exchange === '' ? ', which does not exist' : ', which matched no binding';
+    case 'rolled-back':
+      return ', in a transaction that was rolled back';
     case 'failed':
       return `, which failed: ${messageOf(error)}`;
     case 'routed':

@@ -10,7 +10,7 @@ export interface RabbitTestOptions extends ApplicationOptions {
   /** Options for the private broker, such as `delayedExchange: false` or `definitions`. Default: none. */
   broker?: Omit<BrokerOptions, 'port' | 'host' | 'dataDir' | 'clock'>;
   /**
-   * Real milliseconds after which an expectation fails, and so does a wait in which nothing has moved.
+   * Real milliseconds after which a wait fails. While messages keep moving, it goes on for ten times that.
    * Default: 4000, which is within most runners' own limit.
    */
   timeout?: number;

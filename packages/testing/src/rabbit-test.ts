@@ -110,8 +110,7 @@ export class RabbitTest implements AsyncDisposable {
 
   /** Waits for a send that the broker has routed or is delaying, and resolves to the latest. */
   async expectSent<T = unknown>(query?: Query<T, Expectation<T>>): Promise<Sent<T>> {
-    const isTaken = ({ state }: Sent): boolean => state === 'routed' || state === 'delayed';
-    return (await this.#examiner.expect('be sent', this.#parts.journal.sent, toCriteria(query), isTaken)) as Sent<T>;
+    return (await this.#examiner.expect('be sent', this.#parts.journal.sent, toCriteria(query))) as Sent<T>;
   }
 
   /** Waits for a handler to finish with such a message, and resolves to the latest. */

@@ -18,7 +18,7 @@ export interface Sent<T = unknown> extends MessageRecord<T> {
    * `pending` until the broker has it; `delayed` while it waits there; `failed` if the send rejected for another
    * reason than routing. On a RabbitMQ, what the broker has confirmed is `routed`.
    */
-  readonly state: 'pending' | 'delayed' | 'routed' | 'unroutable' | 'failed';
+  readonly state: 'pending' | 'delayed' | 'routed' | 'unroutable' | 'rolled-back' | 'failed';
   /** The queues that it reached, where the private broker can tell. */
   readonly queues: readonly string[];
   readonly delay: number | undefined;

@@ -39,10 +39,11 @@ export class TestClock {
     this.#venue.checkAdvance(end - timeline.now);
     await this.#idle();
     while (timeline.now < end) {
-      const stop = Math.min(timeline.nextDue, end);
-      await this.#venue.pass(stop - timeline.now);
-      if (timeline.nextDue <= stop) timeline.fireNext();
-      else timeline.now = stop;
+      const from = timeline.now;
+      // The clock moves first, so that what a real broker delivers meanwhile counts as late, and never as early.
+      timeline.now = Math.min(timeline.nextDue, end);
+      await this.#venue.pass(timeline.now - from);
+      timeline.fireDue();
       await this.#idle();
     }
   }

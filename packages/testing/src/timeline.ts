@@ -27,12 +27,9 @@ export class Timeline {
     return this.#deadlines.at(-1)?.due ?? Number.POSITIVE_INFINITY;
   }
 
-  /** Moves to the next deadline and fires it alone. */
-  fireNext(): void {
-    const next = this.#deadlines.pop();
-    if (!next) return;
-    this.now = Math.max(this.now, next.due);
-    next.task();
+  /** Fires the first deadline that is due. Any others follow, one in each turn of the event loop. */
+  fireDue(): void {
+    if (this.nextDue <= this.now) this.#deadlines.pop()?.task();
     this.#wake();
   }
 
@@ -57,7 +54,7 @@ export class Timeline {
     if (this.nextDue > this.now) return;
     this.#waking ??= setImmediate(() => {
       this.#waking = undefined;
-      if (this.nextDue <= this.now) this.fireNext();
+      this.fireDue();
     });
   }
 }

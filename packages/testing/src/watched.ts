@@ -1,7 +1,7 @@
 import type { RabbitConnection } from '#boot';
 import { type ConnectionFactory, ListenerContainer, type SendContext } from '#client';
 
-const DIRECT_REPLY_TO = 'amq.rabbitmq.reply-to';
+export const DIRECT_REPLY_TO = 'amq.rabbitmq.reply-to';
 
 /** One of the application's connections, and what it is busy with. */
 export class Watched {

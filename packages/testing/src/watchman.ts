@@ -41,16 +41,22 @@ export class Watchman {
     const problem =
       stillFor > this.timeout
         ? `nothing has moved for ${this.timeout} ms. Still busy:${this.#describe(busy)}`
-        : `messages have kept moving for ${longest} ms. Do they go round in a circle?${listed(this.journal.story())}`;
+        : `messages have kept moving for ${longest} ms. Do they go round in a circle?\n${this.journal.story}`;
     throw new RabbitTestError('NOT_IDLE', `The application does not become idle: ${problem}`);
   }
 
-  /** Resolves to nothing once `condition` holds or, after `timeout`, to what the application is doing. */
+  /** Resolves to nothing once `condition` holds, or else to what the application is doing. Work may outlast `timeout`. */
   async until(condition: () => boolean, timeout: number = this.timeout): Promise<string | undefined> {
-    const deadline = performance.now() + timeout;
-    const { busy } = await this.#watch(() => condition() || performance.now() > deadline);
+    const start = performance.now();
+    const { isIdle, busy } = await this.#watch((look) => {
+      const waited = performance.now() - start;
+      const isStill = look.isIdle || look.stillFor > timeout / 2;
+      return (
+        condition() || (waited > timeout && isStill) || waited > Math.max(timeout, this.timeout) * TIMEOUTS_WHILE_MOVING
+      );
+    });
     if (condition()) return undefined;
-    return busy.length > 0 ? `Still busy:${this.#describe(busy)}` : 'The application is idle.';
+    return isIdle ? 'The application is idle.' : `The application is still busy.${this.#describe(busy)}`;
   }
 
   close(): void {

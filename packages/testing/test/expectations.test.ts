@@ -67,6 +67,15 @@ test('says that a message is still waiting for the clock', async () => {
   await expect(rabbit.expectHandled(briefly)).rejects.toThrow('waits for its delay of 5000 ms: advance the clock');
 });
 
+test('a send in a transaction counts only once it is committed', async () => {
+  const rabbit = await start(shop());
+  const place = (id) => rabbit.template.convertAndSend('orders', 'placed', new Order(id));
+  await expect(rabbit.template.transaction(() => place(1).then(fail))).rejects.toThrow('out of stock');
+  await expect(rabbit.expectSent(briefly)).rejects.toThrow('in a transaction that was rolled back');
+  await rabbit.template.transaction(() => place(2));
+  expect(await rabbit.expectSent({ times: 1 })).toMatchObject({ payload: { id: 2 }, queues: ['unpaid'] });
+});
+
 test('counts exactly, including what is still on its way', async () => {
   const rabbit = await start(shop());
   for (const id of [1, 2]) void rabbit.template.convertAndSend('unpaid', new Order(id));
