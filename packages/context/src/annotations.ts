@@ -26,7 +26,7 @@ export class Annotation<T> {
   constructor(private readonly places: readonly Place[]) {}
 
   decorator(name: string, value: T): Decorator {
-    return (target: object, member?: Member, detail?: number | PropertyDescriptor): void => {
+    const decorate = (target: object, member?: Member, detail?: number | PropertyDescriptor): void => {
       if (typeof member === 'object') throw standardDecorators(name);
       const owner = (typeof target === 'function' ? target : target.constructor) as Class;
       const parameter = typeof detail === 'number' ? detail : undefined;
@@ -42,6 +42,12 @@ export class Annotation<T> {
       this.#uses.set(owner, uses);
       uses.push({ owner, member, parameter, value });
     };
+    // After `@Bean` without parentheses, this function is taken for the member's descriptor, and would silently do nothing.
+    return Object.defineProperty(decorate, 'enumerable', {
+      get(): never {
+        throw new ContextError('INVALID_COMPONENT', `@${name} needs parentheses. Write @${name}().`);
+      },
+    });
   }
 
   /** The uses in the body of this very class. */

@@ -89,7 +89,7 @@ export class ApplicationContext {
   }
 
   async #stop(): Promise<void> {
-    for (const hook of this.#starter.stopHooks.toReversed().flat()) {
+    for (const hook of this.#starter.stopHooks()) {
       try {
         await hook.run();
       } catch (error) {

@@ -12,9 +12,15 @@ export class BeanMethods {
   readonly #results = new Map<Definition, unknown>();
   readonly #finished = new Set<Definition>();
   readonly #restorers: (() => void)[] = [];
-  #callers: readonly Definition[] | undefined;
-  /** Follows the callers across `await`, where a cycle would otherwise hang. It slows all promises until disabled. */
-  readonly #asyncCallers = new AsyncLocalStorage<readonly Definition[]>();
+  readonly #callees = new Map<Definition, Set<Definition>>();
+  #caller: Definition | undefined;
+  /** Follows the caller across `await`, where a cycle would otherwise hang. It slows all promises until disabled. */
+  readonly #asyncCaller = new AsyncLocalStorage<Definition>();
+
+  /** What each method that has run returned, which may be a promise. */
+  get results(): ReadonlyMap<Definition, unknown> {
+    return this.#results;
+  }
 
   /** Replaces the method on the instance alone, so that `super` calls and other instances are unaffected. */
   intercept(instance: object, bean: Definition): void {
@@ -36,7 +42,7 @@ export class BeanMethods {
 
   /** Call when no bean method is running. */
   rest(): void {
-    this.#asyncCallers.disable();
+    this.#asyncCaller.disable();
   }
 
   restore(): void {
@@ -44,13 +50,17 @@ export class BeanMethods {
   }
 
   #once(bean: Definition, isAsync: boolean, run: () => unknown): unknown {
-    const outer = this.#callers;
-    const callers = outer ?? this.#asyncCallers.getStore() ?? [];
-    if (callers.includes(bean) && !this.#finished.has(bean)) throw circular(callers, bean);
+    const outer = this.#caller;
+    const caller = outer ?? this.#asyncCaller.getStore();
+    if (caller) {
+      const cycle = this.#waitingPath(bean, caller, new Set());
+      if (cycle) throw circular(cycle, bean);
+      this.#callees.set(caller, (this.#callees.get(caller) ?? new Set()).add(bean));
+    }
     if (this.#results.has(bean)) return this.#results.get(bean);
-    this.#callers = [...callers, bean];
+    this.#caller = bean;
     try {
-      const result = isAsync ? this.#asyncCallers.run(this.#callers, run) : run();
+      const result = isAsync ? this.#asyncCaller.run(bean, run) : run();
       this.#results.set(bean, result);
       const finish = (): void => {
         this.#finished.add(bean);
@@ -60,7 +70,19 @@ export class BeanMethods {
       else finish();
       return result;
     } finally {
-      this.#callers = outer;
+      this.#caller = outer;
     }
+  }
+
+  /** The unfinished methods through which one waits for another. Under `Promise.all`, they are not on one stack. */
+  #waitingPath(from: Definition, to: Definition, visited: Set<Definition>): Definition[] | undefined {
+    if (this.#finished.has(from) || visited.has(from)) return undefined;
+    if (from === to) return [from];
+    visited.add(from);
+    for (const callee of this.#callees.get(from) ?? []) {
+      const rest = this.#waitingPath(callee, to, visited);
+      if (rest) return [from, ...rest];
+    }
+    return undefined;
   }
 }

@@ -55,7 +55,7 @@ export function defineComponent(component: unknown, index: number): Definition {
     throw new ContextError(
       'INVALID_COMPONENT',
       `components[${index}] is ${component === undefined ? 'undefined' : 'not a class'}. ` +
-        'List classes or their instances, and check for a wrong or circular import.',
+        'List classes or their instances, and check for a wrong or circular import, or a decorator without parentheses.',
     );
   return { ...identify(component), type: component, source: { kind: 'component', type: component } };
 }

@@ -11,10 +11,15 @@ export interface Hook {
 }
 
 /** A bean's start hooks, base classes first, and its stop hooks, base classes last. */
-export function hooksOf(bean: Definition, instance: object): { start: Hook[]; stop: Hook[] } {
+export function hooksOf(
+  bean: Definition,
+  instance: object,
+  hasStarted: boolean = true,
+): { start: Hook[]; stop: Hook[] } {
   const type = classOf(instance);
   const start = type ? postConstructs.members(type).map((use) => use.member) : [];
-  const stop = type ? preDestroys.members(type).map((use) => use.member) : [];
+  // A @PreDestroy method may count on what @PostConstruct did.
+  const stop = type && (hasStarted || start.length === 0) ? preDestroys.members(type).map((use) => use.member) : [];
   stop.reverse();
   if (bean.source.kind === 'method') {
     const { initMethod, destroyMethod } = bean.source.options;

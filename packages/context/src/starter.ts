@@ -34,8 +34,8 @@ export class Starter {
   /** The beans that have started, in that order. */
   readonly started = new Map<Definition, unknown>();
   readonly order: Definition[] = [];
-  readonly stopHooks: Hook[][] = [];
   readonly methods = new BeanMethods();
+  readonly #stopHooks: Hook[][] = [];
   readonly #made = new Map<Definition, unknown>();
   readonly #starting = new Map<Definition, Promise<void>>();
   readonly #initialised = new Set<unknown>();
@@ -77,6 +77,23 @@ export class Starter {
   async startOnRequest(bean: Definition): Promise<unknown> {
     await this.#start(bean, this.#path);
     return this.started.get(bean);
+  }
+
+  /** In the order in which to run them. After a failed start, a method may have opened something that never started. */
+  stopHooks(): Hook[] {
+    const unstarted = [...this.methods.results].filter(([bean]) => !this.started.has(bean));
+    const releases = unstarted.map(([bean, result]) => ({
+      site: `Closing the result of ${bean.label}`,
+      run: (): Promise<void> => this.#release(bean, result),
+    }));
+    return [...this.#stopHooks, ...releases].reverse().flat();
+  }
+
+  async #release(bean: Definition, result: unknown): Promise<void> {
+    const instance = await Promise.resolve(result).catch(() => undefined);
+    if (Object(instance) !== instance || this.#initialised.has(instance)) return;
+    this.#initialised.add(instance);
+    for (const hook of hooksOf(bean, instance as object, false).stop) await hook.run();
   }
 
   async #attempt(bean: Definition, path: readonly Definition[]): Promise<Postponed | undefined> {
@@ -162,13 +179,13 @@ export class Starter {
     const { start, stop } = hooksOf(bean, instance);
     if (start.length > 0) await this.#options.beforeUserCode?.();
     for (const hook of start) await this.#guard(hook.site, path, hook.run);
-    this.stopHooks.push(stop);
+    this.#stopHooks.push(stop);
   }
 
   async #prepare(dependencies: readonly Dependency[], path: readonly Definition[]): Promise<Argument[]> {
     const args: Argument[] = [];
     for (const dependency of dependencies) {
-      if ('expression' in dependency) args.push({ value: readSetting(dependency, this.wiring.properties) });
+      if ('expression' in dependency) args.push({ value: readSetting(dependency, this.wiring.settings) });
       else args.push(await this.#satisfy(dependency, path));
     }
     return args;

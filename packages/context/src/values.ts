@@ -14,6 +14,16 @@ export interface SettingDependency {
   readonly type: unknown;
 }
 
+/** What `@Value` reads from. */
+export interface SettingSource {
+  properties?: PropertyLookup;
+  /** The milliseconds in a text such as `5s`, for a place that wants a number. */
+  readDuration?: (text: string) => number | undefined;
+}
+
+/** Spring's way to make a setting optional, as in `${key:#{null}}`. */
+const NOTHING = '#{null}';
+
 const BOOLEANS = new Map([
   ...['true', 'yes', 'on', '1'].map((word) => [word, true] as const),
   ...['false', 'no', 'off', '0'].map((word) => [word, false] as const),
@@ -30,10 +40,16 @@ export function isValueType(type: unknown): boolean {
   return type === Array || Array.isArray(type) || PARSERS.has(type);
 }
 
-export function readSetting({ site, expression, type }: SettingDependency, lookup: PropertyLookup): unknown {
-  const value = resolvePlaceholders(expression, lookup, site);
+export function readSetting({ site, expression, type }: SettingDependency, source: SettingSource): unknown {
+  if (expression.replaceAll(NOTHING, '').includes('#{'))
+    throw new ContextError(
+      'INVALID_SETTING',
+      `${site} has an expression, ${expression}, and @Value takes only placeholders. Write '\${key:default}'.`,
+    );
+  const value = resolvePlaceholders(expression, (key) => source.properties?.(key), site);
+  if (value === NOTHING) return undefined;
   const parse = (text: string, scalar: unknown): unknown => {
-    const parsed = PARSERS.get(scalar)?.(text);
+    const parsed = PARSERS.get(scalar)?.(text) ?? (scalar === Number ? source.readDuration?.(text) : undefined);
     if (parsed !== undefined) return parsed;
     const wanted = (scalar as Scalar).name.toLowerCase();
     throw new ContextError('INVALID_SETTING', `${site} wants a ${wanted}, and ${expression} does not give one.`);

@@ -13,12 +13,11 @@ import {
 } from './definitions.js';
 import { type BeanDependency, injectedMembers, requestFor } from './dependencies.js';
 import { ContextError } from './errors.js';
-import type { PropertyLookup } from './placeholders.js';
 import { circular, Registry, trail } from './registry.js';
 import type { Token } from './token.js';
-import { isValueType, readSetting } from './values.js';
+import { isValueType, readSetting, type SettingSource } from './values.js';
 
-export interface WiringOptions {
+export interface WiringOptions extends SettingSource {
   /** Classes to make one instance of, and ready-made objects. */
   components?: readonly object[];
   /** Ready-made objects under tokens of your choice. */
@@ -28,8 +27,6 @@ export interface WiringOptions {
   builtIns?: readonly BuiltIn[];
   /** An inversify container whose bindings the beans can inject, and the other way round. */
   container?: Container;
-  /** The settings behind `@Value`. */
-  properties?: PropertyLookup;
 }
 
 /** A bean of the context, or a binding in the user's container. */
@@ -39,13 +36,13 @@ export type Target = Definition | Request;
 export class Wiring {
   readonly registry = new Registry();
   readonly bindings: Bindings;
-  readonly properties: PropertyLookup;
+  readonly settings: SettingSource;
   /** The bean methods of each bean. */
   readonly methods = new Map<Definition, Definition[]>();
 
   constructor(options: WiringOptions) {
     this.bindings = new Bindings(options.container);
-    this.properties = options.properties ?? (() => undefined);
+    this.settings = options;
     const owners = [
       ...[...new Set(options.components)].map(defineComponent),
       ...entriesOf(options.instances).map(([token, value]) => defineValue('instance', token, value)),
@@ -85,7 +82,7 @@ export class Wiring {
       const members = bean.type ? injectedMembers(bean.type).flatMap((member) => member.dependencies) : [];
       for (const dependency of [...(this.madeElsewhere(bean) ? [] : argumentsOf(bean)), ...members]) {
         if ('expression' in dependency) {
-          readSetting(isValueType(dependency.type) ? dependency : { ...dependency, type: String }, this.properties);
+          readSetting(isValueType(dependency.type) ? dependency : { ...dependency, type: String }, this.settings);
           continue;
         }
         const target = this.target(dependency, path);

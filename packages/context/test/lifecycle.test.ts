@@ -126,3 +126,23 @@ it('reports a failing stop hook and runs the rest', async () => {
   await (await start([Database, Stubborn], { onStopError: (site) => log.push(site) })).close();
   expect(log).toEqual(['start Database', 'Stubborn.shut()', 'stop Database']);
 });
+
+it('closes what bean methods opened for a start that failed before it had started', async () => {
+  const open = (name) => ({ close: () => log.push(`close ${name}`) });
+  class Config {
+    @Bean() async repository() {
+      await Promise.all([this.pool(), this.cache(), Promise.reject(new Error('no table'))]);
+    }
+    @Bean() pool() {
+      return open('pool');
+    }
+    @Bean() async cache() {
+      await new Promise(setImmediate);
+      return open('cache');
+    }
+  }
+  const context = new ApplicationContext({ components: [Config] });
+  await expect(context.start()).rejects.toThrow('no table');
+  await context.close();
+  expect(log).toEqual(['close cache', 'close pool']);
+});

@@ -173,3 +173,29 @@ it('refuses what is no component, a static bean method and one that returns noth
   expect((await failure([Static])).message).toMatch(/Static.queue\(\) is a static method.*Remove `static`/);
   expect((await failure([Empty])).message).toMatch(/Empty.queue\(\).*returned nothing/);
 });
+
+it('shows a cycle of bean methods that run side by side', async () => {
+  class Both {
+    @Bean() async both() {
+      return Promise.all([this.a(), this.b()]);
+    }
+    @Bean() async a() {
+      await null;
+      return this.b();
+    }
+    @Bean() async b() {
+      await null;
+      return this.a();
+    }
+  }
+  expect((await failure([Both])).message).toContain('Both.a() -> Both.b() -> Both.a()');
+});
+
+it.each([Bean, PostConstruct, Autowired])('refuses a decorator without parentheses: %o', (Bare: any) => {
+  expect(() => {
+    class Forgetful {
+      @Bare method() {}
+    }
+    return Forgetful;
+  }).toThrow(`Write @${Bare.name}().`);
+});

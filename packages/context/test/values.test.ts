@@ -71,3 +71,15 @@ it('refuses a value of the wrong type without showing it, and does not guess a t
   await expect(start([Vague], settings({ max: '5' }))).rejects.toThrow("@Value('${max}', Number)");
   expect((await start([Vague], settings({ max: 'text' }))).get(Vague).max).toBe('text');
 });
+
+it("takes Spring's #{null} for no value, and refuses other expressions", async () => {
+  class Optional {
+    @Value('${region:#{null}}') region?: string;
+    @Value('${limit:#{null}}') limit: number = 5;
+  }
+  class Computed {
+    @Value('#{2 * 60}') timeout!: string;
+  }
+  expect({ ...(await start([Optional])).get(Optional) }).toEqual({ limit: 5 });
+  await expect(start([Computed])).rejects.toThrow('Computed.timeout has an expression');
+});
