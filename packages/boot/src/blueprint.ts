@@ -1,11 +1,13 @@
-import { Binding, type Declarable, Declarables, Exchange, Queue, refuseUnknownKeys } from '#client';
-import { ApplicationContext, type BuiltIn, type ContextOptions, type Definition, isSubclass } from '#context';
+import { type Declarable, refuseUnknownKeys } from '#client';
+import { ApplicationContext, type BuiltIn, type ContextOptions, type Definition } from '#context';
 import { InvalidListenerError, InvalidSettingError } from './errors.js';
 import { connectionOfBean, discoverListeners, type ListenerSpec } from './listeners/discovery.js';
 import { InlineTopology, type Subscription } from './listeners/inline-topology.js';
 import { APPLICATION_OPTIONS, DEFAULT_CONNECTION, type LaunchOptions } from './options.js';
 import { scanComponents } from './scan.js';
+import { readDuration } from './settings/duration.js';
 import { loadSettings, type Settings } from './settings/index.js';
+import { declarablesIn } from './topology-beans.js';
 
 export interface PlannedListener extends ListenerSpec, Subscription {
   readonly id: string;
@@ -18,8 +20,6 @@ export interface ConnectionPlan {
   readonly listeners: PlannedListener[];
   readonly inline: InlineTopology;
 }
-
-const TOPOLOGY_TYPES = [Queue, Exchange, Binding, Declarables];
 
 /** An application's settings, beans, topology and listeners: all that can be known of it without a broker. */
 export class Blueprint {
@@ -34,6 +34,8 @@ export class Blueprint {
     builtIns: (connections: readonly string[]) => BuiltIn[],
     onStopError: ContextOptions['onStopError'],
   ): Promise<Blueprint> {
+    if (typeof options !== 'object' || Array.isArray(options))
+      throw new InvalidSettingError('RabbitApplication.run takes options, as in run({ components: [Checkout] }).');
     const { stubs, adjust: _adjust, ...given } = options;
     refuseUnknownKeys(given, APPLICATION_OPTIONS, '');
     const { components = [], scan, instances, container } = given;
@@ -46,6 +48,7 @@ export class Blueprint {
       container,
       builtIns: builtIns([...settings.connections.keys()]),
       properties: settings.properties.lookup,
+      readDuration,
       onStopError,
     });
     return new Blueprint(settings, context);
@@ -64,7 +67,7 @@ export class Blueprint {
   /** Adds the queues, exchanges and bindings among the beans that have started since the last call. */
   collectTopology(): void {
     for (const [bean, value] of this.#newcomers()) {
-      const declarables = declarablesIn(value);
+      const declarables = declarablesIn(value, bean);
       if (declarables.length === 0) continue;
       const plan = this.#plan(connectionOfBean(bean), bean.label);
       for (const declarable of declarables) plan.declarables.push(declarable);
@@ -120,15 +123,4 @@ export class Blueprint {
     this.#sitesById.set(id, site);
     return id;
   }
-}
-
-/** Whether a bean is topology, or may turn out to be. */
-export function mayBeTopology({ type }: Definition): boolean {
-  return !type || type === Array || TOPOLOGY_TYPES.some((base) => isSubclass(type, base as never));
-}
-
-function declarablesIn(value: unknown): readonly Declarable[] {
-  if (value instanceof Declarables) return value.declarables;
-  if (Array.isArray(value)) return value.flatMap((item) => (Array.isArray(item) ? [] : declarablesIn(item)));
-  return value instanceof Queue || value instanceof Exchange || value instanceof Binding ? [value] : [];
 }

@@ -43,7 +43,7 @@ export class Extensions {
     throw new ContextError(
       'CIRCULAR_DEPENDENCY',
       `${late[0].label} is a message converter, which the connection needs, and it or its class depends on the ` +
-        'connection or on your inversify container. Move it to a class that does not, or give it as rabbitmq.messageConverter.',
+        'connection, the Logger or your inversify container. Move it to a class that does not, or give it as rabbitmq.messageConverter.',
     );
   }
 

@@ -9,7 +9,7 @@ import {
   within,
 } from '#client';
 import type { ApplicationContext, BuiltIn } from '#context';
-import { Blueprint, type ConnectionPlan, mayBeTopology } from './blueprint.js';
+import { Blueprint, type ConnectionPlan } from './blueprint.js';
 import { connectionBeans, noSuchConnection, refuseOwnConnectionFactory } from './built-ins.js';
 import { DeclarationOrder } from './declaration-order.js';
 import { embeddedOptions, pointAt, startEmbedded } from './embedded.js';
@@ -21,6 +21,7 @@ import { stopOnSignals } from './operations/signals.js';
 import type { LaunchOptions, RabbitOptions } from './options.js';
 import { RabbitConnection } from './rabbit-connection.js';
 import { Logger, type RabbitInterceptor } from './tokens.js';
+import { mayBeTopology } from './topology-beans.js';
 
 /** Stop hooks get this long even when handlers have used up `shutdownTimeout`. */
 const LEAST_HOOK_TIME = 1000;

@@ -1,7 +1,9 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { AmqpError, messageOf } from '#client';
-import { componentAnnotation, isClass } from '#context';
+import { type Class, componentAnnotation, isClass, lineage } from '#context';
 import { listeners } from './listeners/decorators.js';
 
 export interface ScanOptions {
@@ -24,10 +26,11 @@ export async function scanComponents(scan: Scan): Promise<object[]> {
   const { glob } = await import('tinyglobby');
   const files = await glob(patterns, { cwd, absolute: true, ignore: NEVER });
   // Importing the module that is awaiting this scan would never finish.
-  const modules = files.filter((file) => /\.[cm]?[jt]sx?$/.test(file) && !isEntryPoint(file)).sort();
-  const found = new Set<object>();
+  const entry = entryPoint();
+  const modules = files.filter((file) => /\.[cm]?[jt]sx?$/.test(file) && realpathSync(file) !== entry).sort();
+  const found = new Set<Class>();
   for (const file of modules) for (const component of componentsIn(await importModule(file))) found.add(component);
-  if (found.size > 0) return [...found];
+  if (found.size > 0) return withoutBases([...found]);
   throw new AmqpError(
     'INVALID_COMPONENT',
     `The scan of ${[patterns].flat().join(', ')} in ${cwd} matched ${modules.length} modules and found no component. ` +
@@ -35,14 +38,24 @@ export async function scanComponents(scan: Scan): Promise<object[]> {
   );
 }
 
-function isEntryPoint(file: string): boolean {
-  const entry = process.argv[1];
-  return entry !== undefined && existsSync(entry) && realpathSync(entry) === realpathSync(file);
+/** As Node found it, also after `node dist/main` and `node .`. */
+function entryPoint(): string | undefined {
+  try {
+    return createRequire(import.meta.url).resolve(resolve(process.argv[1] ?? ''));
+  } catch {
+    return undefined;
+  }
 }
 
-export function componentsIn(module: Exports): object[] {
+/** `abstract` leaves no trace, so a class with listeners and no `@Component` counts only if no other extends it. */
+function withoutBases(types: readonly Class[]): Class[] {
+  const bases = new Set(types.flatMap((type) => lineage(type).slice(1)));
+  return types.filter((type) => !bases.has(type) || componentAnnotation.own(type).length > 0);
+}
+
+export function componentsIn(module: Exports): Class[] {
   // A CommonJS module's exports are the properties of its default one.
-  return [...Object.values(module), ...Object.values(module.default ?? {})].filter(isComponent);
+  return withoutBases([...Object.values(module), ...Object.values(module.default ?? {})].filter(isComponent));
 }
 
 async function importModule(file: string): Promise<Exports> {
@@ -53,6 +66,6 @@ async function importModule(file: string): Promise<Exports> {
   }
 }
 
-function isComponent(value: unknown): value is object {
+function isComponent(value: unknown): value is Class {
   return isClass(value) && (componentAnnotation.own(value).length > 0 || listeners.own(value).length > 0);
 }

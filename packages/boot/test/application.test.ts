@@ -12,6 +12,7 @@ import {
   RabbitAdmin,
   RabbitListener,
   RabbitTemplate,
+  Value,
 } from 'springhare';
 import { Broker } from 'springhare/broker';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -166,10 +167,19 @@ it('keeps the topology, listeners and templates of named connections apart', asy
   expect(app.health().connections.map(({ name }) => name)).toEqual(['default', 'default', 'audit', 'audit']);
 });
 
-it('finds exported components by glob', async () => {
+it('gives a duration to a @Value that wants a number, in milliseconds', async () => {
+  class Timeouts {
+    @Value('${unpaid:30m}') unpaid!: number;
+    @Value('${lock:PT2S}') lock!: number;
+  }
+  expect({ ...(await run([Timeouts])).get(Timeouts) }).toEqual({ unpaid: 1_800_000, lock: 2000 });
+});
+
+it('finds exported components by glob, without their abstract bases', async () => {
   const directory = new URL('fixtures/scanned', import.meta.url);
   const app = await run([], {}, { scan: { patterns: '**/*.ts', directory } });
   expect(await app.get(RabbitTemplate).convertSendAndReceive('', 'greetings', 'Ada')).toBe('Hello, Ada');
+  expect(app.listeners.ids.toSorted()).toEqual(['Farewells.on', 'Greetings.on']);
   await expect(run([], {}, { scan: { patterns: '*.js', directory } })).rejects.toThrow(/matched 0 modules/);
 });
 

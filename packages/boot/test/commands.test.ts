@@ -32,3 +32,10 @@ it('fails for a module that describes no application', async () => {
     stderr: expect.stringContaining('empty.mjs does not call RabbitApplication.run'),
   });
 });
+
+it('keeps a scan from importing the module that waits for it, however that is started', async () => {
+  const main = join(import.meta.dirname, 'fixtures/programs/scanning/main');
+  expect((await promisify(execFile)(process.execPath, [main])).stdout).toBe('Worker.work\n');
+  const { stdout } = await springhare(folderWith({}), 'asyncapi', `${main}.js`);
+  expect(JSON.parse(stdout).channels).toHaveProperty('jobs');
+});

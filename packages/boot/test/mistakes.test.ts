@@ -1,12 +1,17 @@
 import {
   AmqpError,
   Bean,
+  BindingBuilder,
   Component,
   ConnectionFactory,
+  DirectExchange,
   Header,
   OnConnection,
+  Payload,
   PostConstruct,
   Queue,
+  QueueBuilder,
+  RabbitApplication,
   RabbitHandler,
   RabbitListener,
   RabbitTemplate,
@@ -84,8 +89,29 @@ class OwnFactory {
     return new ConnectionFactory();
   }
 }
+class Unbuilt {
+  @Bean() queue() {
+    return QueueBuilder.durable('q');
+  }
+}
+class Unkeyed {
+  @Bean() binding() {
+    return BindingBuilder.bind(new Queue('q')).to(new DirectExchange('e'));
+  }
+}
+class Lazy {
+  @RabbitListener(queues) on(@Payload((() => Order) as never) _order: Order) {}
+}
+@RabbitListener(queues)
+class KeyForType {
+  @RabbitHandler('order.*' as never) on(_order: Order) {}
+}
 
 it.each([
+  [Unbuilt, 'INVALID_COMPONENT', /Unbuilt.queue\(\) gives an unfinished builder.*build\(\)/],
+  [Unkeyed, 'INVALID_COMPONENT', /Unkeyed.binding\(\) gives an unfinished builder.*with\('key'\)/],
+  [Lazy, 'INVALID_LISTENER', /Lazy.on\(\) has a payload type that is no class/],
+  [KeyForType, 'INVALID_LISTENER', /KeyForType.on\(\).*routingKey: 'order.\*'/],
   [Needy, 'NO_SUCH_BEAN', /Needy's constructor, parameter 1, wants an Order/],
   [Failing, 'BEAN_CREATION', /Failing.start\(\) failed: broken/],
   [NoHandler, 'INVALID_LISTENER', /NoHandler has @RabbitListener and no handler. Add/],
@@ -120,4 +146,8 @@ it("keeps the container's error names and causes", async () => {
 it('refuses an unknown option and suggests the nearest', async () => {
   await expect(run([], { embeded: true } as never)).rejects.toThrow(/rabbitmq.embeded.*embedded/);
   await expect(run([], {}, { component: [] } as never)).rejects.toThrow(/component is not an option.*components/);
+});
+
+it.each([[Order], [[Order]]])('refuses classes in place of options: %o', async (given) => {
+  await expect(RabbitApplication.run(given as never)).rejects.toThrow('run({ components');
 });

@@ -129,6 +129,23 @@ describe('keys', () => {
     });
   });
 
+  it('lets a stronger place turn retrying on again', async () => {
+    const files = yml('listener.simple.retry: { enabled: false, max-attempts: 9 }');
+    const { options } = await load(files, { SPRING_RABBITMQ_LISTENER_SIMPLE_RETRY_ENABLED: 'true' });
+    expect(options).toEqual({ listener: { retry: { maxAttempts: 9 } } });
+  });
+
+  it('never connects in the clear where Spring would use an SSL bundle', async () => {
+    const { options, notices } = await load(yml('ssl.bundle: rabbit'));
+    expect(options).toEqual({ tls: true });
+    expect(notices).toEqual([expect.stringContaining('the bundle is not read')]);
+  });
+
+  it('warns of a file that Spring would read', async () => {
+    const { notices } = await load({}, { SPRING_CONFIG_ADDITIONAL_LOCATION: '/etc/shop/' });
+    expect(notices).toEqual([expect.stringContaining('SPRING_CONFIG_ADDITIONAL_LOCATION has no effect')]);
+  });
+
   it('reads PEM files for TLS', async () => {
     const { options } = await load({ ...yml('ssl:\n  enabled: true\n  ca: ca.pem'), 'ca.pem': 'PEM' });
     expect(options).toEqual({ tls: { ca: Buffer.from('PEM') } });

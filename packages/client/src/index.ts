@@ -2,6 +2,7 @@
 export { asSent } from './arrival.js';
 export { addressesOf } from './connection/address.js';
 export type { Channel } from './connection/channel.js';
+export { readHeaderAs } from './conversion/header.js';
 export { TypeRegistry, typeIdOf } from './conversion/index.js';
 export { ClassPlan } from './conversion/json/class-plan.js';
 export { delayLadder, LadderTopology } from './delay/ladder-topology.js';
@@ -22,5 +23,6 @@ export { parkingQueue } from './parking/parking.js';
 export * from './public.js';
 export { parseReplyAddress } from './reply.js';
 export { within } from './support/time.js';
+export { HeadersConfigurer, RoutingKeyConfigurer } from './topology/binding-builder.js';
 export { DELAYED_TYPE, DELAYED_TYPE_ARGUMENT } from './topology/exchange.js';
 export { ANONYMOUS_PREFIX } from './topology/queue.js';

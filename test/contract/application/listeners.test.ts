@@ -232,6 +232,42 @@ test("gives a message's properties by type, and one of them by Spring's header n
   await expect.poll(() => seen).toEqual(['hello', 'm1', queue]);
 });
 
+test('converts a header to the declared type, and parks a message whose header does not fit', async () => {
+  class Listener {
+    @RabbitListener({ queuesToDeclare: queue })
+    on(@Header('count') count: number, @Header('tenant') tenant: string, @Header('rush') rush: boolean) {
+      seen.push([count, tenant, rush]);
+    }
+  }
+  const template = (await run([Listener])).get(RabbitTemplate);
+  for (const headers of [{ count: 'many' }, { count: '5', tenant: Buffer.from('eu'), rush: 'false' }, {}])
+    await template.convertAndSend('', queue, '', { headers });
+  await expect
+    .poll(() => seen)
+    .toEqual([
+      [5, 'eu', false],
+      [undefined, undefined, undefined],
+    ]);
+  const parked = await template.receive(`${queue}.parked`, { timeout: 5000 });
+  expect(Object.values(parked?.properties.headers ?? {}).join()).toContain('The header "count" is a string');
+});
+
+test('takes the flags and numbers of inline topology from settings', async () => {
+  const exchange = { name: unique('app'), internal: '${internal:false}' };
+  class Listener {
+    @RabbitListener({
+      bindings: { queue: { name: queue, ttl: '${ttl:5m}', quorum: '${quorum:false}' }, exchange, routingKey: 'k' },
+    })
+    on(text: string) {
+      seen.push(text);
+    }
+  }
+  const app = await run([Listener]);
+  await app.connection().admin.declareQueue(new Queue(queue, { ttl: 300_000 }));
+  await app.get(RabbitTemplate).convertAndSend(exchange.name, 'k', 'hello');
+  await expect.poll(() => seen).toEqual(['hello']);
+});
+
 test('replies to a request, and otherwise where @SendTo says', async () => {
   const results = unique('app');
   class Listener {

@@ -1,5 +1,5 @@
 import { type ClientSettings, consoleLogger, messageOf, resolveClientOptions } from '#client';
-import { Blueprint, type ConnectionPlan, mayBeTopology } from '../blueprint.js';
+import { Blueprint, type ConnectionPlan } from '../blueprint.js';
 import { connectionBeans, noSuchConnection } from '../built-ins.js';
 import { toAmqpError } from '../errors.js';
 import { ListenerRegistry } from '../listeners/registry.js';
@@ -7,6 +7,7 @@ import type { ApplicationOptions } from '../options.js';
 import { RabbitApplication } from '../rabbit-application.js';
 import { RabbitConnection } from '../rabbit-connection.js';
 import { Logger } from '../tokens.js';
+import { mayBeTopology } from '../topology-beans.js';
 
 /** What an application declares and listens to on one connection. */
 export interface Description extends Pick<ConnectionPlan, 'declarables' | 'listeners'> {

@@ -19,10 +19,10 @@ type OrText<T> = { [Key in keyof T]: T[Key] | string };
 type OneOrMany<T> = T | readonly T[];
 
 /** A name alone declares a durable queue, unless a bean declares that name. No name gives an anonymous queue. */
-export type InlineQueue = string | Queue | (QueueOptions & { name?: string });
+export type InlineQueue = string | Queue | (OrText<QueueOptions> & { name?: string });
 
 /** A name alone declares a direct exchange, unless a bean declares that name. */
-export type InlineExchange = string | Exchange | (ExchangeOptions & { name: string; type?: string });
+export type InlineExchange = string | Exchange | (OrText<ExchangeOptions> & { name: string; type?: string });
 
 export interface QueueBinding {
   /** Default: an anonymous queue. */
@@ -30,6 +30,8 @@ export interface QueueBinding {
   exchange: InlineExchange;
   /** One binding is declared for each routing key. Default: the empty key. */
   key?: OneOrMany<string>;
+  /** `key`, under the name that `Binding` and `@RabbitHandler` have for it. */
+  routingKey?: OneOrMany<string>;
   /** For a headers exchange: the headers to match, and `x-match`. */
   arguments?: Record<string, unknown>;
 }

@@ -72,7 +72,7 @@ export function connectionOfBean({ origin, type }: Definition): string | undefin
   return declaring && connectionOf(declaring, origin?.member);
 }
 
-const LISTS = new Set(['queues', 'queuesToDeclare', 'key']);
+const LISTS = new Set(['queues', 'queuesToDeclare', 'key', 'routingKey']);
 
 function resolveAll(value: unknown, lookup: PropertyLookup, site: string, key = ''): unknown {
   if (typeof value === 'string') {

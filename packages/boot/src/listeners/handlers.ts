@@ -6,8 +6,9 @@ import {
   Message,
   MessageProperties,
   type PayloadType,
+  readHeaderAs,
 } from '#client';
-import { type Class, lineage, type Member, NO_METADATA, parameterTypes, siteOf } from '#context';
+import { type Class, isClass, lineage, type Member, NO_METADATA, parameterTypes, siteOf } from '#context';
 import { InvalidListenerError } from '../errors.js';
 import { handlers, type PayloadOptions, parameters, replyAddresses } from './decorators.js';
 
@@ -65,6 +66,7 @@ export function describeHandler(type: Class, member: Member, isBatch: boolean): 
   });
   const schema = payload?.schema ?? options.schema;
   let payloadType = payload?.type ?? (options.type === Message ? undefined : options.type);
+  checkPayloadType(payloadType, site);
   if (payload && payloadType === undefined && !schema) {
     const recorded = declared?.[payload.index] as PayloadType | undefined;
     if (recorded === undefined && !isDefault)
@@ -89,15 +91,25 @@ export function describeHandler(type: Class, member: Member, isBatch: boolean): 
   };
 }
 
-/** Spring offers a message's properties as headers, under names such as `amqp_receivedRoutingKey`. */
+/** Spring converts a header to the declared type, and offers a message's properties as headers, under names such as `amqp_receivedRoutingKey`. */
 function pickerFor(
   given: HandlerParameter | undefined,
   declared: unknown,
 ): ((message: Message) => unknown) | undefined {
   if (!given && declared === MessageProperties) return (message) => message.properties;
   const property = given?.kind === 'header' ? /^amqp_(.+)$/.exec(given.name)?.[1] : undefined;
-  if (property === undefined || !Object.hasOwn(new MessageProperties(), property)) return undefined;
-  return (message) => Reflect.get(message.properties, property);
+  if (property !== undefined && Object.hasOwn(new MessageProperties(), property))
+    return (message) => Reflect.get(message.properties, property);
+  return given?.kind === 'header' ? readHeaderAs(given.name, declared) : undefined;
+}
+
+function checkPayloadType(type: unknown, site: string): void {
+  if (type === undefined || isClass(Array.isArray(type) && type.length === 1 ? type[0] : type)) return;
+  const cure =
+    typeof type === 'string'
+      ? `For a routing key, write @RabbitHandler({ routingKey: '${type}' })`
+      : 'Name the class itself, as in @Payload(Order) or @Payload([Order])';
+  throw new InvalidListenerError(`${site} has a payload type that is no class. ${cure}.`);
 }
 
 /** An override without decorators keeps the signature of the method that it overrides. */

@@ -11,6 +11,7 @@ import {
 import { InvalidListenerError } from '../errors.js';
 import type { InlineExchange, InlineQueue, QueueBinding } from './decorators.js';
 import type { ListenerSpec } from './discovery.js';
+import { readInlineOptions } from './inline-options.js';
 
 const BEAN_REFERENCE = /^#\{\s*@?([^.}\s]+)(?:\.name|\.getName\(\))?\s*\}$/;
 
@@ -103,9 +104,11 @@ export class InlineTopology {
   }
 
   #bind(binding: QueueBinding, site: string): Binding[] {
-    refuseUnknownKeys(binding, ['queue', 'exchange', 'key', 'arguments'], 'bindings: ');
+    if (typeof binding !== 'object' || binding instanceof Binding)
+      throw new InvalidListenerError('bindings takes { queue, exchange, key }. A Binding belongs in a @Bean method.');
+    refuseUnknownKeys(binding, ['queue', 'exchange', 'key', 'routingKey', 'arguments'], 'bindings: ');
     if (!binding.exchange) throw new InvalidListenerError('each of the bindings needs an exchange.');
-    const keys = many(binding.key ?? '');
+    const keys = many(binding.key ?? binding.routingKey ?? '');
     const destination = this.#queue(binding.queue ?? {});
     const exchange = this.#exchange(binding.exchange, site, keys);
     const made = keys.map(
@@ -130,12 +133,15 @@ function bareName<T extends InlineQueue | InlineExchange>(given: T): T | string 
 }
 
 function createQueue(given: Exclude<InlineQueue, Queue>): Queue {
-  const { name, ...options } = typeof given === 'string' ? { name: given } : given;
+  const { name, ...rest } = typeof given === 'string' ? { name: given } : given;
+  const options = readInlineOptions(rest);
   return name === undefined ? new AnonymousQueue(options) : new Queue(name, options);
 }
 
 function createExchange({ name, type = 'direct', ...options }: Exclude<InlineExchange, string | Exchange>): Exchange {
-  return new CustomExchange(name, type, options);
+  if (name === undefined)
+    throw new InvalidListenerError("an exchange needs a name, as in { name: 'events', type: 'topic' }.");
+  return new CustomExchange(name, type, readInlineOptions(options));
 }
 
 function many<T>(given: T | readonly T[] | undefined): readonly T[] {

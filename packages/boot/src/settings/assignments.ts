@@ -2,19 +2,23 @@ import { distance } from 'fastest-levenshtein';
 import { type OptionSpec, readOption } from '#client';
 import { InvalidSettingError } from '../errors.js';
 import { type ContainerType, catalogue, correction, type Meaning } from './catalogue.js';
+import { fromIsoDuration } from './duration.js';
 import { type Layer, type Property, relax, squash } from './layer.js';
 import type { Properties } from './properties.js';
 
 /** A setting that gives an option a value. It is read only if nothing overrides it. */
 export interface Assignment {
+  /** Under `spring.rabbitmq`, as the catalogue spells it. */
+  readonly key: string;
   readonly option: string;
   readonly site: string;
+  /** `undefined` for an empty value, and `null` for one that is set and leaves the option alone. */
   read(): unknown;
 }
 
 const ROOT = 'spring.rabbitmq.';
 const NAMED = `${ROOT}connections.`;
-const ISO_DURATION = /^P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?)?$/i;
+const UNREAD_FILE_KEYS = /^springconfig(import|name|location|additionallocation)$/;
 
 /** Sorts the settings under `spring.rabbitmq` by connection and layer, and reports those that set nothing. */
 export class Assignments {
@@ -66,6 +70,7 @@ export class Assignments {
       if (meaning.ignored) this.notices.push(`${site} has no effect: ${meaning.ignored}.`);
       return [];
     }
+    if (meaning.notice) this.notices.push(`${site} ${meaning.notice}.`);
     const read = (): unknown => {
       const value = this.properties.valueOf(property, layer);
       // A password is the one value in which spaces and quotes may be meant.
@@ -77,9 +82,9 @@ export class Assignments {
       const cleaned = typeof value === 'string' ? unquote(value) : value.map(unquote);
       if (cleaned.length === 0) return undefined;
       const adapted = meaning.adapt ? meaning.adapt(String(cleaned)) : cleaned;
-      return adapted === undefined ? undefined : readValue(meaning.spec, adapted, site);
+      return adapted === undefined ? null : readValue(meaning.spec, adapted, site);
     };
-    return [{ option: meaning.option, site, read }];
+    return [{ key: meaning.key, option: meaning.option, site, read }];
   }
 
   #unknown(property: Property, prefix: string, squashed: string, meanings: Map<string, Meaning>): void {
@@ -103,8 +108,10 @@ export class Assignments {
 
   #checkPrefix(property: Property): void {
     const { key, value } = property;
-    if (relax(key) === 'spring.config.import')
-      this.notices.push(`${siteOf(property)} has no effect: files are not imported.`);
+    if (UNREAD_FILE_KEYS.test(squash(key)))
+      this.notices.push(
+        `${siteOf(property)} has no effect: only the application files in settings.directory are read.`,
+      );
     if (relax(key) === 'spring.rabbitmq' && value.length > 0)
       throw new InvalidSettingError(
         `${siteOf(property)} must hold \`key: value\` lines, with a space after each colon.`,
@@ -118,11 +125,9 @@ export class Assignments {
 }
 
 function readValue(spec: OptionSpec, value: string | readonly string[], site: string): unknown {
-  const [iso, days = 0, hours = 0, minutes = 0, seconds = 0] = ISO_DURATION.exec(String(value)) ?? [];
-  const total = ((Number(days) * 24 + Number(hours)) * 60 + Number(minutes)) * 60 + Number(seconds);
-  const isIso = iso !== undefined && /\d/.test(iso) && spec.kind.read(value) === undefined;
+  const seconds = spec.kind.read(value) === undefined ? fromIsoDuration(String(value)) : undefined;
   try {
-    return readOption(spec, isIso ? `${total}s` : value, site);
+    return readOption(spec, seconds ?? value, site);
   } catch (error) {
     throw new InvalidSettingError((error as Error).message);
   }

@@ -17,16 +17,18 @@ export function hasAddress(options: RabbitOptions): boolean {
 /** Fills in what the code leaves unset from each layer of settings in turn. PEM files are relative to `directory`. */
 export function mergeOptions(code: RabbitOptions, layers: readonly Assignment[][], directory: string): RabbitOptions {
   let merged: Tree = { ...code, url: code.url || undefined };
+  const settledKeys = new Set<string>();
   for (const layer of layers) {
     const stronger = merged as RabbitOptions;
     // An address is one thing: a weaker layer's URL must not beat a host, nor its port change a URL's.
     const shadowed: string[] = LOCATIONS.some((option) => stronger[option]) ? [...LOCATIONS] : [];
     if (stronger.url || stronger.addresses) shadowed.push('port');
-    for (const { option, site, read } of layer) {
+    for (const { key, option, site, read } of layer) {
       const path = option.split('.');
-      if (shadowed.includes(option) || valueAt(merged, path) !== undefined) continue;
+      if (settledKeys.has(key) || shadowed.includes(option) || valueAt(merged, path) !== undefined) continue;
       let value = read();
-      if (value === undefined) continue;
+      if (value === null) settledKeys.add(key);
+      if (value === undefined || value === null) continue;
       if (option === 'url') value = overlay(value as string, stronger);
       if (option === 'addresses') value = splitList(String(value)).map((address) => overlay(address, stronger));
       if (path[0] === 'pem') value = readPem(resolve(directory, value as string), site);

@@ -4,6 +4,8 @@ export interface SpringKey {
   readonly option: string;
   /** Rewrites the text for the option; `undefined` leaves the option alone. */
   readonly adapt?: (text: string) => string | undefined;
+  /** A warning of what the key does not do here. */
+  readonly notice?: string;
 }
 
 const isOff = (text: string): boolean => /^(false|no|off|0)$/i.test(text);
@@ -13,6 +15,12 @@ export const SPRING_KEYS: readonly SpringKey[] = [
   { key: 'requested-heartbeat', option: 'heartbeat', adapt: (text) => (/^\d+$/.test(text) ? `${text}s` : text) },
   { key: 'dynamic', option: 'declare' },
   { key: 'ssl.enabled', option: 'tls' },
+  {
+    key: 'ssl.bundle',
+    option: 'tls',
+    adapt: () => 'true',
+    notice: 'turns TLS on, but the bundle is not read: give PEM files in ssl.ca, ssl.cert and ssl.key',
+  },
   { key: 'listener.*.concurrency', option: 'listener.concurrency' },
   { key: 'listener.*.consumers-per-queue', option: 'listener.concurrency' },
   { key: 'listener.*.prefetch', option: 'listener.prefetch' },
@@ -53,7 +61,6 @@ export const IGNORED_KEYS: Readonly<Record<string, readonly string[]>> = {
   'set `batch` on the listener': under('listener.*.', 'batch-size consumer-batch-enabled transaction-size'),
   'tracing is on whenever an OpenTelemetry SDK is': ['template.observation-enabled', 'listener.*.observation-enabled'],
   'give PEM files in ssl.ca, ssl.cert and ssl.key': [
-    'ssl.bundle',
     ...under('ssl.key-store', ' -type -password -algorithm'),
     ...under('ssl.trust-store', ' -type -password -algorithm'),
   ],

@@ -1,5 +1,5 @@
 import { Console } from 'node:console';
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -83,6 +83,8 @@ async function optionsFrom(module: string): Promise<ApplicationOptions> {
   if (!existsSync(module)) throw new Error(`There is no file ${resolve(module)}. Build the application first.`);
   const { captureRun, componentsIn } = await import('#boot');
   const captured = captureRun();
+  // The module stands as the entry point: it may check that before it calls run(), and a scan must skip it.
+  process.argv.splice(1, Infinity, realpathSync(module));
   const exported = async (): Promise<ApplicationOptions> => {
     const exports = await importModule(module);
     const values = [...Object.values(exports), ...Object.values(exports.default ?? {})];

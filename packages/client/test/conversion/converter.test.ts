@@ -293,3 +293,13 @@ describe('converters by content type', () => {
     );
   });
 });
+
+it('names a class whose constructor cannot do without arguments', () => {
+  class Money {
+    amount: number;
+    constructor(given: { amount: number }) {
+      this.amount = given.amount;
+    }
+  }
+  expect(() => setUp().roundTrip(new Money({ amount: 1 }))).toThrow(/new Money\(\) without arguments.*optional/);
+});

@@ -1,4 +1,5 @@
 import { type ClassConstructor, plainToInstance, TransformationType } from 'class-transformer';
+import { messageOf } from '../../errors.js';
 import { FieldError, mapItems, within } from '../field-path.js';
 import type { Class } from '../payload-type.js';
 import { applyTransforms, ClassPlan, type Field, type Slot, TRANSFORM_OPTIONS } from './class-plan.js';
@@ -84,7 +85,7 @@ function instanceReader(type: ClassConstructor<Json>): Convert {
   });
   return (source: unknown): unknown => {
     if (!isRecord(source)) throw mismatch(source, `an instance of ${type.name}`);
-    sample ??= new type();
+    sample ??= firstInstance(type);
     const instance = new type();
     if (!exposedOnly) copier.copyAll(source, instance, instance);
     for (const key of exposedKeys) {
@@ -93,6 +94,17 @@ function instanceReader(type: ClassConstructor<Json>): Convert {
     }
     return instance;
   };
+}
+
+function firstInstance(type: ClassConstructor<Json>): Json {
+  try {
+    return new type();
+  } catch (cause) {
+    const cure = 'Make its parameters optional, since the fields are set afterwards';
+    throw new FieldError(`needs new ${type.name}() without arguments, which threw: ${messageOf(cause)}. ${cure}`, {
+      cause,
+    });
+  }
 }
 
 /** class-transformer gives an instance every exposed key, if only with `undefined`. */
