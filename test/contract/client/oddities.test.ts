@@ -1,7 +1,8 @@
+import { getEventListeners } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ImmediateRequeueAmqpError, ListenerContainer, Message } from '#client';
 import { useTarget } from '../../support/target.js';
-import { connect, fail, foreignChannel, gate, outcomeOf, proxyTo } from './setup.js';
+import { connect, fail, foreignChannel, gate, outcomeOf, proxyTo, range } from './setup.js';
 
 const target = useTarget();
 const retry = { maxAttempts: 2, initialInterval: 1 };
@@ -93,6 +94,24 @@ test.each(['start', 'stop'])('closes by its deadline while a listener is stuck i
   await expect.poll(() => listener.status.state).toMatch(/starting|stopping/);
   await Promise.all([factory.close(50), stuck]);
   expect(listener.status.state).toBe('stopped');
+});
+
+test('lets any number of sends and requests share a signal, through one listener that does not stay', async () => {
+  const proxy = await proxyTo(target.url);
+  const { template, queue } = connect(proxy.url);
+  const name = await queue();
+  const controller = new AbortController();
+  const { signal } = controller;
+  await Promise.all(range(20).map((n) => template.convertAndSend('', name, n, { signal })));
+  expect(getEventListeners(signal, 'abort')).toHaveLength(0);
+  proxy.stall();
+  const calls = range(20).flatMap((n) => [
+    template.convertAndSend('', name, n, { signal }),
+    template.convertSendAndReceive('', name, n, { signal }),
+  ]);
+  expect(getEventListeners(signal, 'abort')).toHaveLength(1);
+  controller.abort();
+  expect(await Promise.all(calls.map(outcomeOf))).toEqual(Array(40).fill('ABORTED'));
 });
 
 test('ends a receive that waits for the connection when its signal fires', async () => {

@@ -1,7 +1,7 @@
 import { type ChannelModel, connect, credentials } from 'amqplib';
 import { AmqpError, messageOf } from '../errors.js';
 import type { ClientSettings } from '../options/types.js';
-import { ignore, sharedController } from '../support/async.js';
+import { ignore, onAbort } from '../support/async.js';
 import { goodbyeTimeout, within } from '../support/time.js';
 import type { Address } from './address.js';
 import { coalesceWrites } from './amqplib-internals.js';
@@ -44,11 +44,11 @@ export class Connection {
     settings: ClientSettings,
     signal?: AbortSignal,
   ): Promise<Connection> {
-    const socket = sharedController();
+    const socket = new AbortController();
     const abort = (): void => socket.abort();
     const byCertificate = settings.authMechanism === 'external';
     const timer = setTimeout(abort, settings.connectionTimeout);
-    signal?.addEventListener('abort', abort);
+    const detach = onAbort(signal, abort);
     try {
       const model = await connect(
         {
@@ -74,7 +74,7 @@ export class Connection {
       throw connectFailure(timedOut || error, address, byCertificate);
     } finally {
       clearTimeout(timer);
-      signal?.removeEventListener('abort', abort);
+      detach();
     }
   }
 
@@ -103,15 +103,14 @@ export class Connection {
     const { signal } = this.socket;
     const name = `${this.settings.connectionName}.${purpose}`;
     const sibling = await Connection.open(this.address, name, this.settings, signal);
-    const end = (): void => sibling.socket.abort();
-    signal.addEventListener('abort', end);
+    const detach = onAbort(signal, () => sibling.socket.abort());
     try {
       return await operation(sibling);
     } catch (error) {
       throw sibling.open ? error : await sibling.closed;
     } finally {
       await sibling.close();
-      signal.removeEventListener('abort', end);
+      detach();
     }
   }
 

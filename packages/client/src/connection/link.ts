@@ -2,7 +2,7 @@ import { AmqpError, hasCode, messageOf } from '../errors.js';
 import type { ConnectionRole, RabbitEvents } from '../events.js';
 import type { Logger } from '../logger.js';
 import type { ClientSettings } from '../options/types.js';
-import { sharedController } from '../support/async.js';
+import { onAbort } from '../support/async.js';
 import { jitteredInterval, pause } from '../support/time.js';
 import type { Address } from './address.js';
 import { Connection } from './connection.js';
@@ -48,7 +48,7 @@ export class Link {
   private nextAddress = 0;
   private readonly waiters = new Set<Waiter>();
   private readonly blockedWork: (() => void)[] = [];
-  private readonly closing = sharedController();
+  private readonly closing = new AbortController();
 
   constructor(
     private readonly role: ConnectionRole,
@@ -80,8 +80,7 @@ export class Link {
     if (this.current) return this.current;
     this.maintaining ??= this.maintain();
     let waiter!: Waiter;
-    const abort = (): void => waiter.reject(signal?.reason);
-    signal?.addEventListener('abort', abort);
+    const detach = onAbort(signal, () => waiter.reject(signal?.reason));
     try {
       return await new Promise((resolve, reject) => {
         waiter = { resolve, reject };
@@ -89,7 +88,7 @@ export class Link {
       });
     } finally {
       this.waiters.delete(waiter);
-      signal?.removeEventListener('abort', abort);
+      detach();
     }
   }
 

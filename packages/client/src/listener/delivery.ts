@@ -1,12 +1,11 @@
 import type { Message } from '../message.js';
 import type { Parkable } from '../parking/parking.js';
-import { sharedController } from '../support/async.js';
 import type { Acker } from './acker.js';
 
 /** The time for which a listener holds deliveries: until their channel closes, or the listener has stopped. */
 export class Tenure {
-  private readonly ending = sharedController();
-  private readonly ended = sharedController();
+  private readonly ending = new AbortController();
+  private readonly ended = new AbortController();
   /** Plain fields, since reading a signal costs too much to do for every message. */
   isEnding = false;
   isOver = false;

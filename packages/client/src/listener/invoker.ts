@@ -3,6 +3,7 @@ import { aroundHandle, type HandleContext } from '../interceptor.js';
 import { Message } from '../message.js';
 import type { ListenerSettings } from '../options/types.js';
 import { PayloadReader } from '../payload-reader.js';
+import { onAbort } from '../support/async.js';
 import type { Acknowledgment } from './acknowledgment.js';
 import type { Delivery } from './delivery.js';
 import type { Handler, HandlerParameter } from './endpoint.js';
@@ -65,7 +66,7 @@ export class Invoker {
     const controller = this.takesSignal ? new AbortController() : undefined;
     const sources = controller ? [...new Set(deliveries.map((delivery) => delivery.tenure.endedSignal))] : [];
     const abort = (): void => controller?.abort(sources.find((source) => source.aborted)?.reason);
-    for (const source of sources) source.addEventListener('abort', abort);
+    const detachers = sources.map((source) => onAbort(source, abort));
     if (sources.some((source) => source.aborted)) abort();
 
     const call = (): unknown => this.call(deliveries, payload, acknowledgment, controller?.signal);
@@ -85,7 +86,7 @@ export class Invoker {
       if (!errorHandler) throw error;
       return await errorHandler.handleError(error, context);
     } finally {
-      for (const source of sources) source.removeEventListener('abort', abort);
+      for (const detach of detachers) detach();
     }
   }
 

@@ -5,6 +5,7 @@ import { Message } from '../message.js';
 import type { ListenerSettings } from '../options/types.js';
 import { DIRECT_REPLY_TO } from '../reply.js';
 import type { Activity } from '../support/activity.js';
+import { onAbort } from '../support/async.js';
 import { backoffInterval, pause } from '../support/time.js';
 import type { Delivery } from './delivery.js';
 import { isLastDelivery } from './delivery-limit.js';
@@ -166,7 +167,7 @@ export class Settler {
         );
         // No copy of it can ever be written, so the messages behind it do not wait for one.
         if (hasCode(refusal, 'INVALID_MESSAGE') && !giveUp.aborted) {
-          return giveUp.addEventListener('abort', () => this.parkingFailures.delete(delivery));
+          return void onAbort(giveUp, () => this.parkingFailures.delete(delivery));
         }
         if (!(await this.rest(backoffInterval(PARKING_BACKOFF, failures), giveUp))) break;
       }

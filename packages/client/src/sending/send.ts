@@ -1,6 +1,7 @@
 import type { Publication } from '../connection/wire.js';
 import { AmqpError } from '../errors.js';
 import { Activity } from '../support/activity.js';
+import { onAbort } from '../support/async.js';
 
 /** What a send costs in memory beside its body, roughly. */
 const OVERHEAD_BYTES = 700;
@@ -86,8 +87,7 @@ export class Send {
 
   abortOn(signal: AbortSignal): void {
     const abort = (): void => this.fail(abortedError(signal));
-    const detach = (): void => signal.removeEventListener('abort', abort);
-    signal.addEventListener('abort', abort);
+    const detach = onAbort(signal, abort);
     this.done.then(detach, detach);
     if (signal.aborted) abort();
   }

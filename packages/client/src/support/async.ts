@@ -1,10 +1,21 @@
-import { setMaxListeners } from 'node:events';
+const reactions = new WeakMap<AbortSignal, Set<() => void>>();
 
-/** A controller whose signal any number of waiters may share, without Node's leak warning. */
-export function sharedController(): AbortController {
-  const controller = new AbortController();
-  setMaxListeners(0, controller.signal);
-  return controller;
+function react(this: AbortSignal): void {
+  for (const reaction of reactions.get(this) ?? []) reaction();
+}
+
+/**
+ * Calls `reaction` when `signal` fires, and returns the function that calls that off. Any number may share a signal:
+ * with listeners of their own, Node would warn of a leak at eleven, and search them all to add or remove one.
+ */
+export function onAbort(signal: AbortSignal | undefined, reaction: () => void): () => void {
+  if (!signal) return ignore;
+  const all = reactions.get(signal) ?? new Set();
+  reactions.set(signal, all.add(reaction));
+  if (all.size === 1) signal.addEventListener('abort', react);
+  return (): void => {
+    if (all.delete(reaction) && all.size === 0) signal.removeEventListener('abort', react);
+  };
 }
 
 export function isPromise<T>(value: T | PromiseLike<T>): value is PromiseLike<T> {

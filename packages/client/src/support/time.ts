@@ -1,3 +1,5 @@
+import { onAbort } from './async.js';
+
 /** The time that retry back-offs, batch timeouts and delays follow. The test kit puts its own in. */
 export interface Clock {
   /** Milliseconds since any fixed moment. */
@@ -23,11 +25,11 @@ export function pause(delay: number, signal: AbortSignal | undefined, clock: Clo
   return new Promise((resolve) => {
     const end = (): void => {
       cancel();
-      signal?.removeEventListener('abort', end);
+      detach();
       resolve(!signal?.aborted);
     };
     const cancel = clock.schedule(delay, end);
-    signal?.addEventListener('abort', end);
+    const detach = onAbort(signal, end);
   });
 }
 

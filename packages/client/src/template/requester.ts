@@ -9,6 +9,7 @@ import type { Outbox } from '../sending/outbox.js';
 import type { ChannelOwner, Publisher } from '../sending/publisher.js';
 import { abortedError, type Send } from '../sending/send.js';
 import { describeDestination } from '../sending/send-errors.js';
+import { onAbort } from '../support/async.js';
 import { LONGEST_TIMER } from '../support/time.js';
 import type { SendOptions } from './send-options.js';
 
@@ -75,9 +76,8 @@ export class Requester {
           `The request to ${describeDestination(publication)} timed out: no reply within ${timeout} ms.`,
         ),
       );
-    const abort = (): void => request.reject(abortedError(signal as AbortSignal));
     const timer = setTimeout(timeUp, Math.min(timeout, LONGEST_TIMER));
-    signal?.addEventListener('abort', abort);
+    const detach = onAbort(signal, () => request.reject(abortedError(signal as AbortSignal)));
     line.requests.set(id, request);
     this.outbox.pending.activity.begin();
     line.publisher.enqueue(send).catch(request.reject);
@@ -87,7 +87,7 @@ export class Requester {
       // Nobody waits any more, so a request that is still held back must not go out.
       send.succeed();
       clearTimeout(timer);
-      signal?.removeEventListener('abort', abort);
+      detach();
       line.requests.delete(id);
       this.outbox.pending.activity.end();
     }
