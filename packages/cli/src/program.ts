@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { examples } from './help.js';
 import { note, printable } from './output/print.js';
 
@@ -33,12 +33,14 @@ export async function run(args: string[]): Promise<void> {
     for (const module of modules) module.register(program);
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {
-    if (error instanceof CommanderError) {
+    // Commander has printed its own errors, but not one that a command throws about its arguments.
+    const misused = error instanceof InvalidArgumentError;
+    if (error instanceof CommanderError && !misused) {
       process.exitCode = error.exitCode === 0 ? 0 : MISUSED;
       return;
     }
     note(`springhare: ${error instanceof Error ? error.message : error}`);
-    process.exitCode = FAILED;
+    process.exitCode = misused ? MISUSED : FAILED;
   }
 }
 

@@ -2,7 +2,8 @@ import { Broker } from 'springhare/broker';
 import { describe, expect, it } from 'vitest';
 import { Run } from '../../../test/contract/cli/cli.js';
 import { bytes, milliseconds } from '../src/parsers.js';
-import { addressOf } from '../src/remote/address.js';
+import { firstFree } from '../src/ports.js';
+import { addressOf, amqpUrlOf } from '../src/remote/address.js';
 
 it('has help with examples, which keeps a password in the environment to itself', async () => {
   const help = await new Run(['get', '--help'], { env: { RABBITMQ_URL: 'amqp://ops:hunter2@host' } }).output();
@@ -30,7 +31,25 @@ it.each([
   expect(run).toMatchObject({ status: 1, stderr: expect.stringContaining('ECONNREFUSED') });
 });
 
+it('exits with 2 for arguments that contradict each other', async () => {
+  const run = await new Run(['broker', '--memory', '--port', '0', '--tls-key', 'key.pem']).finish();
+  expect(run).toMatchObject({ status: 2, stderr: 'springhare: TLS needs both --tls-cert and --tls-key.\n' });
+});
+
+it('passes over ports that are in use', async () => {
+  await using broker = await Broker.start({ port: 0, stompPort: 0 });
+  const ports = [broker.port, broker.stompPort!];
+  expect(await firstFree('127.0.0.1', ports)).toBe(0);
+  await broker.close();
+  expect(await firstFree('127.0.0.1', ports)).toBe(ports[0]);
+});
+
 describe('addresses', () => {
+  it('does not guess at the HTTP API of a port with no room above it', () => {
+    expect(() => addressOf({ url: 'amqp://host:60000' })).toThrow('Give --management-url');
+    expect(amqpUrlOf({ url: 'amqp://host:60000', vhost: 'a/b' }).href).toBe('amqp://host:60000/a%2Fb');
+  });
+
   it.each([
     ['amqp://host', 'http://host:15672', '/', 'guest:guest'],
     ['amqp://a%40b:p%2Fw@[::1]:5673/%2F', 'http://[::1]:15673', '/', 'a@b:p/w'],

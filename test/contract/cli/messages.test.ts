@@ -36,6 +36,12 @@ describe('publish', () => {
     ]);
   });
 
+  it('keeps the bytes of lines that are not UTF-8, or that hold a Unicode line separator', async () => {
+    const input = Buffer.concat([Buffer.from('caf\u00e9\n', 'latin1'), Buffer.from('a\u2028b\n')]);
+    await springhare('publish', 'q', '--lines').output(input);
+    expect(payloads(await api.take('q'))).toEqual([btoa('caf\u00e9'), 'a\u2028b']);
+  });
+
   it('fails when the message reaches no queue', async () => {
     expect(await springhare('publish', 'nowhere', 'x').finish()).toMatchObject({
       status: 1,
@@ -100,9 +106,9 @@ describe('tail', () => {
     await api.post('/bindings/~/e/amq.topic/q/q', { routing_key: 'order.*' });
     const run = await tail();
     expect((await api.publish('amq.topic', 'typo', 'lost')).body).toEqual({ routed: false });
-    await api.publish('amq.topic', 'order.placed', 'seen');
-    await expect.poll(() => run.stdout).toContain('"payload":"seen"');
-    expect(payloads(await api.take('q'))).toEqual(['seen']);
+    await api.publish('amq.topic', 'order.placed', 'seen\u2028');
+    await expect.poll(() => run.stdout).toContain('"payload":"seen\\u2028"');
+    expect(payloads(await api.take('q'))).toEqual(['seen\u2028']);
     run.child.kill('SIGINT');
     await run.ended;
   });

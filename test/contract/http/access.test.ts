@@ -47,6 +47,14 @@ describe('tags and permissions', () => {
     expect((await monitor.delete('/vhosts/~')).status).toBe(401);
   });
 
+  it('tells a monitor that a vhost exists, and not what is in it', async () => {
+    await api.queue('secret');
+    const monitor = await api.user('monitoring');
+    for (const path of ['/queues', '/exchanges', '/bindings', '/policies'])
+      expect(await monitor.read(path)).toEqual([]);
+    expect(await statuses(monitor, ['/queues/~', '/queues/~/secret', '/bindings/~'])).toEqual([401, 401, 401]);
+  });
+
   it('applies configure, write and read patterns', async () => {
     await api.queue('theirs');
     await api.publish('', 'theirs', 'x');
@@ -63,8 +71,10 @@ describe('tags and permissions', () => {
 
   it('lets only a policymaker set policies', async () => {
     const policy = { pattern: '.', definition: { 'max-length': 1 } };
-    expect((await (await api.user('management', everything)).put('/policies/~/p', policy)).status).toBe(401);
+    const user = await api.user('management', everything);
+    expect((await user.put('/policies/~/p', policy)).status).toBe(401);
     expect((await (await api.user('policymaker', everything)).put('/policies/~/p', policy)).status).toBe(201);
+    expect(await statuses(user, ['/policies/~', '/policies/~/p'])).toEqual([200, 401]);
   });
 });
 
@@ -86,6 +96,18 @@ describe('administration', () => {
     expect((await new Api(api.target, `${name}:pä:ss`).get('/whoami')).status).toBe(401);
     expect((await api.delete(`/users/${name}`)).status).toBe(204);
     expect((await api.get(`/users/${name}`)).status).toBe(404);
+  });
+
+  it('gives a new user the permissions that come with it', async () => {
+    const user = unique('user');
+    onTestFinished(async () => void (await api.delete(`/users/${user}`)));
+    await api.put(`/users/${user}`, { password: 'x', tags: '', permissions: { [api.vhost]: everything } });
+    expect(await api.read(`/users/${user}/permissions`)).toEqual([{ user, vhost: api.vhost, ...everything }]);
+  });
+
+  it("lists a vhost's parameters of one kind, and finds none by name", async () => {
+    expect(await api.read('/parameters/shovel/~')).toEqual([]);
+    expect(await statuses(api, ['/parameters/shovel/~/none', '/global-parameters/none'])).toEqual([404, 404]);
   });
 
   it('sets, lists and clears permissions', async () => {

@@ -3,7 +3,7 @@ import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono/tiny';
 import { Api, type Env } from './http/api.js';
 import { serveConsole } from './http/console-files.js';
-import { notFound, toApiError } from './http/errors.js';
+import { badRequest, notFound, toApiError } from './http/errors.js';
 import { browserRoutes } from './inspect/browser.js';
 import { delayedRoutes } from './inspect/delayed.js';
 import { parkedRoutes } from './inspect/parked.js';
@@ -52,6 +52,10 @@ const ROUTES = [
 export function createApp(management: Management): RequestListener {
   const app = new Hono<Env>({ getPath: (_request, options) => routedPath(options?.env?.incoming.url ?? '/') });
   const api = new Api(app, management);
+  app.use((context, next) => {
+    requireDecodable(context.req.path);
+    return next();
+  });
   for (const add of ROUTES) add(api);
   api.refuseOtherMethods();
   serveConsole(app);
@@ -60,6 +64,15 @@ export function createApp(management: Management): RequestListener {
   app.onError((error) => toApiError(error, management.model).toResponse());
   // An embedded broker shares the process, whose `Request` and `Response` are not ours to replace.
   return getRequestListener(app.fetch, { overrideGlobalObjects: false });
+}
+
+/** The router keeps an escape that it cannot decode, and a script would then act on a name that it did not mean. */
+function requireDecodable(path: string): void {
+  try {
+    decodeURIComponent(path);
+  } catch {
+    throw badRequest('The path is not percent-encoded UTF-8. Write a percent sign in a name as %25.');
+  }
 }
 
 /** Taken from the request line as it came, since a URL parser would turn a queue named `.` into another path. */

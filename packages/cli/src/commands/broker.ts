@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { Broker, type BrokerLogger, type BrokerOptions, type Limits, type TlsOptions } from '#broker';
 import { examples } from '../help.js';
 import { note, print } from '../output/print.js';
 import { bytes, milliseconds, repeatable, wholeNumber } from '../parsers.js';
+import { firstFree, managementPortBeside } from '../ports.js';
 
 interface Flags extends Partial<Limits> {
   host: string;
@@ -27,6 +28,7 @@ interface Flags extends Partial<Limits> {
   verbose?: boolean;
 }
 
+const AMQP_PORT = 5672;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function register(program: Command): void {
@@ -41,7 +43,7 @@ export function register(program: Command): void {
     .option('--verbose', 'log more than warnings and errors')
     .optionsGroup('Listeners:')
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
-    .option('--port <port>', 'AMQP; with 0, every listener takes a free port', port, 5672)
+    .option('--port <port>', 'AMQP; with 0, every listener takes a free port', port, AMQP_PORT)
     .option('--management-port <port>', 'the console and the HTTP API (default: 15672)', port)
     .option('--stomp-port <port>', 'STOMP (default: 61613)', port)
     .option('--web-stomp-port <port>', 'STOMP over WebSocket (default: 15674)', port)
@@ -73,7 +75,7 @@ export function register(program: Command): void {
 async function serve(flags: Flags): Promise<void> {
   // Listening from the start lets a signal during a long recovery end in a clean stop too.
   const stopped = signalled();
-  const broker = await Broker.start(brokerOptions(flags));
+  const broker = await Broker.start(await brokerOptions(flags));
   try {
     await print(banner(broker, flags));
     await stopped;
@@ -93,25 +95,31 @@ function signalled(): Promise<void> {
   });
 }
 
-function brokerOptions(flags: Flags): BrokerOptions {
-  const portOf = (open: boolean, given: number | undefined, usual: number): number | undefined =>
-    open ? (given ?? (flags.port === 0 ? 0 : usual)) : undefined;
+async function brokerOptions(flags: Flags): Promise<BrokerOptions> {
+  const portOf = async (given: number | undefined, usual: number, spare = 0): Promise<number> => {
+    if (given !== undefined || flags.port === 0) return given ?? 0;
+    // Whoever chooses another AMQP port mostly has a broker running, which holds the other usual ports too.
+    return flags.port === AMQP_PORT ? usual : firstFree(flags.host, [usual, spare]);
+  };
+  const tls = tlsFiles(flags);
   return {
     ...flags,
     dataDir: flags.memory ? undefined : flags.dataDir,
-    managementPort: portOf(flags.management, flags.managementPort, 15_672),
-    stompPort: portOf(flags.stomp, flags.stompPort, 61_613),
-    webStompPort: portOf(flags.webStomp, flags.webStompPort, 15_674),
+    managementPort: flags.management
+      ? await portOf(flags.managementPort, 15_672, managementPortBeside(flags.port))
+      : undefined,
+    stompPort: flags.stomp ? await portOf(flags.stompPort, 61_613) : undefined,
+    webStompPort: flags.webStomp ? await portOf(flags.webStompPort, 15_674) : undefined,
     allowedOrigins: flags.allowOrigin,
-    tls: tlsOptions(flags, portOf(true, flags.tlsPort, 5671)),
+    tls: tls && { ...tls, port: await portOf(flags.tlsPort, 5671) },
     logger: logger(flags.verbose),
   };
 }
 
-function tlsOptions({ tlsCert, tlsKey, tlsCa, tlsPort }: Flags, port: number | undefined): TlsOptions | undefined {
+function tlsFiles({ tlsCert, tlsKey, tlsCa, tlsPort }: Flags): TlsOptions | undefined {
   if ((tlsCert ?? tlsKey ?? tlsCa ?? tlsPort) === undefined) return undefined;
-  if (!tlsCert || !tlsKey) throw new Error('TLS needs both --tls-cert and --tls-key.');
-  return { port, cert: readFileSync(tlsCert), key: readFileSync(tlsKey), ca: tlsCa && readFileSync(tlsCa) };
+  if (!tlsCert || !tlsKey) throw new InvalidArgumentError('TLS needs both --tls-cert and --tls-key.');
+  return { cert: readFileSync(tlsCert), key: readFileSync(tlsKey), ca: tlsCa && readFileSync(tlsCa) };
 }
 
 function logger(verbose = false): BrokerLogger {

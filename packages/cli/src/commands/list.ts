@@ -78,7 +78,8 @@ async function list(kind: keyof typeof LISTINGS, filter: string | undefined, opt
   const items = all.filter((item) => cells(item).some(wanted));
   if (options.json) await printJson(items);
   else if (items.length > 0) await printTable(Object.keys(columns), items.map(cells));
-  else note(`No ${kind}${filter ? ` match '${filter}'` : ''} in vhost '${api.vhost}'.`);
+  else
+    note(`No ${kind}${filter ? ` match '${filter}'` : ''}${resource.includes('*') ? ` in vhost '${api.vhost}'` : ''}.`);
 }
 
 function fieldOf(item: unknown, dotted: string): unknown {

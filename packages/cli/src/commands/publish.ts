@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
 import { type Command, InvalidArgumentError } from 'commander';
 import { Message, messageOf, RabbitTemplate } from '#client';
 import { examples } from '../help.js';
+import { linesOf } from '../lines.js';
 import { counted, report } from '../output/print.js';
 import { type Progress, withProgress } from '../output/progress.js';
 import { milliseconds, wholeNumber } from '../parsers.js';
@@ -27,6 +27,7 @@ interface PublishOptions extends RemoteOptions {
 }
 
 const IN_FLIGHT = 256;
+const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
 export function register(program: Command): void {
   const command = remoteCommand(program, 'publish', 'send a message, and fail unless it reaches a queue')
@@ -62,8 +63,10 @@ function header(text: string, earlier: Record<string, unknown> = {}): Record<str
 }
 
 async function publish(routingKey: string, body: string | undefined, options: PublishOptions): Promise<void> {
-  if (options.lines && body !== undefined) throw new Error('--lines reads the bodies from stdin, so give no body.');
-  if (body === undefined && process.stdin.isTTY && !options.lines) throw new Error('Give the body, or pipe it in.');
+  if (options.lines && body !== undefined)
+    throw new InvalidArgumentError('--lines reads the bodies from stdin, so give no body.');
+  if (body === undefined && process.stdin.isTTY && !options.lines)
+    throw new InvalidArgumentError('Give the body, or pipe it in.');
   const { exchange = '', type, delay, expiration, priority, messageId, correlationId, replyTo } = options;
   const headers = { ...options.header, ...(type && { __TypeId__: type }) };
   const sendOptions = {
@@ -94,13 +97,9 @@ async function publish(routingKey: string, body: string | undefined, options: Pu
 }
 
 async function* lines(): AsyncGenerator<Buffer> {
-  try {
-    for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
-      if (line.trim() !== '') yield Buffer.from(line.replace(/^\uFEFF/, ''));
-    }
-  } finally {
-    // An open pipe would keep the process alive after a failure.
-    process.stdin.destroy();
+  for await (const line of linesOf(process.stdin)) {
+    const marked = line.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK);
+    if (line.toString().trim() !== '') yield marked ? line.subarray(BYTE_ORDER_MARK.length) : line;
   }
 }
 

@@ -1,6 +1,6 @@
-import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { examples } from '../help.js';
+import { linesOf } from '../lines.js';
 import { describeMessage, type ShownMessage } from '../output/message.js';
 import { counted, note, print, printableLine } from '../output/print.js';
 import { repeatable, wholeNumber } from '../parsers.js';
@@ -62,8 +62,8 @@ async function* streamed(api: ManagementApi, exchange: string, ready: () => void
     { subject: api.describe('exchange', exchange) },
   );
   try {
-    for await (const text of createInterface({ input: response })) {
-      const line: TailLine = JSON.parse(text);
+    for await (const bytes of linesOf(response)) {
+      const line: TailLine = JSON.parse(bytes.toString());
       if (line.type === 'open') ready();
       else if (line.type === 'skipped') note(`Skipped ${counted(line.count, 'message')} that came too fast.`);
       else {
@@ -73,7 +73,5 @@ async function* streamed(api: ManagementApi, exchange: string, ready: () => void
     }
   } catch (cause) {
     throw new Error('The connection to the broker was lost.', { cause });
-  } finally {
-    response.destroy();
   }
 }

@@ -1,4 +1,5 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { managementPortBeside } from '../ports.js';
 
 export interface RemoteOptions {
   url: string;
@@ -7,9 +8,8 @@ export interface RemoteOptions {
   json?: boolean;
 }
 
-/** Where a broker is, and who asks. */
+/** Where a broker's HTTP API is, and who asks. */
 export interface Address {
-  amqpUrl: string;
   /** Without credentials or a trailing slash, and so fit to show. */
   managementUrl: string;
   authorization: string;
@@ -34,25 +34,40 @@ export function remoteCommand(parent: Command, usage: string, description: strin
   });
 }
 
-export function addressOf(options: RemoteOptions): Address {
+/** The AMQP URL, with the chosen vhost as its path. */
+export function amqpUrlOf(options: RemoteOptions): URL {
   const amqp = parseUrl(options.url, 'amqp', '--url (RABBITMQ_URL)');
-  const secure = amqp.protocol === 'amqps:';
-  const port = Number(amqp.port || (secure ? 5671 : 5672)) + 10_000;
+  amqp.pathname = `/${encodeURIComponent(options.vhost ?? vhostIn(amqp))}`;
+  return amqp;
+}
+
+export function addressOf(options: RemoteOptions): Address {
+  const amqp = amqpUrlOf(options);
   const management = parseUrl(
-    options.managementUrl ?? `${secure ? 'https' : 'http'}://${amqp.hostname}:${port > 65_535 ? 15_672 : port}`,
+    options.managementUrl ?? managementUrlBeside(amqp),
     'http',
     '--management-url (RABBITMQ_MANAGEMENT_URL)',
   );
-  const vhost = options.vhost ?? (decodeURIComponent(amqp.pathname.slice(1)) || '/');
-  amqp.pathname = `/${encodeURIComponent(vhost)}`;
   const { username, password } = management.username ? management : amqp;
   const login = username ? decodeURIComponent(`${username}:${password}`) : 'guest:guest';
   return {
-    amqpUrl: amqp.href,
     managementUrl: management.origin + management.pathname.replace(/(\/api)?\/*$/, ''),
     authorization: `Basic ${Buffer.from(login).toString('base64')}`,
-    vhost,
+    vhost: vhostIn(amqp),
   };
+}
+
+function vhostIn({ pathname }: URL): string {
+  return decodeURIComponent(pathname.slice(1)) || '/';
+}
+
+function managementUrlBeside({ protocol, hostname, port }: URL): string {
+  const secure = protocol === 'amqps:';
+  const beside = managementPortBeside(Number(port || (secure ? 5671 : 5672)));
+  // To try the usual port instead would send a password, or an import, to some other broker.
+  if (beside === undefined)
+    throw new InvalidArgumentError(`Port ${port} does not tell where the HTTP API is. Give --management-url.`);
+  return `${secure ? 'https' : 'http'}://${hostname}:${beside}`;
 }
 
 /** The error does not repeat the URL, which may hold a password. */
@@ -61,7 +76,7 @@ function parseUrl(text: string, scheme: string, source: string): URL {
   // An unescaped / or # in a password leaves the @ beyond the host, and part of the password in its place.
   const wellEscaped = url && !/%(?![\da-f]{2})/i.test(text) && !`${url.pathname}${url.search}${url.hash}`.includes('@');
   if (wellEscaped && url.hostname && [`${scheme}:`, `${scheme}s:`].includes(url.protocol)) return url;
-  throw new Error(
+  throw new InvalidArgumentError(
     `${source} must look like ${scheme}://user:password@host:port, with any @ : / # or % in a name or password percent-encoded.`,
   );
 }

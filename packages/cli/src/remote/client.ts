@@ -1,13 +1,15 @@
-import { type Channel, ConnectionFactory } from '#client';
-import { addressOf, type RemoteOptions } from './address.js';
+import type { Channel, ConnectionFactory } from '#client';
+import { amqpUrlOf, type RemoteOptions } from './address.js';
 
 /** Runs `work` on AMQP connections that close after it. An unreachable broker is an error at once. */
 export async function withConnections<T>(
   options: RemoteOptions,
   work: (connections: ConnectionFactory) => Promise<T>,
 ): Promise<T> {
-  const connections = new ConnectionFactory({
-    url: addressOf(options).amqpUrl,
+  // Loading the client takes longer than all else that a command does, and some runs need only HTTP.
+  const client = await import('#client');
+  const connections = new client.ConnectionFactory({
+    url: amqpUrlOf(options).href,
     connectionName: 'springhare.cli',
     startupTimeout: 0,
     logLevel: 'silent',

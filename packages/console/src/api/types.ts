@@ -43,7 +43,6 @@ export interface BrokerNode extends Named {
   mem_used?: number;
   mem_limit?: number;
   mem_messages?: number;
-  disk_free?: number;
 }
 
 export interface Declared extends Named {

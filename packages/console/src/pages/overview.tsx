@@ -84,7 +84,6 @@ function Summary({ vhost, overview }: { vhost: string; overview: Overview }): VN
               ['Running for', node?.uptime && duration(node.uptime)],
               ['Memory', node && bytes(node.mem_used)],
               ['For messages', node?.mem_limit ? `${bytes(node.mem_messages)} of ${bytes(node.mem_limit)}` : undefined],
-              ['Free disk', node?.disk_free ? bytes(node.disk_free) : undefined],
               ['Listening on', overview.listeners && <FieldList of={listeners} />],
             ]}
           />
@@ -97,7 +96,7 @@ function Summary({ vhost, overview }: { vhost: string; overview: Overview }): VN
 export function OverviewPage({ vhost }: { vhost: string }): VNode {
   const polled = usePoll<Overview>('/overview', { query: useSamples('lengths', 'msg_rates') });
   return (
-    <Page title="Overview" actions={<RangePicker longest={3600} />}>
+    <Page title="Overview" lead="Totals and charts cover every virtual host." actions={<RangePicker longest={3600} />}>
       <Loaded from={polled}>{(overview) => <Summary vhost={vhost} overview={overview} />}</Loaded>
     </Page>
   );

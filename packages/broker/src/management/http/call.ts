@@ -69,6 +69,11 @@ export class Call {
     return [...this.management.model.vhosts.values()].filter((vhost) => this.sees(vhost));
   }
 
+  /** The vhosts whose names and totals the user may know: a monitor knows of all, without seeing into them. */
+  knownVhosts(): Vhost[] {
+    return this.is('monitoring') ? [...this.management.model.vhosts.values()] : this.vhosts();
+  }
+
   queues(): Queue[] {
     return this.vhosts().flatMap(({ queues }) => [...queues.values()]);
   }
@@ -129,6 +134,6 @@ export class Call {
   }
 
   private sees(vhost: Vhost): boolean {
-    return this.is('monitoring') || this.management.access.mayEnter(this.user, vhost.name);
+    return this.is('administrator') || this.management.access.mayEnter(this.user, vhost.name);
   }
 }

@@ -7,6 +7,7 @@ const OK = { status: 'ok' };
 const ALWAYS_PASSED = [
   'virtual-hosts',
   'node-is-quorum-critical',
+  'metadata-store/initialized',
   'is-in-service',
   'ready-to-serve-clients',
   'below-node-connection-limit',

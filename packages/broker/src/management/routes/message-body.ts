@@ -1,4 +1,4 @@
-import { toTable } from '../../model/fields.js';
+import { type Field, toTable } from '../../model/fields.js';
 import { Message } from '../../model/message.js';
 import type { Properties } from '../../model/properties.js';
 import { type Body, requireKeys } from '../http/body.js';
@@ -32,7 +32,17 @@ function readProperties(json: Body): Properties {
     else if (typeof value === 'object') throw badRequest(`${key} must be text`);
     else properties[name] = String(value);
   }
+  for (const [name, field] of properties.headers ?? []) {
+    if (wasRounded(field))
+      throw badRequest(`header '${name}' holds a whole number that would be rounded. Send it as text.`);
+  }
   return properties;
+}
+
+/** Parsing has already changed the last digits of a 64-bit integer beyond 2^53. */
+function wasRounded(field: Field): boolean {
+  if (field.type === 'table' || field.type === 'array') return [...field.value.values()].some(wasRounded);
+  return field.type === 'double' && Math.abs(field.value) >= 2 ** 53 && Math.abs(field.value) <= 2 ** 64;
 }
 
 /** RabbitMQ writes an empty object as `[]`, and so reads one too. */

@@ -59,7 +59,7 @@ function overviewView({ model, statistics, listeners }: Management, call: Call):
     message_stats: renderer(measured(statistics.totalFlow, call.query, 'msg_rates'), {}),
     queue_totals: renderer(measured(statistics.totalDepth, call.query, 'lengths'), {}),
     object_totals: () => {
-      const vhosts = call.vhosts();
+      const vhosts = call.knownVhosts();
       const monitors = call.is('monitoring');
       const connections = statistics.connections().filter(({ user }) => monitors || user === call.user);
       const channels = channelsOf(connections);

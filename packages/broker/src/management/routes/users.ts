@@ -1,5 +1,5 @@
 import type { User } from '../../access/index.js';
-import { JsonObject, readUser, userJson } from '../../definitions/index.js';
+import { JsonObject, readPermission, readUser, userJson } from '../../definitions/index.js';
 import { type Api, created, deleted } from '../http/api.js';
 import { badRequest, found } from '../http/errors.js';
 
@@ -7,7 +7,8 @@ const PATH = '/api/users/:user';
 
 export function userRoutes(routes: Api): void {
   const api = routes.for('administrator');
-  const { users, permissions } = api.management.access;
+  const { model, access } = api.management;
+  const { users, permissions } = access;
   const json = ({ settings }: User): object => userJson(settings);
 
   api.get('/api/users', (call) => call.listJson(users.list().map(json)));
@@ -27,7 +28,14 @@ export function userRoutes(routes: Api): void {
   api.put(PATH, async (call) => {
     const body = await call.body();
     if (body.tags === undefined) throw badRequest('tags_not_present');
-    return created(users.put(readUser(new JsonObject({ ...body, name: call.param('user') }))));
+    const user = call.param('user');
+    const grants = Object.entries(new JsonObject(body).table('permissions')).map(([vhost, patterns]) => {
+      if (!model.vhosts.has(vhost)) throw badRequest('vhost_or_user_not_found');
+      return readPermission(new JsonObject({ ...(patterns as object), user }), vhost);
+    });
+    const isNew = users.put(readUser(new JsonObject({ ...body, name: user })));
+    for (const grant of grants) permissions.put(grant);
+    return created(isNew);
   });
   api.delete(PATH, (call) => deleted(users.delete(call.param('user'))));
 }

@@ -18,7 +18,7 @@ export function vhostRoutes(api: Api): void {
   const administrator = api.for('administrator');
   const row = (vhost: Vhost): Row => ({ vhost, totals: statistics.totalOf(vhost) });
 
-  api.get('/api/vhosts', (call) => call.list(call.vhosts().map(row), vhostView(statistics, call.query)));
+  api.get('/api/vhosts', (call) => call.list(call.knownVhosts().map(row), vhostView(statistics, call.query)));
   administrator.get(PATH, (call) => call.show(row(call.vhost()), vhostView(statistics, call.query)));
   administrator.put(PATH, async (call) => {
     const name = call.param('vhost');
