@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { connect } from 'amqplib';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { answer, button, complete, logIn, textOf, textsOf, useConsole } from './support/console.js';
 
 const broker = useConsole();
@@ -145,6 +145,7 @@ test('says when the broker is unreachable, and recovers by itself', async () => 
   const page = await broker.open('#/exchanges');
   await page.getByRole('link', { name: 'amq.topic' }).waitFor();
   await page.context().setOffline(true);
+  onTestFinished(() => page.context().setOffline(false));
   await textOf(page.getByRole('alert')).toContain('The broker is unreachable');
   expect(await page.getByRole('link', { name: 'amq.topic' }).isVisible()).toBe(true);
   await page.context().setOffline(false);

@@ -40,9 +40,9 @@ export function launchChromium(): Promise<Browser> {
 
 /**
  * Gives a test file one Chromium, and returns a function that opens a window with storage of its own.
- * Windows close after each test, which fails if one of them threw an uncaught error.
+ * Windows close after each test, unless they are `kept`. A test fails if one of them threw an uncaught error.
  */
-export function useChromium(): (options?: BrowserContextOptions) => Promise<Page> {
+export function useChromium(): (options?: BrowserContextOptions & { kept?: boolean }) => Promise<Page> {
   let browser: Browser | undefined;
   const contexts: BrowserContext[] = [];
   const errors: Error[] = [];
@@ -54,9 +54,9 @@ export function useChromium(): (options?: BrowserContextOptions) => Promise<Page
     expect(errors.splice(0)).toEqual([]);
   });
   afterAll(() => browser?.close());
-  return async (options) => {
+  return async ({ kept, ...options } = {}) => {
     const context = await browser!.newContext(options);
-    contexts.push(context);
+    if (!kept) contexts.push(context);
     context.on('weberror', (event) => errors.push(event.error()));
     return context.newPage();
   };

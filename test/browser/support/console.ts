@@ -44,26 +44,39 @@ export function useConsole() {
   const target = useTarget({ managementPort: 0 });
   const offences: string[] = [];
   let connection: ChannelModel;
+  let shared: Page | undefined;
+  let visits = 0;
+
+  async function newWindow(options?: Parameters<typeof openWindow>[0]): Promise<Page> {
+    const page = await openWindow({ reducedMotion: 'reduce', ...options });
+    page.context().on('request', (request) => {
+      if (new URL(request.url()).origin !== target.managementUrl) offences.push(request.url());
+    });
+    page.on('console', (message) => {
+      if (message.text().includes('Content Security Policy')) offences.push(message.text());
+    });
+    return page;
+  }
+
   const fixture = {
     target,
     channel: undefined as unknown as ConfirmChannel,
 
+    /** The login page, in a window of its own. */
     async visit(hash = '', options?: BrowserContextOptions): Promise<Page> {
-      const page = await openWindow({ reducedMotion: 'reduce', ...options });
-      const { origin } = new URL(target.managementUrl);
-      page.context().on('request', (request) => {
-        if (new URL(request.url()).origin !== origin) offences.push(request.url());
-      });
-      page.on('console', (message) => {
-        if (message.text().includes('Content Security Policy')) offences.push(message.text());
-      });
-      await page.goto(`${origin}/${hash}`);
+      const page = await newWindow(options);
+      await page.goto(`${target.managementUrl}/${hash}`);
       return page;
     },
 
+    /** A freshly loaded page, logged in. A window costs more than most tests, so those with no options share one. */
     async open(hash = '', options?: BrowserContextOptions): Promise<Page> {
-      const page = await fixture.visit(hash, options);
-      await logIn(page);
+      const isNew = options !== undefined || shared === undefined;
+      if (!options) shared ??= await newWindow({ kept: true });
+      const page = options ? await newWindow(options) : shared!;
+      // With only another hash, the browser would keep the page as the last test left it.
+      await page.goto(`${target.managementUrl}/?visit=${visits++}${hash}`);
+      if (isNew) await logIn(page);
       await page.locator('.console').waitFor();
       return page;
     },
@@ -73,7 +86,7 @@ export function useConsole() {
     },
 
     api(method: string, path: string, body?: unknown): Promise<Response> {
-      return fetch(`${new URL(target.managementUrl).origin}/api${path}`, {
+      return fetch(`${target.managementUrl}/api${path}`, {
         method,
         headers: { authorization: `Basic ${btoa('guest:guest')}`, 'content-type': 'application/json' },
         body: JSON.stringify(body),

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { unique } from '../../support/target.js';
 import { Api, useApi } from '../http/api.js';
-import { commandFor } from './cli.js';
+import { commandFor } from './command.js';
 
 const api = useApi();
 const springhare = commandFor(api);
@@ -26,7 +26,7 @@ it('adds a vhost, a user and permissions', async () => {
   const [vhost, user] = [unique('shop'), unique('clerk')];
   onTestFinished(async () => void (await Promise.all([api.delete(`/vhosts/${vhost}`), api.delete(`/users/${user}`)])));
   expect(await springhare('add', 'vhost', vhost, '--json').json()).toEqual({ name: vhost, created: true });
-  await springhare('add', 'user', user, '--tags', 'management').output('s3cret\r\n');
+  await springhare.spawn('add', 'user', user, '--tags', 'management').output('s3cret\r\n');
   expect((await springhare('add', 'user', user).finish('other')).stderr).toContain('--replace');
   await springhare('add', 'permissions', user, '--vhost', vhost, '--read', '^orders').output();
 

@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, it } from 'vitest';
 import { rabbitmqVersion } from '../../support/target.js';
 import { useApi } from '../http/api.js';
-import { commandFor } from './cli.js';
+import { commandFor } from './command.js';
 
 const api = useApi();
 const springhare = commandFor(api);
@@ -27,7 +27,7 @@ describe('publish', () => {
   });
 
   it('sends each line of a file as Windows saves it', async () => {
-    expect(await springhare('publish', 'q', '--lines', '--json').json('\uFEFFone\r\n\r\n[2]\r\n')).toEqual({
+    expect(await springhare.spawn('publish', 'q', '--lines', '--json').json('\uFEFFone\r\n\r\n[2]\r\n')).toEqual({
       published: 2,
     });
     expect(await api.take('q')).toMatchObject([
@@ -79,7 +79,7 @@ describe('get', () => {
 
   it('removes nothing when nobody reads its output', async () => {
     await fill('q', 'precious');
-    const run = springhare('get', 'q', '--remove');
+    const run = springhare.spawn('get', 'q', '--remove');
     run.child.stdout.destroy();
     await run.finish();
     await expect.poll(async () => payloads(await api.take('q'))).toEqual(['precious']);
@@ -97,7 +97,7 @@ describe('get', () => {
 
 describe('tail', () => {
   async function tail(...args: string[]) {
-    const run = springhare('tail', 'amq.topic', '--json', ...args);
+    const run = springhare.spawn('tail', 'amq.topic', '--json', ...args);
     await expect.poll(() => run.stderr).toContain('Showing');
     return run;
   }
