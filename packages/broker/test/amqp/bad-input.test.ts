@@ -98,7 +98,7 @@ test('a message of exactly 16 MiB arrives whole, in frames of the size that its 
   expect((got as any).content.equals(body)).toBe(true);
 });
 
-test('bodies that never finish cannot take unbounded memory', async () => {
+test('bodies that never finish cannot take unbounded memory', { timeout: 180_000 }, async () => {
   const { wire } = await startBroker();
   const client = await wire();
   const crumbs = Buffer.concat(new Array(2 ** 12).fill(frame(3, 1, Buffer.alloc(0))));

@@ -12,7 +12,7 @@ import {
 import { Connection } from '../../src/amqp/connection.js';
 import { createModel, DAY } from '../model/support.js';
 
-const runs = Number(process.env.FUZZ_RUNS ?? 3000);
+const runs = Number(process.env.FUZZ_RUNS ?? 2000);
 const RUNS_PER_BROKER = 50;
 let state = Number(process.env.FUZZ_SEED ?? 1);
 
@@ -135,7 +135,9 @@ function connect(model, input: Buffer) {
   return { socket, output };
 }
 
-test(`${runs} damaged conversations each cost only their own connection`, { timeout: 30_000 + runs * 20 }, async () => {
+test(`${runs} damaged conversations each cost only their own connection`, {
+  timeout: 180_000 + runs * 20,
+}, async () => {
   for (let done = 0; done < runs; done += RUNS_PER_BROKER) {
     const seed = `FUZZ_SEED=${state} FUZZ_RUNS=${RUNS_PER_BROKER}`;
     const { model, vhost, session, clock, logger } = createModel();

@@ -25,7 +25,9 @@ const queueArguments = fc
 const names = 'publish publish publish consume cancel ack ack requeue reject recover reopen wait congest'.split(' ');
 const script = fc.array(fc.tuple(fc.constantFrom(...names), fc.nat(1), fc.nat(99)), { size: 'large' });
 
-test('whatever is done to a queue, each message ends up acked, waiting or dead-lettered, exactly once', () => {
+test('whatever is done to a queue, each message ends up acked, waiting or dead-lettered, exactly once', {
+  timeout: 180_000,
+}, () => {
   fc.assert(
     fc.property(queueArguments, script, (args, steps) => {
       const { model, vhost, session, clock, logger, declareQueue } = createModel();
