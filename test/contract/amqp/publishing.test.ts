@@ -82,6 +82,18 @@ describe('confirms', () => {
     expect(await wire.take()).toMatchObject({ name: 'basic.ack', fields: { deliveryTag: 1 } });
   });
 
+  test('that are due come before a later return', async () => {
+    const wire = await session.wire();
+    const route = { exchange: 'amq.direct', routingKey: 'nowhere' };
+    await wire.call(1, 'confirm.select');
+    wire.socket.write(Buffer.concat([false, true].map((mandatory) => publishFrames(1, { ...route, mandatory }, ''))));
+    expect([await wire.take(), await wire.take(), await wire.take()]).toMatchObject([
+      { name: 'basic.ack', fields: { deliveryTag: 1 } },
+      { name: 'basic.return' },
+      { name: 'basic.ack', fields: { deliveryTag: 2 } },
+    ]);
+  });
+
   test('are negative when one queue of several refuses, and the others keep the message', async () => {
     const [full, open] = [
       await session.queue({ 'x-max-length': 0, 'x-overflow': 'reject-publish' }),

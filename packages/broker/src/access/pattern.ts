@@ -1,3 +1,4 @@
+import { createContext, Script } from 'node:vm';
 import { InvalidSettingError } from './errors.js';
 
 const POSIX_CLASSES = new Map([
@@ -27,18 +28,23 @@ const TOKEN = /\\Q.*?(?:\\E|$)|\\x\{|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]
 /** JavaScript would read these escapes as plain letters, and so match other names than RabbitMQ does. */
 const FOREIGN_ESCAPE = /^\\(?:(?![bdfnrstwxBDSW])[A-Za-z]|x\{)$/;
 
+/** Only a repeated group, as in `(\w+\.?)+`, can take exponential time over a name. */
+const REPEATED_GROUP = /\)[*+{]/;
+const MATCH_TIMEOUT = 500;
+
 /**
  * A regular expression as RabbitMQ applies it to names: PCRE syntax, matched anywhere in the name's UTF-8 bytes.
  * Syntax that JavaScript lacks is translated or refused, never read differently.
  */
 export class Pattern {
-  private readonly expression: RegExp;
+  private readonly test: (bytes: string) => boolean;
 
   constructor(readonly source: string) {
     const ignoreCase = source.startsWith('(?i)');
     try {
       const translated = asBytes(ignoreCase ? source.slice(4) : source).replace(TOKEN, translate);
-      this.expression = new RegExp(translated, ignoreCase ? 'i' : '');
+      const expression = new RegExp(translated, ignoreCase ? 'i' : '');
+      this.test = REPEATED_GROUP.test(translated) ? timeLimited(expression) : (bytes) => expression.test(bytes);
     } catch (error) {
       const reason = (error as Error).message.split(': ').at(-1);
       throw new InvalidSettingError(`'${source}' is not a supported regular expression: ${reason}`);
@@ -46,8 +52,24 @@ export class Pattern {
   }
 
   matches(name: string): boolean {
-    return this.expression.test(asBytes(name));
+    return this.test(asBytes(name));
   }
+}
+
+let sandbox: { script: Script; context: Record<string, unknown> } | undefined;
+
+/** As in RabbitMQ, a match that takes too much work is no match. */
+function timeLimited(expression: RegExp): (bytes: string) => boolean {
+  sandbox ??= { script: new Script('test()'), context: createContext() };
+  const { script, context } = sandbox;
+  return (bytes) => {
+    context.test = (): boolean => expression.test(bytes);
+    try {
+      return script.runInContext(context, { timeout: MATCH_TIMEOUT });
+    } catch {
+      return false;
+    }
+  };
 }
 
 /** Makes `text` match only itself inside a pattern. */

@@ -108,13 +108,19 @@ export class Delays implements Destination {
     return found !== undefined;
   }
 
+  private readonly watchNext = (): void => this.timer.fireBy(this.waiting.peek()?.deadline ?? Infinity);
+
   private releaseDue(reached: number): void {
+    const { pace } = this.exchange.vhost.model;
+    let admitted = true;
     try {
       for (let left = BATCH; left > 0 && (this.waiting.peek()?.deadline ?? Infinity) <= reached; left--) {
+        admitted = pace.admits(this.waiting.peek() as Entry, this.watchNext);
+        if (!admitted) return;
         this.release(this.waiting.shift() as Entry);
       }
     } finally {
-      this.timer.fireBy(this.waiting.peek()?.deadline ?? Infinity);
+      if (admitted) this.watchNext();
     }
   }
 

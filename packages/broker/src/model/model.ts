@@ -8,6 +8,7 @@ import { exchangeTypes } from './exchanges/registry.js';
 import type { Limits } from './limits.js';
 import type { BrokerLogger } from './logger.js';
 import { Memory } from './memory.js';
+import { Pace } from './pace.js';
 import { DeadLetters } from './queue/dead-letters.js';
 import { restoreTopology } from './restore.js';
 import { Session, type SessionOptions } from './session/session.js';
@@ -39,6 +40,7 @@ export class BrokerModel {
   readonly exchangeTypes: ReadonlyMap<string, ExchangeType>;
   readonly turn: Turn;
   readonly deadlines: Deadlines;
+  readonly pace: Pace;
   readonly deadLetters: DeadLetters;
   readonly memory: Memory;
   readonly taps = new Taps();
@@ -69,7 +71,8 @@ export class BrokerModel {
     this.exchangeTypes = exchangeTypes(options.exchangeTypes ?? [], options.delayedExchange ?? true);
     this.turn = new Turn(this.clock, (error) => this.report(error));
     this.deadlines = new Deadlines(this.clock, this.turn);
-    this.deadLetters = new DeadLetters(this.turn);
+    this.pace = new Pace(this);
+    this.deadLetters = new DeadLetters(this.turn, this.pace);
     this.memory = new Memory(this.limits.memoryLimit, (full) =>
       this.setAlarm('memory', full ? 'low on memory' : undefined),
     );

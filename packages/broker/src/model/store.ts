@@ -19,7 +19,7 @@ export interface LogOwner {
 
 /** The stored messages of one owner. No call waits for the disk or throws for a failed write: `Store.sync` tells. */
 export interface MessageLog {
-  /** Hands over what the last run left, by rising `seq`, each with `message` undefined and `returns` set. */
+  /** Hands over what the last run left, by rising `seq`, each with `message` undefined, and `returns` and `crashed` set. */
   recover(restore: (entry: Entry) => void): void;
   /**
    * Stores an entry, in rising `seq`. The model may clear `entry.message` as soon as this returns, so `read` must work

@@ -126,7 +126,7 @@ export class Vhost {
   deleteQueue(queue: Queue): number {
     if (queue.deleted) return 0;
     // Its dead letters can be read only while it exists.
-    this.model.deadLetters.run();
+    this.model.deadLetters.finish(queue);
     const count = queue.messageCount;
     this.queues.delete(queue.name);
     queue.owner?.exclusiveQueues.delete(queue);

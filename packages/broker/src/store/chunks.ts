@@ -12,6 +12,14 @@ import type { Write } from './record.js';
 const COMMITS_BEFORE_COMPACTING = 16;
 const COMPACTIONS_PER_COMMIT = 16;
 
+/** A delivery does not wait for the disk, so after a crash any stored message may have been delivered. */
+export interface Run {
+  /** False once the broker has stopped in good order. */
+  readonly running: boolean;
+  /** Messages in chunks with a lower id have been through a crash, and are marked redelivered. */
+  readonly crashedBelow: number;
+}
+
 /** Where an entry is stored, as `Entry.storeRef` holds it. No two entries of one run have the same. */
 export function refOf(chunk: Chunk, slot: number): number {
   return chunk.id * CHUNK_SLOTS + slot;
@@ -19,6 +27,7 @@ export function refOf(chunk: Chunk, slot: number): number {
 
 /** Every stored message of the broker, in the order of arrival, and what the next commit must write about them. */
 export class Chunks implements Changes {
+  readonly crashedBelow: number;
   private readonly chunks = new Map<number, Chunk>();
   private readonly cache: ContentCache;
   private readonly guard = new MoveGuard();
@@ -33,10 +42,10 @@ export class Chunks implements Changes {
   constructor(
     database: Database,
     private readonly committer: Committer,
-    leastId: number,
+    lastRun: Run,
   ) {
     this.cache = new ContentCache(database);
-    let nextId = leastId;
+    let nextId = lastRun.crashedBelow;
     for (const [id, index] of database.all('index')) {
       const chunk = new Chunk(id, this.cache, new ChunkIndex(index), decodeStates(database.glance('states', id)));
       chunk.onDisk = true;
@@ -45,11 +54,7 @@ export class Chunks implements Changes {
       nextId = Math.max(nextId, id + 1);
     }
     this.tail = this.create(nextId);
-  }
-
-  /** Everything that is appended from now on has this id or a higher one. */
-  get tailId(): number {
-    return this.tail.id;
+    this.crashedBelow = lastRun.running ? nextId : lastRun.crashedBelow;
   }
 
   all(): Iterable<Chunk> {
@@ -83,6 +88,7 @@ export class Chunks implements Changes {
     // A zero that was read as a float would take a heap object in each entry.
     const entry = new Entry(seq, undefined, bodySize, priority, deadline === 0 ? 0 : deadline);
     entry.returns = chunk.deliveries(slot);
+    entry.crashed = chunk.id < this.crashedBelow;
     entry.logged = true;
     entry.storeRef = ref;
     return entry;

@@ -1,21 +1,13 @@
 import type { BrokerLogger } from '../model/logger.js';
 import type { LogOwner, MessageLog, Store, TopologyRecord } from '../model/store.js';
 import { NO_HOLDER } from './chunk-format.js';
-import { Chunks, refOf } from './chunks.js';
+import { Chunks, type Run, refOf } from './chunks.js';
 import { Committer, type Settle } from './committer.js';
 import type { Database } from './database.js';
 import { Log } from './log.js';
 import { putJson, readJson, type Write } from './record.js';
 import { Records } from './records.js';
 import { decodeTopology, encodeTopology, identityOf, type StoredTopology, TOPOLOGY_KINDS } from './topology.js';
-
-/** A delivery does not wait for the disk, so after a crash any stored message may have been delivered. */
-interface Run {
-  /** False once the broker has stopped in good order. */
-  readonly running: boolean;
-  /** Messages in chunks with a lower id have been through a crash, and are marked redelivered. */
-  readonly crashedBelow: number;
-}
 
 export class DiskStore implements Store {
   /** Where users, permissions and policies are kept too. */
@@ -38,8 +30,8 @@ export class DiskStore implements Store {
     this.records = new Records(database, this.committer);
     const [stored] = database.all('run');
     const last = stored ? (readJson(stored[1]) as Run) : { running: false, crashedBelow: 0 };
-    this.chunks = new Chunks(database, this.committer, last.crashedBelow);
-    this.run = { running: true, crashedBelow: last.running ? this.chunks.tailId : last.crashedBelow };
+    this.chunks = new Chunks(database, this.committer, last);
+    this.run = { running: true, crashedBelow: this.chunks.crashedBelow };
     this.recoverTopology();
     this.recoverMessages();
   }
@@ -104,9 +96,7 @@ export class DiskStore implements Store {
 
   private recoverMessages(): void {
     for (const chunk of this.chunks.all()) {
-      const crashed = chunk.id < this.run.crashedBelow;
       chunk.forEachStored((slot, holder) => {
-        if (crashed && chunk.deliveries(slot) === 0) chunk.setDeliveries(slot, 1);
         const log = this.recoveredLogs.get(holder);
         if (log) log.adopt(refOf(chunk, slot));
         else this.chunks.remove(refOf(chunk, slot));

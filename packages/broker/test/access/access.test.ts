@@ -96,6 +96,11 @@ describe('permissions', () => {
     expect(mayConfigure(pattern, name)).toBe(expected);
   });
 
+  test('gives up on a match that would take exponential time', () => {
+    expect(mayConfigure('^([a-z]+\\.?)+$', 'orders.placed.northamerica.wholesale.priority.v2')).toBe(false);
+    expect(mayConfigure('^([a-z]+\\.?)+$', 'orders.placed.northamerica.wholesale.priority')).toBe(true);
+  });
+
   test.each(['(', '*', '\\h', '[\\pL]', '\\x{41}', '[[:graph:]]', 'a++', '(?x)a'])('refuses %j', (pattern) => {
     expect(() => mayConfigure(pattern, 'a')).toThrow(`'${pattern}' is not a supported regular expression`);
   });

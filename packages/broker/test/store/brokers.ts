@@ -3,12 +3,19 @@ import { once } from 'node:events';
 import { type Channel, connect, type GetMessage } from 'amqplib';
 import { onTestFinished } from 'vitest';
 import { Broker, type BrokerOptions } from '../../src/index.js';
-import { silent } from './support.js';
+import { crashCopy, silent } from './support.js';
 
 export async function startBroker(options: BrokerOptions) {
   const broker = await Broker.start({ port: 0, logger: silent, ...options });
   onTestFinished(() => broker.close());
   return broker;
+}
+
+/** Another broker, on what a crash of this one would leave now. */
+export async function startAfterCrash({ model }: Broker, dataDir: string) {
+  await new Promise((resolve) => model.whenFlushed(resolve));
+  const copy = crashCopy(dataDir);
+  return { broker: await startBroker({ dataDir: copy }), dataDir: copy };
 }
 
 /** The built command in a process of its own. `fileLimit`, in bytes, is where its disk is full. */

@@ -1,10 +1,8 @@
-import { copyFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Database } from '../../src/store/database.js';
 import { KEY_KINDS, type Write } from '../../src/store/record.js';
-import { append, declare, open, recovered, scratchDirectory, synced } from './support.js';
+import { append, crashCopy, declare, open, recovered, scratchDirectory, synced } from './support.js';
 
 /** Fails exactly the commits that add messages, which a real disk cannot be made to do. */
 function refuseMessages() {
@@ -26,7 +24,7 @@ function refuseMessages() {
 }
 
 test('a full disk erases what was consumed, but not the source of a move that it cannot finish', async () => {
-  const [directory, afterCrash] = [scratchDirectory(), scratchDirectory()];
+  const directory = scratchDirectory();
   const store = await open(directory);
   const [from, to] = [declare(store, 'from'), declare(store, 'to')];
   const [moved, consumed] = ['m', 'c'].map((fill) => append(from, Buffer.alloc(40_000, fill)));
@@ -43,7 +41,7 @@ test('a full disk erases what was consumed, but not the source of a move that it
   await expect.poll(() => refusals.count).toBeGreaterThan(1);
   expect(flushed).not.toHaveBeenCalled();
   expect(to.read(arrived).body.toString('utf8', 0, 1)).toBe('m');
-  for (const file of ['format.json', 'data.mdb']) copyFileSync(join(directory, file), join(afterCrash, file));
+  const afterCrash = crashCopy(directory);
 
   vi.restoreAllMocks();
   await expect.poll(() => flushed).toHaveBeenCalledWith();

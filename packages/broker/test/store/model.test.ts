@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
@@ -7,7 +7,7 @@ import { Entry } from '../../src/model/entry.js';
 import { Message } from '../../src/model/message.js';
 import type { MessageLog } from '../../src/model/store.js';
 import { type DiskStore, openStore } from '../../src/store/index.js';
-import { declare, queueRecord, recovered, scratchDirectory, silent, synced } from './support.js';
+import { crashCopy, declare, queueRecord, recovered, scratchDirectory, silent, synced } from './support.js';
 
 const NAMES = ['a', 'b', 'c'];
 const queue = fc.constantFrom(...NAMES);
@@ -44,6 +44,7 @@ interface Expected {
   body: Buffer;
   durable: boolean;
   returnsAfterRestart: number;
+  crashed: boolean;
 }
 
 /** Plays each step on the store and on plain arrays. */
@@ -61,10 +62,20 @@ class Game {
       const log = declare(this.store, name);
       const entries = recovered(log);
       const expected = this.queues.get(name)!.filter(({ durable }) => durable);
-      if (crashed) for (const item of expected) item.returnsAfterRestart ||= 1;
-      expect(entries.map((entry) => [entry.deadline, entry.priority, entry.bodySize, entry.returns]).join(';')).toBe(
+      if (crashed) for (const item of expected) item.crashed = true;
+      expect(
+        entries
+          .map((entry) => [entry.deadline, entry.priority, entry.bodySize, entry.returns, entry.crashed])
+          .join(';'),
+      ).toBe(
         expected
-          .map((item) => [item.number + 0.5, item.number % 256, item.body.length, item.returnsAfterRestart])
+          .map((item) => [
+            item.number + 0.5,
+            item.number % 256,
+            item.body.length,
+            item.returnsAfterRestart,
+            item.crashed,
+          ])
           .join(';'),
       );
       this.logs.set(name, log);
@@ -111,7 +122,7 @@ class Game {
       for (const name of queues) {
         const entry = new Entry(number, undefined, size, number % 256, number + 0.5);
         this.logs.get(name)!.append(entry, message, durable);
-        this.queues.get(name)!.push({ entry, number, body, durable, returnsAfterRestart: 0 });
+        this.queues.get(name)!.push({ entry, number, body, durable, returnsAfterRestart: 0, crashed: false });
       }
     }
   }
@@ -142,7 +153,7 @@ class Game {
     await synced(this.store);
     const copy = `${this.directory}+`;
     mkdirSync(copy);
-    for (const file of ['format.json', 'data.mdb']) copyFileSync(join(this.directory, file), join(copy, file));
+    crashCopy(this.directory, copy);
     await this.close();
     rmSync(this.directory, { recursive: true });
     this.directory = copy;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openChannel, startBroker, takeAll } from './brokers.js';
+import { openChannel, startAfterCrash, startBroker, takeAll } from './brokers.js';
 import { fileSize, scratchDirectory } from './support.js';
 
 const persistent = { persistent: true };
@@ -26,6 +26,36 @@ test('unacked messages come back in order and marked, and acked or transient one
     ['untouched', false],
   ]);
   await expect(after.checkQueue('temporary')).rejects.toThrow(/NOT_FOUND/);
+});
+
+test('crashes count against the delivery limit of a quorum message only if it was delivered', async () => {
+  let dataDir = scratchDirectory();
+  let broker = await startBroker({ dataDir });
+  let { channel } = await openChannel(broker.url);
+  await channel.assertQueue('dead');
+  await channel.assertQueue('q', {
+    arguments: { 'x-queue-type': 'quorum', 'x-delivery-limit': 1 },
+    deadLetterExchange: '',
+    deadLetterRoutingKey: 'dead',
+  });
+  for (const body of ['held', 'untouched']) channel.sendToQueue('q', Buffer.from(body));
+  const seen = [];
+  for (let round = 0; round < 3; round++) {
+    if (round > 0) {
+      ({ broker, dataDir } = await startAfterCrash(broker, dataDir));
+      ({ channel } = await openChannel(broker.url));
+    }
+    const { content, fields, properties } = (await channel.get('q')) as any;
+    seen.push([String(content), fields.redelivered, properties.headers['x-delivery-count']]);
+  }
+  expect(seen).toEqual([
+    ['held', false, undefined],
+    ['held', true, 1],
+    ['untouched', true, undefined],
+  ]);
+  expect(await takeAll(channel, 'dead')).toMatchObject([
+    { content: Buffer.from('held'), properties: { headers: { 'x-first-death-reason': 'delivery_limit' } } },
+  ]);
 });
 
 test('a queue that was deleted and declared again holds only its new messages', async () => {

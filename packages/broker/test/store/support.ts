@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -14,6 +14,12 @@ export function scratchDirectory() {
   const directory = mkdtempSync(join(tmpdir(), 'springhare-store-'));
   onTestFinished(() => rmSync(directory, { recursive: true, force: true }));
   return directory;
+}
+
+/** A copy of a directory whose store is open and has flushed everything. */
+export function crashCopy(directory: string, copy = scratchDirectory()) {
+  for (const file of ['format.json', 'data.mdb']) copyFileSync(join(directory, file), join(copy, file));
+  return copy;
 }
 
 export async function open(directory: string) {

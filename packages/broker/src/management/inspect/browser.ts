@@ -21,7 +21,7 @@ export function browse(call: Call, more?: (queue: Queue, entry: Entry, message: 
     const message = queue.outgoing(entry);
     return {
       ...more?.(queue, entry, message),
-      ...messageJson(message, { truncate, redelivered: entry.returns > 0 }),
+      ...messageJson(message, { truncate, redelivered: entry.redelivered }),
       position,
     };
   });

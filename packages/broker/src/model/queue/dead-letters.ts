@@ -1,5 +1,6 @@
 import { Deque } from '../collections/deque.js';
 import type { Entry } from '../entry.js';
+import type { Pace } from '../pace.js';
 import type { Task, Turn } from '../turn.js';
 import { type DeathReason, recordDeath, wouldCycle } from './death.js';
 import type { Queue } from './queue.js';
@@ -14,8 +15,12 @@ export interface DeadLetter {
 export class DeadLetters implements Task {
   deferred = false;
   private readonly waiting = new Deque<DeadLetter>();
+  private readonly resume = (): void => this.turn.defer(this);
 
-  constructor(private readonly turn: Turn) {}
+  constructor(
+    private readonly turn: Turn,
+    private readonly pace: Pace,
+  ) {}
 
   add(letter: DeadLetter): void {
     this.waiting.push(letter);
@@ -23,16 +28,32 @@ export class DeadLetters implements Task {
   }
 
   run(): void {
-    for (let letter = this.waiting.shift(); letter; letter = this.waiting.shift()) {
-      let taken = false;
-      try {
-        taken = publish(letter);
-      } catch (error) {
-        letter.queue.vhost.model.report(error);
-      }
-      letter.queue.deadLettered(letter, taken);
+    for (let letter = this.waiting.peek(); letter; letter = this.waiting.peek()) {
+      if (!this.pace.admits(letter.entry, this.resume)) return;
+      this.waiting.shift();
+      move(letter);
     }
   }
+
+  /** Publishes those of one queue now, even if the others must wait for the disk. */
+  finish(queue: Queue): void {
+    this.run();
+    const own = [...this.waiting].filter((letter) => letter.queue === queue);
+    if (own.length === 0) return;
+    this.waiting.retain((letter) => letter.queue !== queue);
+    for (const letter of own) move(letter);
+    this.finish(queue);
+  }
+}
+
+function move(letter: DeadLetter): void {
+  let taken = false;
+  try {
+    taken = publish(letter);
+  } catch (error) {
+    letter.queue.vhost.model.report(error);
+  }
+  letter.queue.deadLettered(letter, taken);
 }
 
 /** Returns whether the message has found a home, or needs none. */

@@ -84,8 +84,11 @@ export class Queue implements Destination, Task {
     this.settings = this.applyPolicy();
     this.shelf.recover((entry) => {
       this.seq = entry.seq;
-      this.backlog.push(entry);
-      this.count(entry, 1);
+      if (entry.returns > this.settings.deliveryLimit) this.discard(entry, 'delivery_limit');
+      else {
+        this.backlog.push(entry);
+        this.count(entry, 1);
+      }
     });
   }
 

@@ -169,7 +169,7 @@ export class Channel {
     }
     const message = queue.outgoing(entry);
     const deliveryTag = this.track(queue, entry, undefined, noAck);
-    return { message, deliveryTag, redelivered: entry.returns > 0, messageCount: queue.messageCount };
+    return { message, deliveryTag, redelivered: entry.redelivered, messageCount: queue.messageCount };
   }
 
   /** Acks, requeues or rejects a delivery; with `multiple` all up to it, and then tag 0 means all. */
@@ -198,8 +198,8 @@ export class Channel {
 
   /** Notes an entry that is about to go out, and returns its delivery tag. */
   track(queue: Queue, entry: Entry, consumer: Consumer | undefined, noAck: boolean): number {
-    const tag = this.nextTag(consumer !== undefined, noAck, entry.returns > 0);
-    queue.counters.countDelivery(consumer !== undefined, noAck, entry.returns > 0);
+    const tag = this.nextTag(consumer !== undefined, noAck, entry.redelivered);
+    queue.counters.countDelivery(consumer !== undefined, noAck, entry.redelivered);
     queue.sent(entry, noAck);
     if (noAck) return tag;
     const sentAt = this.model.turn.now();
@@ -225,6 +225,8 @@ export class Channel {
     if (result === 'unroutable') {
       for (const { counters } of [this, vhost]) counters[mandatory ? 'returnUnroutable' : 'dropUnroutable']++;
     }
+    // As in RabbitMQ, a return does not overtake the confirms that are due before it.
+    if (mandatory && result === 'unroutable') this.confirms?.run();
     // RabbitMQ's delay plugin cannot know yet where the message will go, and so returns it too.
     if (mandatory && (result === 'unroutable' || result === 'delayed')) this.events.returned?.(message);
     this.confirms?.record(result !== 'rejected', model.durableWrites !== writes);

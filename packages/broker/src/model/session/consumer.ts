@@ -72,7 +72,7 @@ export class Consumer {
   }
 
   deliver(entry: Entry, message: Message): void {
-    const redelivered = entry.returns > 0;
+    const redelivered = entry.redelivered;
     if (!this.noAck && ++this.unacked >= this.window) this.queue.consumers.filled(this);
     this.events.deliver(message, this.channel.track(this.queue, entry, this, this.noAck), redelivered, this.tag);
   }

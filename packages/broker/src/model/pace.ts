@@ -1,0 +1,51 @@
+import type { Entry } from './entry.js';
+import type { BrokerModel } from './model.js';
+
+/** More than the store lets publishers leave unwritten, so that moves alone can make room on a full disk. */
+const MOST_UNFLUSHED = 96 * 2 ** 20;
+const ENTRY_WEIGHT = 512;
+
+/**
+ * Keeps dead-lettering and the end of delays in step with the disk. A message that they read from it stays in memory
+ * until it is written to its new place, and a whole backlog can fall due at once.
+ */
+export class Pace {
+  private readonly limit: number;
+  private readonly waiting = new Set<() => void>();
+  private unflushed = 0;
+  private flushing = false;
+
+  constructor(private readonly model: BrokerModel) {
+    this.limit = Math.min(MOST_UNFLUSHED, model.limits.memoryLimit / 4);
+  }
+
+  /** Whether the entry may be moved now. If not, `resume` is called after the next flush. */
+  admits(entry: Entry, resume: () => void): boolean {
+    if (entry.message) return true;
+    const admitted = this.unflushed < this.limit;
+    if (admitted) this.unflushed += entry.bodySize + ENTRY_WEIGHT;
+    else this.waiting.add(resume);
+    if (this.unflushed >= this.limit / 8) this.flush();
+    return admitted;
+  }
+
+  private flush(): void {
+    if (this.flushing) return;
+    this.flushing = true;
+    const { model } = this;
+    // At the end of the turn, so that the flush is known to cover all that is counted.
+    const run = (): void => {
+      const { unflushed } = this;
+      model.whenFlushed(() => this.flushed(unflushed));
+    };
+    model.turn.defer({ deferred: false, run });
+  }
+
+  private flushed(bytes: number): void {
+    this.flushing = false;
+    this.unflushed -= bytes;
+    const waiting = [...this.waiting];
+    this.waiting.clear();
+    if (!this.model.closing) for (const resume of waiting) resume();
+  }
+}
