@@ -1,5 +1,5 @@
 import { type ChannelModel, type ConfirmChannel, type ConsumeMessage, connect, type Options } from 'amqplib';
-import { afterEach, beforeEach, expect } from 'vitest';
+import { afterAll, afterEach, beforeEach, expect } from 'vitest';
 import { rabbitmqVersion, unique, useTarget } from '../../support/target.js';
 import { type Fields, Wire } from '../../support/wire/index.js';
 
@@ -7,11 +7,13 @@ export const onRabbitmq3 = rabbitmqVersion?.startsWith('3.') ?? false;
 
 export const bodies = (messages: { content: Buffer }[]) => messages.map((message) => message.content.toString());
 
-/** Gives each test of a file a connection and a confirm channel, and removes what the test declared. */
+/** Gives each test of a file a connection and a confirm channel, and at the end removes what they declared. */
 export function useSession(): Session {
   const session = new Session(useTarget());
   beforeEach(() => session.begin());
   afterEach(() => session.end());
+  // A bundled broker goes with the file.
+  if (rabbitmqVersion) afterAll(() => session.removeDeclared());
   return session;
 }
 
@@ -38,6 +40,9 @@ class Session {
     for (const wire of this.wires.splice(0)) wire.socket.destroy();
     // Some tests have the broker close a connection.
     await Promise.allSettled(this.connections.splice(0).map((connection) => connection.close()));
+  }
+
+  async removeDeclared() {
     const wire = await Wire.open(this.url);
     for (const queue of this.queues.splice(0)) await wire.call(1, 'queue.delete', { queue });
     for (const exchange of this.exchanges.splice(0)) await wire.call(1, 'exchange.delete', { exchange });

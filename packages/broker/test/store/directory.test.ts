@@ -1,19 +1,9 @@
-import { cpSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { openStore } from '../../src/store/index.js';
-import {
-  append,
-  declare,
-  fileSize,
-  fingerprint,
-  open,
-  recovered,
-  scratchDirectory,
-  silent,
-  synced,
-} from './support.js';
+import { append, declare, fingerprint, open, recovered, scratchDirectory, silent, synced } from './support.js';
 
 const bodies = Array.from({ length: 120 }, (_, index) => Buffer.alloc(index * 20, index));
 
@@ -56,9 +46,11 @@ test.each<[string, string, (path: string) => void, RegExp]>([
 });
 
 test('bytes overwritten anywhere are either refused or harmless', async () => {
-  const original = await usedDirectory();
-  const directory = join(scratchDirectory(), 'copy');
-  const pages = fileSize(original) / 4096;
+  const directory = await usedDirectory();
+  const path = join(directory, 'data.mdb');
+  const original = readFileSync(path);
+  const allBodies = Buffer.concat(bodies);
+  const pages = original.length / 4096;
   const outcomes = new Set<string>();
   const damage = fc.record({
     page: fc.nat(pages - 1),
@@ -68,10 +60,9 @@ test('bytes overwritten anywhere are either refused or harmless', async () => {
   });
   await fc.assert(
     fc.asyncProperty(damage, async ({ page, at, bytes }) => {
-      cpSync(original, directory, { recursive: true });
-      const data = readFileSync(join(directory, 'data.mdb'));
+      const data = Buffer.from(original);
       Buffer.from(bytes).copy(data, page * 4096 + at);
-      writeFileSync(join(directory, 'data.mdb'), data);
+      writeFileSync(path, data);
       const store = await openStore(directory, silent).catch((error: Error) => error);
       outcomes.add(store instanceof Error ? 'refused' : 'harmless');
       if (store instanceof Error) {
@@ -83,7 +74,7 @@ test('bytes overwritten anywhere are either refused or harmless', async () => {
       append(log, Buffer.alloc(50_000));
       await synced(store);
       await store.close();
-      expect(found.equals(Buffer.concat(bodies))).toBe(true);
+      expect(found.equals(allBodies)).toBe(true);
       await (await openStore(directory, silent)).close();
     }),
     { seed: 1, numRuns: Number(process.env.TEST_STORE_DAMAGES ?? 150), endOnFailure: true },

@@ -32,7 +32,7 @@ async function fill(url: string, size: number) {
 test('a full disk blocks publishers, and consuming makes room again', async () => {
   const broker = await spawnBroker(scratchDirectory(), DISK);
   const { channel } = await openChannel(broker.url);
-  for (const size of [20_000, 3000]) {
+  for (const size of [20_000, 6000]) {
     const { sent, confirmed, connection } = await fill(broker.url, size);
     expect(confirmed.length).toBeLessThan(sent.length);
     expect(confirmed.length * size).toBeGreaterThan(DISK / 2);

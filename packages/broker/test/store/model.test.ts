@@ -106,12 +106,14 @@ class Game {
   }
 
   private misread() {
-    return NAMES.flatMap((name) =>
-      this.queues.get(name)!.flatMap(({ entry, number, body }) => {
-        const message = this.logs.get(name)!.read(entry);
-        return message.routingKey === `key${number}` && message.body.equals(body) ? [] : [number];
-      }),
-    );
+    const wrong: number[] = [];
+    for (const [name, log] of this.logs) {
+      for (const { entry, number, body } of this.queues.get(name)!) {
+        const message = log.read(entry);
+        if (message.routingKey !== `key${number}` || !message.body.equals(body)) wrong.push(number);
+      }
+    }
+    return wrong;
   }
 
   private publish({ queues, count, size, durable }: Extract<Step, { do: 'publish' }>) {
