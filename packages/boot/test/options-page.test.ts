@@ -25,7 +25,11 @@ function table(): string {
     const spring = SPRING_KEYS.filter((each) => each.option === option).map(({ key }) =>
       key.replace('*', key.includes('per-queue') ? 'direct' : 'simple'),
     );
-    return row(option, spec, spec.kind.codeOnly ? 'code only' : [...spring, keyOf(option)].map(code).join(', '));
+    return row(
+      option,
+      spec,
+      spec.kind.codeOnly ? 'code only' : [...new Set([...spring, keyOf(option)])].map(code).join(', '),
+    );
   });
   const own = [...optionsOf(LISTENER_SCHEMA)].filter(([option]) => !OPTIONS.has(`listener.${option}`));
   const head = '| Option | Default | Keys under `spring.rabbitmq` | Meaning |\n|---|---|---|---|';

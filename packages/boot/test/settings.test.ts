@@ -1,3 +1,4 @@
+import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
@@ -139,6 +140,38 @@ describe('keys', () => {
     const { options, notices } = await load(yml('ssl.bundle: rabbit'));
     expect(options).toEqual({ tls: true });
     expect(notices).toEqual([expect.stringContaining('the bundle is not read')]);
+  });
+
+  it("takes Spring's endless timeouts", async () => {
+    const { options } = await load(yml('connection-timeout: 0\ntemplate.reply-timeout: -1'));
+    expect(options).toEqual({ connectionTimeout: 24 * 86_400_000, template: { replyTimeout: 24 * 86_400_000 } });
+  });
+
+  it.each(['spring.host', 'spring.application.rabbitmq.host'])('warns of an address indented as %s', async (key) => {
+    const { notices } = await load({ 'application.yml': `${key}: one` });
+    expect(notices).toEqual([expect.stringMatching(`^${key} is set.*spring.rabbitmq.host`)]);
+  });
+
+  it.each([
+    [yml('password: &secret'), 'starts with & needs quotes'],
+    [yml('password: !!secret'), 'starts with ! needs quotes'],
+    [{ 'application.properties': 'spring.rabbitmq.passwordsecret' }, 'has no = or :'],
+    [{ 'application.properties': 'spring:\n  rabbitmq:\n    password: secret' }, 'holds YAML'],
+  ])('does not silently lose the password in %j', async (files, cause) => {
+    const { message } = await load(files).catch((error) => error);
+    expect(message).toContain(cause);
+    expect(message).not.toContain('secret');
+  });
+
+  it('finds a file whose name has capitals', async () => {
+    const { get } = await load({ 'Application.YML': 'a: 1', 'config/application.PROPERTIES': 'b=2' });
+    expect([get('a'), get('b')]).toEqual(['1', '2']);
+  });
+
+  it('takes the directory as a URL, and profiles as text', async () => {
+    const directory = pathToFileURL(folderWith({ 'application-eu.yml': 'region: eu' }));
+    const { properties } = await loadSettings({ settings: { directory, profiles: 'prod, eu', env: {} } });
+    expect(properties.lookup('region')).toBe('eu');
   });
 
   it('warns of a file that Spring would read', async () => {

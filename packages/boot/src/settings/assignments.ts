@@ -75,7 +75,7 @@ export class Assignments {
       const value = this.properties.valueOf(property, layer);
       // A password is the one value in which spaces and quotes may be meant.
       if (meaning.option === 'password' && typeof value === 'string') {
-        if (!/\.ya?ml$/.test(property.origin) && unquote(value) !== value.trim())
+        if (!/\.ya?ml$/i.test(property.origin) && unquote(value) !== value.trim())
           this.notices.push(`${site} is in quotes, and they count as part of the password.`);
         return value;
       }
@@ -101,6 +101,8 @@ export class Assignments {
     // `password: {abc}` is a mapping to YAML, and its key must not be shown.
     if (inside.length > 0 && parent && 'spec' in parent && parent.spec.secret && parent.option !== 'tls')
       throw new InvalidSettingError(`In ${property.origin}, ${prefix}${parent.key} must be text. Put it in quotes.`);
+    if (squashed.startsWith('password') && value.length === 0)
+      throw new InvalidSettingError(`In ${property.origin}, ${prefix}password has no = or : before its value.`);
     const meant = correction(squashed, meanings);
     if (meant) throw misspelt(property, prefix + meant);
     this.notices.push(`${siteOf(property)} has no effect: Springhare has no such option.`);

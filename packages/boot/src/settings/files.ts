@@ -1,24 +1,35 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { messageOf } from '#client';
 import { InvalidSettingError } from '../errors.js';
 import { flatten, type Layer, pairsLayer } from './layer.js';
 
 const MAX_BYTES = 4 << 20;
+const STANDARD_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|merge)$/;
 
-/** A file's documents, first to last; none if there is no such file. */
-export async function readDocuments(path: string, name: string): Promise<Layer[]> {
-  const text = readText(path, name);
-  if (text === undefined) return [];
-  return name.endsWith('.properties') ? parseProperties(text, name) : parseYaml(text, name);
+/** None if there is no such folder. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch (cause) {
+    if (['ENOENT', 'ENOTDIR'].includes((cause as NodeJS.ErrnoException).code ?? '')) return [];
+    throw new InvalidSettingError(`Cannot look for settings files: ${messageOf(cause)}. Set settings.directory.`, {
+      cause,
+    });
+  }
 }
 
-function readText(path: string, name: string): string | undefined {
+/** A file's documents, first to last. */
+export async function readDocuments(path: string, name: string): Promise<Layer[]> {
+  const text = readText(path, name);
+  return /\.properties$/i.test(name) ? parseProperties(text, name) : parseYaml(text, name);
+}
+
+function readText(path: string, name: string): string {
   let bytes: Buffer;
   try {
     if (statSync(path).size > MAX_BYTES) throw new Error(`it is larger than ${MAX_BYTES >> 20} MiB`);
     bytes = readFileSync(path);
   } catch (cause) {
-    if (['ENOENT', 'ENOTDIR'].includes((cause as NodeJS.ErrnoException).code ?? '')) return undefined;
     throw new InvalidSettingError(`Cannot read ${name}: ${messageOf(cause)}.`, { cause });
   }
   try {
@@ -37,6 +48,10 @@ async function parseProperties(text: string, name: string): Promise<Layer[]> {
     if (Array.isArray(line)) documents.at(-1)?.push(line as [string, string]);
     else if (/^[#!]---$/.test(line)) documents.push([]);
   }
+  if (documents.flat().some(([key, value]) => key === 'spring' && value === ''))
+    throw new InvalidSettingError(
+      `${name} holds YAML. Rename it to .yml, or write lines like spring.rabbitmq.host=...`,
+    );
   return documents.map((pairs) => pairsLayer(pairs, name));
 }
 
@@ -57,8 +72,10 @@ async function parseYaml(text: string, name: string): Promise<Layer[]> {
         if (!alias.resolve(document)) refuse(alias.range?.[0] ?? 0, 'a value that starts with * needs quotes');
       },
       Scalar(place, scalar) {
-        if (scalar.tag && !scalar.tag.startsWith('tag:yaml.org'))
+        if (scalar.tag && !STANDARD_TAG.test(scalar.tag))
           refuse(scalar.range?.[0] ?? 0, 'a value that starts with ! needs quotes');
+        if (scalar.anchor && scalar.type === 'PLAIN' && scalar.value === '')
+          refuse(scalar.range?.[0] ?? 0, 'a value that starts with & needs quotes');
         if (place !== 'key' && scalar.type === 'PLAIN' && /^(~|null)$/i.test(String(scalar.value))) scalar.value = '';
       },
     });

@@ -4,7 +4,7 @@ import { type ApplicationOptions, DEFAULT_CONNECTION, type RabbitOptions } from 
 import { Assignments } from './assignments.js';
 import { OPTIONS } from './catalogue.js';
 import { hasAddress, mergeOptions } from './merge.js';
-import { loadProperties, type Properties } from './properties.js';
+import { directoryOf, loadProperties, type Properties } from './properties.js';
 
 export interface Settings {
   readonly properties: Properties;
@@ -16,7 +16,8 @@ export interface Settings {
 
 const TOP_LEVEL = [...new Set([...OPTIONS.keys()].map((path) => path.replace(/\..*/, '')))];
 
-const NEAR_MISSES = ['rabbitmq.url', 'rabbitmq.addresses', 'rabbitmq.host'];
+/** An address that is indented wrongly or lacks its prefix, in a file or in the environment. */
+const ASTRAY = /^(?:(?!spring[._]rabbitmq[._])(?:.*\.)?rabbitmq|spring)[._](url|addresses|host)$/i;
 
 export async function loadSettings(options: ApplicationOptions): Promise<Settings> {
   const { rabbitmq, connections: named = {}, settings = {} } = options;
@@ -24,11 +25,12 @@ export async function loadSettings(options: ApplicationOptions): Promise<Setting
     throw new InvalidSettingError(`connections.${DEFAULT_CONNECTION} is reserved. Give those options as \`rabbitmq\`.`);
   if (settings) refuseUnknownKeys(settings, ['directory', 'profiles', 'env'], 'settings.');
   const properties = await loadProperties(options.properties, settings);
-  const { directory = '.' } = settings || {};
+  const directory = directoryOf(settings || {});
   const assignments = new Assignments(properties, Object.keys(named));
   const merge = (code: RabbitOptions, name?: string): RabbitOptions => {
     const where = name === undefined ? 'rabbitmq' : `connections.${name}`;
-    if (typeof code !== 'object') throw new InvalidSettingError(`${where} must be an object, as in { url }.`);
+    if (typeof code !== 'object' || code === null)
+      throw new InvalidSettingError(`${where} must be an object, as in { url }.`);
     refuseUnknownKeys(code, TOP_LEVEL, `${where}.`);
     const merged = mergeOptions(code, assignments.of(name), directory);
     const { embedded: _embedded, ...client } = merged;
@@ -40,12 +42,17 @@ export async function loadSettings(options: ApplicationOptions): Promise<Setting
   const isMainUsed = rabbitmq !== undefined || Object.keys(named).length === 0 || hasAddress(main) || main.embedded;
   if (isMainUsed) connections.set(DEFAULT_CONNECTION, main);
   for (const [name, code] of Object.entries(named)) connections.set(name, merge(code, name));
-  const astray = hasAddress(main)
-    ? undefined
-    : NEAR_MISSES.find((key) => properties.layers.some((layer) => layer.find(key)?.value.length));
-  if (astray && isMainUsed)
-    assignments.notices.push(
-      `${astray} is set, and is not where Springhare looks. Set RABBITMQ_URL or spring.${astray}.`,
-    );
-  return { properties, connections, notices: assignments.notices };
+  const notices = [...assignments.notices, ...(isMainUsed && !hasAddress(main) ? strayAddresses(properties) : [])];
+  return { properties, connections, notices };
+}
+
+function strayAddresses({ layers }: Properties): string[] {
+  return layers
+    .flatMap((layer) => layer.properties)
+    .flatMap(({ key, value }) => {
+      const meant = value.length > 0 && ASTRAY.exec(key)?.[1]?.toLowerCase();
+      return meant
+        ? `${key} is set, and is not where Springhare looks. Set RABBITMQ_URL or spring.rabbitmq.${meant}.`
+        : [];
+    });
 }

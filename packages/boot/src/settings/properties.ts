@@ -1,15 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { type PropertyLookup, type PropertyValue, resolvePlaceholders, splitList } from '#context';
 import { InvalidSettingError } from '../errors.js';
-import { readDocuments } from './files.js';
+import { namesIn, readDocuments } from './files.js';
 import { environmentLayer, flatten, type Layer, type Property, pairsLayer } from './layer.js';
 
 export interface SettingsOptions {
   /** The folder with `application.yml` or `application.properties`, there or in `config/`. Default: the working directory. */
-  directory?: string;
+  directory?: string | URL;
   /** The active profiles; later ones win. Default: `spring.profiles.active`, or else `default`. */
-  profiles?: readonly string[];
+  profiles?: string | readonly string[];
   /** Default: `process.env`. */
   env?: Readonly<Record<string, string | undefined>>;
 }
@@ -55,17 +56,25 @@ export class Properties {
   }
 }
 
+export function directoryOf({ directory = '.' }: SettingsOptions): string {
+  return directory instanceof URL ? fileURLToPath(directory) : directory;
+}
+
 /** Layers the given properties over the environment, and that over the files. With `false`, reads neither. */
 export async function loadProperties(given: object = {}, options: SettingsOptions | false = {}): Promise<Properties> {
   const code = pairsLayer(flatten(given, '`properties`'), '`properties`');
   if (options === false) return new Properties([code]);
-  const { directory = '.', env = process.env } = options;
+  const { env = process.env, profiles: chosen } = options;
+  const directory = directoryOf(options);
   if (!existsSync(directory))
     throw new InvalidSettingError(`settings.directory is ${resolve(directory)}, which does not exist.`);
   const above = [code, environmentLayer(env)];
   const common = await readFiles(directory, 'application');
   const unconditional = common.filter((document) => conditionOf(document) === undefined);
-  const profiles = activeProfiles(new Properties([...above, ...unconditional.toReversed()]), options.profiles);
+  const profiles = activeProfiles(
+    new Properties([...above, ...unconditional.toReversed()]),
+    chosen === undefined ? undefined : splitList(String(chosen)),
+  );
   const documents = [...common];
   for (const profile of profiles) documents.push(...(await readFiles(directory, `application-${profile}`)));
   const active = documents.filter((document) => isActive(conditionOf(document), profiles));
@@ -75,11 +84,15 @@ export async function loadProperties(given: object = {}, options: SettingsOption
 /** Weakest first, in Spring Boot's order. */
 async function readFiles(directory: string, base: string): Promise<Layer[]> {
   const documents: Layer[] = [];
-  for (const folder of ['', 'config'])
+  for (const folder of ['', 'config']) {
+    const present = namesIn(join(directory, folder));
     for (const extension of ['yaml', 'yml', 'properties']) {
-      const name = join(folder, `${base}.${extension}`);
-      documents.push(...(await readDocuments(join(directory, name), name)));
+      // In any case, so that what is found on Windows and macOS is found on Linux too.
+      const wanted = `${base}.${extension}`.toLowerCase();
+      for (const name of present.filter((each) => each.toLowerCase() === wanted))
+        documents.push(...(await readDocuments(join(directory, folder, name), join(folder, name))));
     }
+  }
   return documents;
 }
 

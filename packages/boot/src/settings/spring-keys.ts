@@ -1,4 +1,4 @@
-/** A key under `spring.rabbitmq` whose name or unit differs from that of the option it sets. */
+/** A key under `spring.rabbitmq` whose name or values differ from those of the option it sets. */
 export interface SpringKey {
   readonly key: string;
   readonly option: string;
@@ -10,9 +10,18 @@ export interface SpringKey {
 
 const isOff = (text: string): boolean => /^(false|no|off|0)$/i.test(text);
 
+/** Spring has a value for waiting without end. The longest timer stands in for that. */
+const endlessAt =
+  (pattern: RegExp) =>
+  (text: string): string =>
+    pattern.test(text) ? '24d' : text;
+
 /** `*` is `simple` or `direct`, whichever `listener.type` chooses. Of two keys for one option, the first wins. */
 export const SPRING_KEYS: readonly SpringKey[] = [
   { key: 'requested-heartbeat', option: 'heartbeat', adapt: (text) => (/^\d+$/.test(text) ? `${text}s` : text) },
+  { key: 'connection-timeout', option: 'connectionTimeout', adapt: endlessAt(/^0[a-z]*$/i) },
+  { key: 'template.receive-timeout', option: 'template.receiveTimeout', adapt: endlessAt(/^-\d/) },
+  { key: 'template.reply-timeout', option: 'template.replyTimeout', adapt: endlessAt(/^-\d/) },
   { key: 'dynamic', option: 'declare' },
   { key: 'ssl.enabled', option: 'tls' },
   {

@@ -68,8 +68,7 @@ async function generate(
   try {
     const { describeApplication } = await import('#boot');
     const options = { ...(await optionsFrom(module)) };
-    if (profiles && options.settings !== false)
-      options.settings = { ...options.settings, profiles: profiles.split(',') };
+    if (profiles && options.settings !== false) options.settings = { ...options.settings, profiles };
     const text = await render(await describeApplication(options, connection));
     if (output === undefined) await print(text);
     else await writeFile(output, `${text}\n`).then(() => note(`Wrote ${output}.`));
