@@ -79,7 +79,7 @@ export class RabbitApplication implements AsyncDisposable {
 
   /**
    * Stops the listeners, runs the `@PreDestroy` methods, waits for pending confirms and disconnects, all within
-   * `shutdownTimeout`. A handler that calls this must not await it, since it would wait for itself.
+   * `shutdownTimeout`. A handler or hook that calls this must not await it, since it would wait for itself.
    */
   close(): Promise<void> {
     return this.#runtime.close();

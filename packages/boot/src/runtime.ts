@@ -47,6 +47,8 @@ export class Runtime {
   readonly #brokers: Broker[] = [];
   #blueprint: Blueprint | undefined;
   #logger: Logger = consoleLogger();
+  /** Set while the beans start. */
+  #preparing: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
   #releaseSignals: (() => void) | undefined;
 
@@ -68,6 +70,24 @@ export class Runtime {
   }
 
   async start(application: Omit<BuiltIn, 'name'>): Promise<void> {
+    this.#preparing = this.#prepare(application);
+    await this.#preparing.finally(() => {
+      this.#preparing = undefined;
+    });
+    if (this.#closing) return;
+    if (this.options.shutdownHooks ?? true) this.#releaseSignals = stopOnSignals((signal) => this.#closeOn(signal));
+    const due = [...this.listeners].filter((listener) => listener.settings.autoStartup);
+    await Promise.all(due.map((listener) => listener.start()));
+    if (!this.#closing) this.state = 'running';
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#stop();
+    return this.#closing;
+  }
+
+  /** Starts the beans and the connections, and makes the listeners. */
+  async #prepare(application: Omit<BuiltIn, 'name'>): Promise<void> {
     const blueprint = await Blueprint.load(
       this.options,
       (names) => [
@@ -104,17 +124,6 @@ export class Runtime {
     blueprint.collectListeners();
     for (const opened of this.#opened.values()) this.#createListeners(opened);
     await this.#catchUp(blueprint, true);
-
-    const due = [...this.listeners].filter((listener) => listener.settings.autoStartup);
-    await Promise.all(due.map((listener) => listener.start()));
-    if (this.#closing) return;
-    this.state = 'running';
-    if (this.options.shutdownHooks ?? true) this.#releaseSignals = stopOnSignals((signal) => this.#closeOn(signal));
-  }
-
-  close(): Promise<void> {
-    this.#closing ??= this.#stop();
-    return this.#closing;
   }
 
   async #telemetry(): Promise<RabbitInterceptor[]> {
@@ -176,9 +185,12 @@ export class Runtime {
     const start = performance.now();
     const timeouts = factories.map(({ core }) => core.settings.shutdownTimeout);
     const left = (timeout: number): number => timeout - (performance.now() - start);
+    const longest = timeouts.length > 0 ? Math.max(...timeouts) : DEFAULT_TIMEOUT;
     try {
+      // A start hook may have asked to close, and the beans that start after it must stop too.
+      if (this.#preparing) await within(longest, this.#preparing);
       await this.listeners.stop();
-      const hookTime = Math.max(left(timeouts.length > 0 ? Math.max(...timeouts) : DEFAULT_TIMEOUT), LEAST_HOOK_TIME);
+      const hookTime = Math.max(left(longest), LEAST_HOOK_TIME);
       if (this.#blueprint && !(await within(hookTime, this.context.close())))
         this.#logger.warn({}, 'A @PreDestroy method did not finish within shutdownTimeout');
       await Promise.all(factories.map((factory) => factory.close(left(factory.core.settings.shutdownTimeout))));

@@ -2,14 +2,17 @@ import { Writable } from 'node:stream';
 import pino from 'pino';
 import * as springhare from 'springhare';
 import {
+  Autowired,
   Bean,
   Component,
   Logger,
   OnConnection,
+  PostConstruct,
   PreDestroy,
   Qualifier,
   Queue,
   RabbitAdmin,
+  RabbitApplication,
   RabbitListener,
   RabbitTemplate,
   Value,
@@ -128,6 +131,35 @@ it('logs through pino, given as an option or a bean, and injects it', async () =
     expect(app.get(Logger)).toBe(logger);
     expect(entries).toContainEqual(expect.objectContaining({ level: 30, url: app.broker!.url }));
   }
+});
+
+it('stops every bean when a start hook closes the application', async () => {
+  const log: string[] = [];
+  class Job {
+    @Autowired() app!: RabbitApplication;
+    @PostConstruct() work() {
+      void this.app.close();
+    }
+  }
+  class Later {
+    @Autowired() job!: Job;
+    @PostConstruct() async open() {
+      await new Promise(setImmediate);
+      log.push('open');
+    }
+    @PreDestroy() shut() {
+      log.push('shut');
+    }
+  }
+  await (await run([Job, Later])).close();
+  expect(log).toEqual(['open', 'shut']);
+});
+
+it('says how to ask for the template of one among several named connections', async () => {
+  const connections = { a: { embedded: true, logLevel: 'silent' }, b: { embedded: true } } as const;
+  const app = await run([], {}, { rabbitmq: undefined, connections });
+  expect(() => app.get(RabbitTemplate)).toThrow(/as in get\(RabbitTemplate, 'a'\).$/);
+  expect(app.get(RabbitTemplate, 'a')).toBe(app.connection('a').template);
 });
 
 it('closes by its deadline when a stop hook hangs', async () => {

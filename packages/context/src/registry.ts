@@ -99,19 +99,20 @@ function wanted({ token, name }: BeanDependency): string {
 }
 
 function ambiguous(dependency: BeanDependency, candidates: readonly Definition[]): ContextError {
-  const { site, property } = dependency;
+  const { site, token, property } = dependency;
   const names = candidates.map((bean) => String(bean.name));
   const distinct = new Set(names).size === names.length;
   const { source } = candidates[0] as Definition;
   let cure = `Add @Qualifier('${names[0]}') to the ${property === undefined ? 'parameter' : 'property'}`;
   if (!distinct) cure = "Give them different names, as in @Bean('name')";
-  else if (site.startsWith('get(')) cure = `Ask by name, as in get('${names[0]}')`;
+  else if (site.startsWith('get(')) cure = `Ask by name, as in get(${(token as Class).name}, '${names[0]}')`;
   const isSibling = source.kind === 'method' && site.startsWith(`${source.owner.label}.`) && property === undefined;
-  cure += isSibling ? `, or call this.${String(source.member)}().` : ', or mark one @Primary().';
+  if (isSibling) cure += `, or call this.${String(source.member)}()`;
+  else if (source.kind !== 'builtIn') cure += ', or mark one @Primary()';
   const list = (distinct ? names : candidates.map((bean) => bean.label)).join(', ');
   const count = COUNTS[names.length - 2] ?? names.length;
   return new ContextError(
     'AMBIGUOUS_BEAN',
-    `${site} wants ${wanted(dependency)} and there are ${count}: ${list}.\n${cure}`,
+    `${site} wants ${wanted(dependency)} and there are ${count}: ${list}.\n${cure}.`,
   );
 }

@@ -303,3 +303,12 @@ it('names a class whose constructor cannot do without arguments', () => {
   }
   expect(() => setUp().roundTrip(new Money({ amount: 1 }))).toThrow(/new Money\(\) without arguments.*optional/);
 });
+
+it('says so when it is toJSON that keeps an instance from coming back', () => {
+  class Money {
+    toJSON() {
+      return '5 EUR';
+    }
+  }
+  expect(() => setUp().write(new Money())).toThrow(/instance of Money, once its toJSON has run/);
+});

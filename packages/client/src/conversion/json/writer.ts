@@ -165,7 +165,7 @@ export class TreeWriter {
       source !== value &&
       (typeof source !== 'object' || source === null || userClassOf(source) || !isPlain(source))
     ) {
-      tree = this.write(source, slot, restorer, true);
+      tree = this.writeReplacement(source, slot, restorer);
     } else {
       if (source === value && Object.getPrototypeOf(value) !== Object.prototype) refuseOpaque(value);
       const subType = slot.discriminator?.subTypes.find((candidate) => candidate.value === actual);
@@ -180,6 +180,17 @@ export class TreeWriter {
     }
     this.ancestors.pop();
     return tree;
+  }
+
+  /** What `toJSON` gave in place of an object's fields. */
+  private writeReplacement(source: unknown, slot: Slot, restorer: Restorer): unknown {
+    try {
+      return this.write(source, slot, restorer, true);
+    } catch (error) {
+      if (error instanceof FieldError && error.path.length === 0)
+        error.message += ', once its toJSON has run. Read it back with a @Transform, or send that value itself';
+      throw error;
+    }
   }
 
   /** Gives `source` itself if it needs no change, since copying a large dictionary costs more than writing it. */
