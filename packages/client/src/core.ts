@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { type Address, addressesOf } from './connection/address.js';
 import { Link } from './connection/link.js';
 import { DefaultMessageConverter, type MessageConverter, TypeRegistry } from './conversion/index.js';
@@ -61,5 +62,10 @@ export class Core {
     this.parking = new Parking(this);
     this.requester = new Requester(this.outbox);
     this.transactions = new Transactions(this);
+  }
+
+  /** A service that logs itself would otherwise print the password, by way of its template. */
+  [inspect.custom](): string {
+    return `[${this.addresses.map(({ label }) => label).join(', ')}]`;
   }
 }

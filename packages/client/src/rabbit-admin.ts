@@ -18,11 +18,11 @@ import type { Queue } from './topology/queue.js';
 /** Declares, inspects and deletes topology. What it declares is declared again after each reconnection. */
 export class RabbitAdmin {
   private readonly core: Core;
-  private readonly parked: ParkedMessages;
+  readonly #parked: ParkedMessages;
 
   constructor(connectionFactory: ConnectionFactory) {
     this.core = connectionFactory.core;
-    this.parked = new ParkedMessages(this.core.consumerLink, this.core.outbox, this.core.parking);
+    this.#parked = new ParkedMessages(this.core.consumerLink, this.core.outbox, this.core.parking);
   }
 
   /** Declares the topology or, with the option `declare: false`, only its exclusive queues and their bindings. */
@@ -88,12 +88,12 @@ export class RabbitAdmin {
 
   /** The messages that failed on `queue`, oldest first. They stay parked. `queue` may also name a parking queue. */
   listParked(queue: string, options: ParkedOptions = {}): Promise<ParkedMessage[]> {
-    return this.parked.list(queue, options);
+    return this.#parked.list(queue, options);
   }
 
   /** Sends parked messages back to the queue where they failed, and to no other. Resolves to their number. */
   replayParked(queue: string, options: ReplayOptions = {}): Promise<number> {
-    return this.parked.replay(queue, options);
+    return this.#parked.replay(queue, options);
   }
 
   private async run<T>(doing: string, operation: (channel: Channel) => Promise<T>): Promise<T> {

@@ -1,4 +1,5 @@
 import { getEventListeners } from 'node:events';
+import { inspect } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ImmediateRequeueAmqpError, ListenerContainer, Message } from '#client';
 import { useTarget } from '../../support/target.js';
@@ -112,6 +113,24 @@ test('lets any number of sends and requests share a signal, through one listener
   expect(getEventListeners(signal, 'abort')).toHaveLength(1);
   controller.abort();
   expect(await Promise.all(calls.map(outcomeOf))).toEqual(Array(40).fill('ABORTED'));
+});
+
+test('shows no password when its objects are logged', async () => {
+  const { factory, template, admin, queue, listen } = connect(target.url, { password: 'guest' });
+  const listener = await listen(await queue(), () => {});
+  expect(inspect({ factory, template, admin, listener }, { depth: 10 })).not.toMatch(/password: '|amqp:\/\//);
+});
+
+test('gives an empty list to the one handler that takes a list', async () => {
+  class Line {}
+  const { template, queue, listen } = connect(target.url);
+  const [name, seen] = [await queue(), []];
+  await listen(name, [
+    { type: Line, invoke: fail },
+    { type: [Line], invoke: (lines) => void seen.push(lines) },
+  ]);
+  await template.convertAndSend(name, []);
+  await expect.poll(() => seen).toEqual([[]]);
 });
 
 test('ends a receive that waits for the connection when its signal fires', async () => {

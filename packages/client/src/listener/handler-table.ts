@@ -82,7 +82,7 @@ export class HandlerTable {
       const steps = byKey ? 0 : distance(claimed, row.handler.type);
       if (steps < shortest) [best, shortest] = [row, steps];
     }
-    const handler = best?.handler ?? this.fallback;
+    const handler = (best ?? takerOfEmptyList(message, candidates))?.handler ?? this.fallback;
     if (handler) return handler;
     const typeId = message.properties.getHeader('__TypeId__') ?? message.properties.contentType ?? 'unknown';
     throw new AmqpError(
@@ -111,6 +111,13 @@ export class HandlerTable {
       `Listener ${this.listenerId}: ${a.name} and ${b.name} ${clash}. ${cure}.`,
     );
   }
+}
+
+/** An empty list has no item to name its type by. */
+function takerOfEmptyList({ body }: Message, candidates: readonly Row[]): Row | undefined {
+  const lists =
+    body.length === 2 && String(body) === '[]' ? candidates.filter((row) => Array.isArray(row.handler.type)) : [];
+  return lists.length === 1 ? lists[0] : undefined;
 }
 
 function isAloneAtItsRank(row: Row, candidates: readonly Row[]): boolean {
