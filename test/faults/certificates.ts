@@ -1,25 +1,34 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import 'reflect-metadata';
+import { KeyObject } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
-import { run } from '../support/command.js';
+import { BasicConstraintsExtension, SubjectAlternativeNameExtension, X509CertificateGenerator } from '@peculiar/x509';
 
-const NEW_KEY = '-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes';
+const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 
-/** Has openssl write NAME.pem and NAME.key for `ca`, for `server` and `client`, which it signs, and for `stranger`. */
+/** Writes NAME.pem and NAME.key for `ca`, for `server` and `client`, which it signs, and for `stranger`. */
 export async function makeCertificates(folder: string) {
-  const openssl = async (command: string) =>
-    expect(await run(['openssl', ...command.split(' ')], folder)).toMatchObject({ ok: true });
-  for (const name of ['ca', 'stranger']) {
-    await openssl(`req -x509 ${NEW_KEY} -subj /CN=${name} -keyout ${name}.key -out ${name}.pem`);
+  async function issue(name: string, issuer?) {
+    const { publicKey, privateKey } = await crypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
+    const certificate = await X509CertificateGenerator.create({
+      subject: `CN=${name}`,
+      issuer: `CN=${issuer?.name ?? name}`,
+      publicKey,
+      signingKey: issuer?.privateKey ?? privateKey,
+      signingAlgorithm: ALGORITHM,
+      extensions: [
+        issuer
+          ? new SubjectAlternativeNameExtension([{ type: 'ip', value: '127.0.0.1' }])
+          : new BasicConstraintsExtension(true, undefined, true),
+      ],
+    });
+    const cert = Buffer.from(certificate.toString('pem'));
+    const key = Buffer.from(KeyObject.from(privateKey).export({ type: 'pkcs8', format: 'pem' }));
+    writeFileSync(join(folder, `${name}.pem`), cert);
+    writeFileSync(join(folder, `${name}.key`), key);
+    return { name, privateKey, pair: { cert, key } };
   }
-  writeFileSync(join(folder, 'extensions'), 'subjectAltName=IP:127.0.0.1\n');
-  for (const [serial, name] of ['server', 'client'].entries()) {
-    await openssl(`req ${NEW_KEY} -subj /CN=${name} -keyout ${name}.key -out request`);
-    await openssl(
-      `x509 -req -in request -CA ca.pem -CAkey ca.key -set_serial ${serial + 1} -extfile extensions -out ${name}.pem`,
-    );
-  }
-  const read = (file: string) => readFileSync(join(folder, file));
-  const pair = (name: string) => ({ cert: read(`${name}.pem`), key: read(`${name}.key`) });
-  return { ca: read('ca.pem'), server: pair('server'), client: pair('client'), stranger: pair('stranger') };
+  const ca = await issue('ca');
+  const [server, client, stranger] = [await issue('server', ca), await issue('client', ca), await issue('stranger')];
+  return { ca: ca.pair.cert, server: server.pair, client: client.pair, stranger: stranger.pair };
 }
