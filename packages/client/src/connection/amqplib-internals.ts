@@ -1,20 +1,28 @@
 // All that the client uses of amqplib beyond its documented API. package.json holds amqplib to one minor version for it.
 import type { Socket } from 'node:net';
-import type { PassThrough } from 'node:stream';
 import type { Channel, ChannelModel } from 'amqplib';
 import { ignore } from '../support/async.js';
 import type { PublishFields } from './wire.js';
+
+interface FrameSink {
+  write(frames: Buffer): boolean;
+  end(): void;
+}
+
+interface ChannelSlot {
+  channel: { onBufferDrain(): void };
+  buffer: FrameSink;
+}
 
 interface InnerConnection {
   stream: Socket;
   frameMax: number;
   sendMessage(channel: number, method: number, fields: object, kind: number, properties: object, body: Buffer): boolean;
-  channels: { buffer: PassThrough }[];
-  freeChannels: { set(index: number): void; clear(index: number): void };
+  channels: (ChannelSlot | null)[];
+  freshChannel(...parameters: unknown[]): number;
 }
 
 interface InnerChannel {
-  ch: number;
   connection: InnerConnection;
   rpc(method: number, fields: object, reply: number): Promise<unknown>;
   sendMessage(fields: PublishFields, properties: PublishFields, body: Buffer): boolean;
@@ -22,31 +30,44 @@ interface InnerChannel {
 
 const inner = (channel: Channel): InnerChannel => channel as unknown as InnerChannel;
 
-/** amqplib writes each message and each ack by itself. This joins all that it writes in one go into one system call. */
-export function coalesceWrites(model: ChannelModel): void {
-  const socket = (model.connection as unknown as InnerConnection).stream;
-  const write = socket.write.bind(socket) as (chunk: Buffer) => boolean;
-  const uncork = (): void => socket.uncork();
-  socket.write = (chunk: Buffer): boolean => {
-    if (!socket.writableCorked) {
-      socket.cork();
-      process.nextTick(uncork);
-    }
-    return write(chunk);
-  };
-}
+/** With this much gathered it is written at once, so that the broker works while the application goes on. */
+const WRITE_AT_BYTES = 16 * 1024;
 
 /**
- * amqplib reuses a closed channel's number at once, even if its frames still wait for the socket. The broker would
- * then take the old channel's messages for the new one's.
+ * amqplib queues each channel's frames, and writes them one by one in a later turn of the event loop. That leaves the
+ * broker idle meanwhile, and lets a new channel's frames overtake those of a closed one with the same number. This
+ * sends all channels' frames straight to the socket, in order, joined into as few system calls as keep both sides busy.
  */
-export function holdNumberUntilFlushed(channel: Channel): void {
-  const { ch: number, connection } = inner(channel);
-  const buffer = connection.channels[number]?.buffer;
-  channel.once('close', () => {
-    if (!buffer?.readableLength) return;
-    connection.freeChannels.set(number);
-    buffer.once('end', () => connection.freeChannels.clear(number));
+export function writeDirectly(model: ChannelModel): void {
+  const connection = model.connection as unknown as InnerConnection;
+  const { stream: socket, channels, freshChannel } = connection;
+  let gathered = 0;
+  const flush = (): void => {
+    gathered = 0;
+    socket.uncork();
+  };
+  const buffer: FrameSink = {
+    write(frames: Buffer): boolean {
+      if (gathered === 0) {
+        socket.cork();
+        process.nextTick(flush);
+      }
+      const hasRoom = socket.write(frames);
+      gathered += frames.length;
+      if (gathered >= WRITE_AT_BYTES) flush();
+      return hasRoom;
+    },
+    end: ignore,
+  };
+  connection.freshChannel = (...parameters: unknown[]): number => {
+    const number = freshChannel.apply(connection, parameters);
+    const slot = channels[number] as ChannelSlot;
+    slot.buffer.end();
+    slot.buffer = buffer;
+    return number;
+  };
+  socket.on('drain', () => {
+    for (const slot of channels.slice(1)) slot?.channel.onBufferDrain();
   });
 }
 

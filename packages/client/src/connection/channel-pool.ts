@@ -25,8 +25,4 @@ export class ChannelPool {
       else this.lent--;
     }
   }
-
-  async close(): Promise<void> {
-    await Promise.all(this.idle.splice(0).map((channel) => channel.close()));
-  }
 }

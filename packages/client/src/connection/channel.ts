@@ -6,7 +6,7 @@ import type { Binding } from '../topology/binding.js';
 import type { Arguments } from '../topology/declarable.js';
 import type { Exchange } from '../topology/exchange.js';
 import type { Queue } from '../topology/queue.js';
-import { callTx, holdNumberUntilFlushed, sendMessage } from './amqplib-internals.js';
+import { callTx, sendMessage } from './amqplib-internals.js';
 import { CONNECTION_LOST, refusalIn } from './refusal.js';
 import { type Publication, toFields, toMessage, toTable } from './wire.js';
 
@@ -38,7 +38,6 @@ export class Channel {
   private readonly settled = { fields: { deliveryTag: 0 } } as RawMessage;
 
   constructor(private readonly raw: RawChannel) {
-    holdNumberUntilFlushed(raw);
     raw.on('error', (error: Error) => {
       this.failure ??= refusalIn(error);
     });
@@ -135,7 +134,7 @@ export class Channel {
     if (this.open) this.raw.reject(this.settled, requeue);
   }
 
-  /** Returns false once the channel's write buffer is full. */
+  /** Returns false once the connection's write buffer is full. */
   publish(publication: Publication): boolean {
     try {
       return sendMessage(this.raw, toFields(publication), publication.message.body);

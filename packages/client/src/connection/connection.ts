@@ -4,7 +4,7 @@ import type { ClientSettings } from '../options/types.js';
 import { ignore, onAbort } from '../support/async.js';
 import { goodbyeTimeout, within } from '../support/time.js';
 import type { Address } from './address.js';
-import { coalesceWrites } from './amqplib-internals.js';
+import { writeDirectly } from './amqplib-internals.js';
 import { Channel } from './channel.js';
 import { ChannelPool } from './channel-pool.js';
 import { CONNECTION_LOST, connectFailure, refusalIn } from './refusal.js';
@@ -26,7 +26,7 @@ export class Connection {
     readonly address: Address,
     private readonly settings: ClientSettings,
   ) {
-    coalesceWrites(model);
+    writeDirectly(model);
     model.on('error', ignore);
     this.closed = new Promise((resolve) => {
       model.once('close', (error?: Error) => {
@@ -116,11 +116,7 @@ export class Connection {
 
   async close(deadline: number = Number.POSITIVE_INFINITY): Promise<void> {
     if (!this.open) return;
-    // The connection's own frames overtake those that wait in a channel, such as a last ack.
-    await within(
-      goodbyeTimeout(deadline),
-      Promise.all([this.pool.close(), this.getters.close()]).then(() => this.model.close()),
-    );
+    await within(goodbyeTimeout(deadline), this.model.close());
     if (this.open) this.socket.abort();
     await this.closed;
   }
