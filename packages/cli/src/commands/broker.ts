@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { Broker, type BrokerLogger, type BrokerOptions, type Limits, type TlsOptions } from '#broker';
 import { examples } from '../help.js';
@@ -73,6 +74,8 @@ export function register(program: Command): void {
 }
 
 async function serve(flags: Flags): Promise<void> {
+  // Freed in the background, large bodies count as live for long enough to set off one full collection after another.
+  setFlagsFromString('--no-concurrent-array-buffer-sweeping');
   // Listening from the start lets a signal during a long recovery end in a clean stop too.
   const stopped = signalled();
   const broker = await Broker.start(await brokerOptions(flags));
