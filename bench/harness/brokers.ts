@@ -5,7 +5,8 @@ import { startRabbit } from '../../test/rabbitmq/launcher/index.js';
 import { freePort } from '../../test/rabbitmq/launcher/ports.js';
 import { Tethered } from '../../test/rabbitmq/launcher/process.js';
 
-export type BrokerKind = 'bundled' | 'rabbitmq';
+/** `bundled` has a data directory, and `memory` is the bundled broker without one. */
+export type BrokerKind = 'bundled' | 'memory' | 'rabbitmq';
 
 export interface BrokerOptions {
   /** The bundled broker's data directory, which is then the caller's to delete. Default: a new one. */
@@ -39,7 +40,7 @@ export async function startBroker(
   nodeArgs: string[],
   options: BrokerOptions = {},
 ): Promise<BrokerProcess> {
-  if (kind === 'bundled') return startBundled(nodeArgs, options);
+  if (kind !== 'rabbitmq') return startBundled(nodeArgs, options, kind === 'memory');
   const node = await startRabbit({ erlangFlags: '' });
   return new BrokerProcess(
     node.url,
@@ -51,7 +52,7 @@ export async function startBroker(
   );
 }
 
-async function startBundled(nodeArgs: string[], options: BrokerOptions): Promise<BrokerProcess> {
+async function startBundled(nodeArgs: string[], options: BrokerOptions, inMemory: boolean): Promise<BrokerProcess> {
   const dataDir = options.dataDir ?? mkdtempSync(join(tmpdir(), 'springhare-bench-'));
   const [port, management, stomp, webStomp] = await Promise.all([freePort(), freePort(), freePort(), freePort()]);
   const flags = {
@@ -59,9 +60,9 @@ async function startBundled(nodeArgs: string[], options: BrokerOptions): Promise
     'management-port': management,
     'stomp-port': stomp,
     'web-stomp-port': webStomp,
-    'data-dir': dataDir,
   };
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+  args.push(inMemory ? '--memory' : `--data-dir=${dataDir}`);
   const server = new Tethered([process.execPath, ...nodeArgs, 'dist/cli/src/main.js', 'broker', ...args]);
   const close = async (): Promise<void> => {
     await server.end('SIGTERM');

@@ -21,9 +21,9 @@ const PEERS: Record<string, Library> = {
   '@nestjs/microservices': 'nest',
   'rabbitmq-client': 'rabbitmq-client',
 };
-const BROKER_NAMES = { bundled: 'Bundled broker', rabbitmq: 'RabbitMQ' };
+const BROKER_NAMES = { bundled: 'Bundled broker', memory: 'Bundled broker in memory', rabbitmq: 'RabbitMQ' };
 /** Enough for each run to last about a second or more. */
-const MESSAGES = { bundled: 150_000, rabbitmq: 50_000 };
+const MESSAGES = { bundled: 150_000, memory: 150_000, rabbitmq: 50_000 };
 
 function role(bench: Bench): Remote<typeof Roles> {
   return bench.worker(new URL('./roles.js', import.meta.url));
@@ -83,7 +83,7 @@ function row(name: string, ratio: number, load: Load, kind: BrokerKind, options:
 function rowsOn(kind: BrokerKind): Row[] {
   // RabbitMQ limits every library, so there it is enough to be no slower.
   const on = (name: string, ratio: number, load: Load, options: Options = {}): Row =>
-    row(`${BROKER_NAMES[kind]}: ${name}`, kind === 'bundled' ? ratio : 1, load, kind, options);
+    row(`${BROKER_NAMES[kind]}: ${name}`, kind === 'rabbitmq' ? 1 : ratio, load, kind, options);
   return [
     on('consume into class instances', 2, consume, { typed: true }),
     on('consume plain JSON', 1.5, consume),
@@ -100,6 +100,8 @@ export default {
   title: 'The framework against its peers, with a 220-byte order (CPU is that of the measured client)',
   rows: [
     ...rowsOn('bundled'),
+    // With a data directory, a sender with 256 in flight spends much of its time waiting for the flush.
+    ...rowsOn('memory').filter(({ name }) => name.includes('batched')),
     ...rowsOn('rabbitmq'),
     row(
       'Send and consume: ours on its broker, peers on RabbitMQ',
