@@ -30,7 +30,10 @@ class Tail {
   private output!: ReadableStreamDefaultController<Uint8Array>;
   private timer: NodeJS.Timeout | undefined;
   private shownThisSecond = 0;
-  private skipped = 0;
+  /** The exchange's count of publishes, up to which each has been shown or reported as skipped. */
+  private accountedFor = 0;
+  private unsent = '';
+  private sending: NodeJS.Immediate | undefined;
 
   constructor(
     private readonly call: Call,
@@ -43,6 +46,7 @@ class Tail {
 
   start(output: ReadableStreamDefaultController<Uint8Array>): void {
     this.output = output;
+    this.accountedFor = this.exchange.publishIn;
     this.exchange.taps.add(this.tap);
     this.timer = setInterval(() => this.everySecond(), 1000).unref();
     this.write({ type: 'open' });
@@ -51,18 +55,21 @@ class Tail {
   cancel(): void {
     this.exchange.taps.delete(this.tap);
     clearInterval(this.timer);
+    clearImmediate(this.sending);
   }
 
   private get readerKeepsUp(): boolean {
-    return (this.output.desiredSize ?? 0) > 0;
+    return (this.output.desiredSize ?? 0) > this.unsent.length;
   }
 
   private readonly tap = (message: Message): void => {
     if (this.shownThisSecond >= this.maxRate || !this.readerKeepsUp) {
-      this.skipped++;
+      // For the rest of the second, publishers pay nothing.
+      this.exchange.taps.delete(this.tap);
       return;
     }
     this.shownThisSecond++;
+    this.accountedFor++;
     const { model } = this.exchange.vhost;
     // This runs inside somebody's publish, which must not fail for a tail's sake.
     model.guarded(() =>
@@ -72,17 +79,28 @@ class Tail {
 
   private everySecond(): void {
     this.shownThisSecond = 0;
-    if (this.skipped > 0 && this.readerKeepsUp) {
-      this.write({ type: 'skipped', count: this.skipped });
-      this.skipped = 0;
+    const skipped = this.exchange.publishIn - this.accountedFor;
+    if (this.readerKeepsUp) {
+      if (skipped > 0) this.write({ type: 'skipped', count: skipped });
+      this.accountedFor += skipped;
+      this.exchange.taps.add(this.tap);
     }
     const hungUp = this.call.request.socket.destroyed || this.call.request.method === 'HEAD';
     if (!hungUp && !this.exchange.deleted && this.stillAllowed()) return;
     this.cancel();
+    this.send();
     this.output.close();
   }
 
   private write(line: object): void {
-    this.output.enqueue(Buffer.from(`${JSON.stringify(line)}\n`));
+    this.unsent += `${JSON.stringify(line)}\n`;
+    this.sending ??= setImmediate(() => this.send());
+  }
+
+  /** One write for a turn's lines, since each costs a system call here and a wake-up for the reader. */
+  private send(): void {
+    if (this.unsent) this.output.enqueue(Buffer.from(this.unsent));
+    this.unsent = '';
+    this.sending = undefined;
   }
 }
