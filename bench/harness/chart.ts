@@ -34,18 +34,18 @@ export function chart(results: readonly Result[]): string {
       return side && { value: Math.max(side.median, 0) / longest, label: { show: true, position: 'right', formatter } };
     }),
   });
-  const drawing = init(null, null, { renderer: 'svg', ssr: true, width: 1000, height: rows.length * ROW_HEIGHT + 20 });
+  const drawing = init(null, null, { renderer: 'svg', ssr: true, width: 1100, height: rows.length * ROW_HEIGHT + 20 });
   drawing.setOption({
     animation: false,
     backgroundColor: '#fff',
     textStyle: { fontFamily: 'sans-serif' },
-    grid: { left: 300, right: 330, top: 10, bottom: 10 },
+    grid: { left: 400, right: 330, top: 10, bottom: 10 },
     xAxis: { show: false, max: 1 },
     yAxis: {
       type: 'category',
       inverse: true,
       data: results.map(({ name, better }) => (better === 'lower' ? `${name} (less is better)` : name)),
-      axisLabel: { width: 280, overflow: 'break', interval: 0, color: '#222' },
+      axisLabel: { width: 330, overflow: 'break', interval: 0, color: '#222' },
     },
     series: [series(0, '#d9692a'), series(1, '#9aa5b1')],
   });

@@ -78,7 +78,8 @@ function calls(queues: number): Row[] {
   ];
 }
 
-const ROUNDS = 3;
+/** Single rounds differ by a tenth, so it takes many to tell a few percent. */
+const ROUNDS = 14;
 /** Whole polling periods, so that each round has the same number of polls. */
 const ROUND = 2000;
 
@@ -111,12 +112,13 @@ const openConsole: Row = {
       await watched(rate);
       let [alone, withConsole] = [0, 0];
       for (let round = 0; round < ROUNDS; round++) {
-        alone += await rate();
+        if (round % 2 === 0) alone += await rate();
         withConsole += await watched(rate);
+        if (round % 2 === 1) alone += await rate();
       }
       const cpuBefore = broker.cpuSeconds();
-      await watched(() => setTimeout(ROUNDS * ROUND));
-      const cpu = (broker.cpuSeconds() - cpuBefore) / ((ROUNDS * ROUND) / 1000);
+      await watched(() => setTimeout(2 * ROUND));
+      const cpu = (broker.cpuSeconds() - cpuBefore) / ((2 * ROUND) / 1000);
       await generator.finish();
       return { value: 100 * (1 - withConsole / alone), 'CPU of an idle broker with the console open': 100 * cpu };
     },
