@@ -203,3 +203,12 @@ test.skipIf(onRabbitmq3)('refuses a message over 16 MiB', async () => {
     'channel.close 406 PRECONDITION_FAILED - message size 16777217 is larger than configured max size 16777216',
   );
 });
+
+test('leaves it to the client to hang up after close-ok', async () => {
+  const [wire, later] = [session.socket(), session.socket()];
+  await wire.handshake();
+  expect(await wire.call(0, 'connection.close', { replyCode: 200 })).toMatchObject({ name: 'connection.close-ok' });
+  // An end that came with the answer has arrived by the time that another handshake is done.
+  await later.handshake();
+  expect(wire.socket.readableEnded).toBe(false);
+});

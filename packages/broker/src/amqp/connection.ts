@@ -282,16 +282,21 @@ export class Connection implements FrameHandler {
     else if (method === Method.connectionClose) this.afterConfirms(() => this.acknowledgeClose());
   }
 
+  /** As on RabbitMQ, the client hangs up. Go's would report an error if the socket ended before it had read this. */
   private acknowledgeClose(): void {
     this.sendMethod(0, Method.connectionCloseOk);
-    this.end();
+    this.fallSilent();
   }
 
   private end(): void {
+    this.fallSilent();
+    this.socket.end();
+  }
+
+  private fallSilent(): void {
     this.state = 'ended';
     this.allowClosingTime();
     this.outbox.flush();
-    this.socket.end();
   }
 
   private allowClosingTime(): void {
