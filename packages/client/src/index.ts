@@ -1,13 +1,11 @@
 // The rest is for Springhare's other packages.
-export { asSent } from './arrival.js';
 export { addressesOf } from './connection/address.js';
 export type { Channel } from './connection/channel.js';
 export { readHeaderAs } from './conversion/header.js';
-export { TypeRegistry, typeIdOf } from './conversion/index.js';
+export { typeIdOf } from './conversion/index.js';
 export { ClassPlan } from './conversion/json/class-plan.js';
 export { delayLadder, LadderTopology } from './delay/ladder-topology.js';
 export { hasCode, messageOf } from './errors.js';
-export { TopicPattern } from './listener/topic-pattern.js';
 export type { LogMethod } from './logger.js';
 export * as optionKinds from './options/kinds.js';
 export {
@@ -15,7 +13,6 @@ export {
   readOption,
   refuseUnknownKeys,
   resolveClientOptions,
-  resolveListenerOptions,
 } from './options/resolve.js';
 export { CLIENT_SCHEMA, LISTENER_SCHEMA, type OptionSchema, OptionSpec } from './options/schema.js';
 export type { ClientSettings } from './options/types.js';
