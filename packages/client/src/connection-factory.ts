@@ -46,14 +46,14 @@ export class ConnectionFactory {
   }
 
   private async shutDown(deadline: number): Promise<void> {
-    const { listeners, buffers, outbox, requester, publisherLink, consumerLink } = this.core;
+    const { listeners, buffers, sender, requester, publisherLink, consumerLink } = this.core;
     this.core.closing = true;
     const timeLeft = (): number => deadline - performance.now();
     await Promise.all([...listeners].map((listener) => listener.stop(timeLeft())));
     for (const buffer of buffers) void buffer.flush();
-    await within(timeLeft(), outbox.pending.activity.idle());
+    await within(timeLeft(), sender.pending.activity.idle());
     requester.close();
-    outbox.close();
+    sender.close();
     await Promise.all([publisherLink.close(deadline), consumerLink.close(deadline)]);
   }
 }

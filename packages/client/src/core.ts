@@ -9,7 +9,7 @@ import { consoleLogger, type Logger, withFallback } from './logger.js';
 import { resolveClientOptions } from './options/resolve.js';
 import type { ClientOptions, ClientSettings } from './options/types.js';
 import { Parking } from './parking/parking.js';
-import { Outbox } from './sending/outbox.js';
+import { Sender } from './sending/sender.js';
 import { type Clock, systemClock } from './support/time.js';
 import { Requester } from './template/requester.js';
 import { Transactions } from './template/transaction.js';
@@ -30,7 +30,7 @@ export class Core {
   readonly consumerLink: Link;
   readonly publisherLink: Link;
   readonly delayer: Delayer;
-  readonly outbox: Outbox;
+  readonly sender: Sender;
   readonly parking: Parking;
   readonly requester: Requester;
   readonly transactions: Transactions;
@@ -58,9 +58,9 @@ export class Core {
     // A send that overtook the declarations after a restart of the broker would be refused.
     this.publisherLink = new Link('publisher', this, (_, signal) => this.consumerLink.ready(signal));
     this.delayer = new Delayer(settings.delayPrefix, this.consumerLink, this.topology, this.clock);
-    this.outbox = new Outbox(this.publisherLink, this.delayer, settings);
+    this.sender = new Sender(this.publisherLink, this.delayer, settings);
     this.parking = new Parking(this);
-    this.requester = new Requester(this.outbox);
+    this.requester = new Requester(this.sender);
     this.transactions = new Transactions(this);
   }
 

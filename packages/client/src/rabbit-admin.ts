@@ -22,7 +22,7 @@ export class RabbitAdmin {
 
   constructor(connectionFactory: ConnectionFactory) {
     this.core = connectionFactory.core;
-    this.#parked = new ParkedMessages(this.core.consumerLink, this.core.outbox, this.core.parking);
+    this.#parked = new ParkedMessages(this.core.consumerLink, this.core.sender, this.core.parking);
   }
 
   /** Declares the topology or, with the option `declare: false`, only its exclusive queues and their bindings. */

@@ -25,7 +25,7 @@ export class Watched {
 
   /** What the client is doing that will end without the test's help, or should. */
   get busy(): string[] {
-    const { outbox, publisherLink } = this.core;
+    const { sender, publisherLink } = this.core;
     const { name, connectionFactory } = this.connection;
     const connecting = connectionFactory.status
       .filter(({ state }) => state === 'connecting')
@@ -37,7 +37,7 @@ export class Watched {
       return state === 'running' || state === 'parking-failed' ? [] : `listener ${id} is starting or stopping`;
     });
     // A send that is handed over is counted once more until its confirm. What is left waits for a batch or a reply.
-    const pending = publisherLink.blocked === undefined ? outbox.pending.activity.count - this.#handedOver : 0;
+    const pending = publisherLink.blocked === undefined ? sender.pending.activity.count - this.#handedOver : 0;
     const sending =
       pending > 0 ? [`connection ${name} has unfinished sends, receives or transactions: ${pending}`] : [];
     return [...connecting, ...working, ...sending];

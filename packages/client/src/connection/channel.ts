@@ -21,6 +21,7 @@ export interface ConsumeOptions {
   noAck?: boolean;
   exclusive?: boolean;
   priority?: number;
+  arguments?: Arguments;
 }
 
 export interface PublishObserver {
@@ -132,6 +133,12 @@ export class Channel {
   reject(tag: number, requeue: boolean): void {
     this.settled.fields.deliveryTag = tag;
     if (this.open) this.raw.reject(this.settled, requeue);
+  }
+
+  /** Puts a message back. Unlike a reject, from RabbitMQ 4.3 this does not count toward a delivery limit. */
+  requeue(tag: number): void {
+    this.settled.fields.deliveryTag = tag;
+    if (this.open) this.raw.nack(this.settled, false, true);
   }
 
   /** Returns false once the connection's write buffer is full. */

@@ -20,7 +20,7 @@ export class Replier {
   }
 
   private send(inReplyTo: Message, address: string, message: Message, payload: unknown): Promise<void> {
-    const { outbox, interceptors } = this.core;
+    const { sender, interceptors } = this.core;
     const { properties } = message;
     // A caller that has gone away is no failure of the handler.
     const direct = address.startsWith(DIRECT_REPLY_TO);
@@ -31,7 +31,7 @@ export class Replier {
     if (direct) properties.persistent = false;
     const { exchange, routingKey } = parseReplyAddress(address);
     const context = { exchange, routingKey, message, mandatory: !direct, payload, inReplyTo };
-    const send = (): Promise<void> => outbox.send(outbox.createSend(context));
+    const send = (): Promise<void> => sender.send(sender.createSend(context));
     return interceptors.length === 0 ? send() : aroundSend(interceptors, context, send);
   }
 }

@@ -139,7 +139,7 @@ export class Settler {
     sent?: () => void,
   ): Promise<void> {
     try {
-      await this.core.outbox.sendBack(delivery.message, delay, attempts);
+      await this.core.sender.sendBack(delivery.message, delay, attempts);
     } catch (failure) {
       const { listenerId } = this;
       this.core.logger.warn({ err: failure, listenerId }, `Could not retry through the broker: ${messageOf(failure)}`);

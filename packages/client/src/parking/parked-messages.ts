@@ -3,7 +3,7 @@ import type { Channel } from '../connection/channel.js';
 import type { Link } from '../connection/link.js';
 import { hasCode } from '../errors.js';
 import type { Message, MessageHeaders } from '../message.js';
-import type { Outbox } from '../sending/outbox.js';
+import type { Sender } from '../sending/sender.js';
 import {
   EXCEPTION_MESSAGE,
   EXCEPTION_STACKTRACE,
@@ -63,7 +63,7 @@ function describeParked(message: Message): ParkedMessage {
 export class ParkedMessages {
   constructor(
     private readonly link: Link,
-    private readonly outbox: Outbox,
+    private readonly sender: Sender,
     private readonly parking: Parking,
   ) {}
 
@@ -97,7 +97,7 @@ export class ParkedMessages {
         options,
       )) {
         const target = origin ?? (queue.endsWith(PARKED_SUFFIX) ? queue.slice(0, -PARKED_SUFFIX.length) : queue);
-        const sent = this.outbox.sendToQueue(target, withoutFailure(message, exchange, routingKey)).then(() => {
+        const sent = this.sender.sendToQueue(target, withoutFailure(message, exchange, routingKey)).then(() => {
           channel.ack(message.properties.deliveryTag as number);
           replayed++;
           options.onProgress?.(replayed, total);

@@ -4,8 +4,8 @@ import { hasCode, messageOf } from '../errors.js';
 import type { MessageFailureEvent, RabbitEvents } from '../events.js';
 import type { Logger } from '../logger.js';
 import type { Message } from '../message.js';
-import type { Outbox } from '../sending/outbox.js';
 import { UNROUTABLE } from '../sending/send-errors.js';
+import type { Sender } from '../sending/sender.js';
 import { MAX_NAME_BYTES } from '../topology/declarable.js';
 import { declare } from '../topology/declare.js';
 import { ANONYMOUS_PREFIX, Queue } from '../topology/queue.js';
@@ -45,7 +45,7 @@ export interface Parkable {
 export interface ParkingContext {
   readonly consumerLink: Link;
   readonly topology: TopologyRegistry;
-  readonly outbox: Outbox;
+  readonly sender: Sender;
   readonly events: RabbitEvents;
   readonly logger: Logger;
 }
@@ -85,16 +85,16 @@ export class Parking {
   }
 
   private async store(copy: Message, queue: string): Promise<void> {
-    const { outbox, consumerLink, topology } = this.context;
+    const { sender, consumerLink, topology } = this.context;
     const name = this.queueNameFor(queue);
     try {
-      await outbox.sendToQueue(name, copy);
+      await sender.sendToQueue(name, copy);
     } catch (error) {
       if (!hasCode(error, UNROUTABLE)) throw error;
       await consumerLink.run((connection) =>
         declare(connection, parkingQueue(queue, topology.queue(queue), connection.majorVersion)),
       );
-      await outbox.sendToQueue(name, copy);
+      await sender.sendToQueue(name, copy);
     }
   }
 

@@ -5,10 +5,10 @@ import type { Publication } from '../connection/wire.js';
 import { type AmqpError, BrokerError, hasCode } from '../errors.js';
 import { isPromise } from '../support/async.js';
 import { Fifo } from '../support/fifo.js';
+import { AcceptedSends } from './accepted-sends.js';
 import { ConfirmWindow } from './confirm-window.js';
 import type { PendingSends, Send } from './send.js';
 import { refusedError, timeoutError } from './send-errors.js';
-import { TrackRecord } from './track-record.js';
 
 /** For sends that belong to the channel they went out on, as requests do. These are never sent twice. */
 export interface ChannelOwner {
@@ -19,7 +19,7 @@ export interface ChannelOwner {
 /** Writes sends to a confirm channel, in order, and settles each when the broker has answered or its time is up. */
 export class Publisher {
   private readonly waiting = new Fifo<Send>();
-  private readonly record = new TrackRecord();
+  private readonly accepted = new AcceptedSends();
   /** Exchanges found missing, and the deadline of a send made at that moment. Earlier sends need not ask again. */
   private readonly missing = new Map<string, { refusal: BrokerError; upTo: number }>();
   private window = new ConfirmWindow();
@@ -95,7 +95,7 @@ export class Publisher {
 
   /** Returns false if the send has to wait for confirms first. */
   private write(channel: Channel, send: Send, publication: Publication): boolean {
-    const risky = send.deadline <= this.suspectsUpTo || !this.record.covers(publication);
+    const risky = send.deadline <= this.suspectsUpTo || !this.accepted.covers(publication);
     const missing = risky ? this.missing.get(publication.exchange) : undefined;
     if (missing && send.deadline <= missing.upTo) {
       send.fail(refusedError(publication, missing.refusal));
@@ -135,7 +135,7 @@ export class Publisher {
       confirmed: (tag: number, multiple: boolean, accepted: boolean): void => {
         window.confirm(tag, multiple, accepted);
         if (this.alone && window.size === 0) {
-          this.record.add(this.alone);
+          this.accepted.add(this.alone);
           this.alone = undefined;
         }
         this.pump();
@@ -165,7 +165,7 @@ export class Publisher {
 
   /** The broker does not say which message it refused. Where several were in flight, each goes again, alone. */
   private blame(unconfirmed: readonly Send[], refusal: BrokerError): void {
-    for (const send of unconfirmed) if (send.prepared) this.record.forget(send.prepared.exchange);
+    for (const send of unconfirmed) if (send.prepared) this.accepted.forget(send.prepared.exchange);
     const [culprit] = unconfirmed;
     if (unconfirmed.length > 1) this.suspectsUpTo = (unconfirmed.at(-1) as Send).deadline;
     if (unconfirmed.length > 1 || !culprit?.prepared) return;

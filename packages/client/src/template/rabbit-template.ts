@@ -121,16 +121,16 @@ export class RabbitTemplate extends AmqpTemplate {
 
   /** The last step of a send that is not part of a transaction. */
   protected transmit(outgoing: Outgoing, options: SendOptions): Promise<void> {
-    const { outbox } = this.core;
-    const send = outbox.createSend(outgoing, options.compression ?? this.defaults.compression, outgoing.uniqueId);
+    const { sender } = this.core;
+    const send = sender.createSend(outgoing, options.compression ?? this.defaults.compression, outgoing.uniqueId);
     if (options.signal) send.abortOn(options.signal);
-    return outbox.send(send);
+    return sender.send(send);
   }
 
   private readonly deliver: Deliver = (outgoing: Outgoing, options: SendOptions): Promise<void> => {
     const transaction = this.core.transactions.current;
     if (!transaction) return this.transmit(outgoing, options);
-    return transaction.hold(this.core.outbox.createSend(outgoing, options.compression ?? this.defaults.compression));
+    return transaction.hold(this.core.sender.createSend(outgoing, options.compression ?? this.defaults.compression));
   };
 
   private async request(outgoing: Outgoing, options: RequestOptions): Promise<Message> {
@@ -169,8 +169,8 @@ export class RabbitTemplate extends AmqpTemplate {
 
   private dispatch(outgoing: Outgoing, options: SendOptions, deliver: Deliver): Promise<void> {
     if (!options.postProcessor && this.core.interceptors.length === 0) return deliver(outgoing, options);
-    const { outbox, transactions } = this.core;
-    const sent = outbox.pending.activity.track(this.passThroughHooks(outgoing, options, deliver));
+    const { sender, transactions } = this.core;
+    const sent = sender.pending.activity.track(this.passThroughHooks(outgoing, options, deliver));
     return transactions.current?.approaching.track(sent) ?? sent;
   }
 

@@ -82,7 +82,7 @@ export class Receiver {
     const deadline = performance.now() + timeout;
     for (let empty = 1; ; empty++) {
       if (signal?.aborted) throw abortedError(signal);
-      const taken = await this.core.outbox.pending.activity.track(this.takeOne(queue, take, signal));
+      const taken = await this.core.sender.pending.activity.track(this.takeOne(queue, take, signal));
       const timeLeft = deadline - performance.now();
       if (taken || !(timeLeft > 0)) return taken ? taken.value : null;
       await pause(Math.min(backoffInterval(POLLING, empty), timeLeft), signal);

@@ -5,10 +5,10 @@ import type { Publication } from '../connection/wire.js';
 import { AmqpError } from '../errors.js';
 import type { Message } from '../message.js';
 import { DIRECT_REPLY_TO } from '../reply.js';
-import type { Outbox } from '../sending/outbox.js';
 import type { ChannelOwner, Publisher } from '../sending/publisher.js';
 import { abortedError, type Send } from '../sending/send.js';
 import { describeDestination } from '../sending/send-errors.js';
+import type { Sender } from '../sending/sender.js';
 import { onAbort } from '../support/async.js';
 import { LONGEST_TIMER } from '../support/time.js';
 import type { SendOptions } from './send-options.js';
@@ -27,8 +27,8 @@ class Line implements ChannelOwner {
   readonly requests = new Map<string, Request>();
   readonly publisher: Publisher;
 
-  constructor(outbox: Outbox) {
-    this.publisher = outbox.openPublisher(this);
+  constructor(sender: Sender) {
+    this.publisher = sender.openPublisher(this);
   }
 
   async opened(channel: Channel): Promise<void> {
@@ -48,7 +48,7 @@ export class Requester {
   private readonly lines = new Map<string, Line>();
   private closed = false;
 
-  constructor(private readonly outbox: Outbox) {}
+  constructor(private readonly sender: Sender) {}
 
   async request(publication: Publication, timeout: number, { signal, compression }: SendOptions): Promise<Message> {
     if (this.closed) throw closedError();
@@ -64,7 +64,7 @@ export class Requester {
     // A request dies with its connection, so the broker's disk would keep it for nobody.
     properties.persistent ??= false;
 
-    const send = this.outbox.createSend(publication, compression);
+    const send = this.sender.createSend(publication, compression);
     let request!: Request;
     const reply = new Promise<Message>((resolve, reject) => {
       request = { send, resolve, reject };
@@ -79,7 +79,7 @@ export class Requester {
     const timer = setTimeout(timeUp, Math.min(timeout, LONGEST_TIMER));
     const detach = onAbort(signal, () => request.reject(abortedError(signal as AbortSignal)));
     line.requests.set(id, request);
-    this.outbox.pending.activity.begin();
+    this.sender.pending.activity.begin();
     line.publisher.enqueue(send).catch(request.reject);
     try {
       return await reply;
@@ -89,7 +89,7 @@ export class Requester {
       clearTimeout(timer);
       detach();
       line.requests.delete(id);
-      this.outbox.pending.activity.end();
+      this.sender.pending.activity.end();
     }
   }
 
@@ -105,9 +105,9 @@ export class Requester {
       if (this.lines.size < MAX_IDLE_LINES) break;
       if (other.requests.size > 0) continue;
       this.lines.delete(name);
-      this.outbox.closePublisher(other.publisher);
+      this.sender.closePublisher(other.publisher);
     }
-    line = new Line(this.outbox);
+    line = new Line(this.sender);
     this.lines.set(exchange, line);
     return line;
   }

@@ -5,9 +5,9 @@ import { CONNECTION_LOST, explained } from '../connection/refusal.js';
 import type { Publication } from '../connection/wire.js';
 import { AmqpError, hasCode } from '../errors.js';
 import type { ClientSettings } from '../options/types.js';
-import type { Outbox } from '../sending/outbox.js';
 import type { Send } from '../sending/send.js';
 import { UNROUTABLE, unroutableError } from '../sending/send-errors.js';
+import type { Sender } from '../sending/sender.js';
 import { Activity } from '../support/activity.js';
 import { ignore } from '../support/async.js';
 import { within } from '../support/time.js';
@@ -15,7 +15,7 @@ import { within } from '../support/time.js';
 interface TransactionContext {
   readonly publisherLink: Link;
   readonly consumerLink: Link;
-  readonly outbox: Outbox;
+  readonly sender: Sender;
   readonly settings: ClientSettings;
 }
 
@@ -38,7 +38,7 @@ export class Transaction {
   constructor(private readonly context: TransactionContext) {}
 
   hold(send: Send): Promise<void> {
-    if (!send.admitTo(this.context.outbox.pending)) return send.done;
+    if (!send.admitTo(this.context.sender.pending)) return send.done;
     send.done.catch(ignore);
     this.sends.push(send);
     return Promise.resolve();
@@ -136,7 +136,7 @@ export class Transactions {
   async run<T>(work: () => T | Promise<T>, separate: boolean = false): Promise<T> {
     if (this.current && !separate) return work();
     const transaction = new Transaction(this.context);
-    const { activity } = this.context.outbox.pending;
+    const { activity } = this.context.sender.pending;
     this.running++;
     activity.begin();
     try {

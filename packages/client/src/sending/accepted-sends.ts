@@ -9,7 +9,7 @@ const SAFE_BODY_BYTES = 1024 * 1024;
  * oversized body by closing the channel, which leaves every unconfirmed message in doubt. So a message that is the
  * first of its kind travels alone.
  */
-export class TrackRecord {
+export class AcceptedSends {
   private readonly exchanges = new Set<string>();
   private userId: string | undefined;
   private bodyBytes = SAFE_BODY_BYTES;

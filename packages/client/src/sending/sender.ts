@@ -9,7 +9,7 @@ import { type ChannelOwner, Publisher } from './publisher.js';
 import { PendingSends, type Preparation, Send } from './send.js';
 
 /** Where every outgoing message is handed in. */
-export class Outbox {
+export class Sender {
   readonly pending: PendingSends;
   private readonly publishers = new Set<Publisher>();
   private readonly prompt: Publisher;
