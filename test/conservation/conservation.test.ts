@@ -1,0 +1,31 @@
+import { afterAll, beforeAll, test } from 'vitest';
+import { rabbitmqVersion } from '../support/target.js';
+import { play } from './play/play.js';
+import { report, wholeJournal } from './report.js';
+import { situationOf } from './situation/situation.js';
+import { bundledStage } from './stage/bundled.js';
+import { rabbitStage, startNode } from './stage/rabbitmq.js';
+
+const { env } = process;
+const realTime = rabbitmqVersion !== undefined;
+const firstSeed = Number(env.CONSERVATION_SEED ?? 1);
+const count = Number(env.CONSERVATION_COUNT ?? (env.CONSERVATION_SEED ? 1 : realTime ? 20 : 150));
+const without = env.CONSERVATION_WITHOUT?.split(',');
+
+let node;
+beforeAll(async () => {
+  if (realTime) node = await startNode();
+});
+afterAll(() => node?.close());
+
+const openStage = (situation, activity) =>
+  node ? rabbitStage(node, situation, activity) : bundledStage(situation, activity);
+const seeds = Array.from({ length: count }, (_, index) => firstSeed + index);
+
+// A simulated clock moves when the whole process is still, so those situations take turns.
+test.for(seeds)('messages are conserved with seed %i', { concurrent: realTime }, async (seed, { expect }) => {
+  const situation = situationOf(seed, realTime, without);
+  const ledger = await play(situation, openStage);
+  if (env.CONSERVATION_JOURNAL) console.log(wholeJournal(ledger));
+  if (ledger.faults.size > 0) expect.fail(report(situation, ledger));
+});

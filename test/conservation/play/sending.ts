@@ -1,0 +1,24 @@
+import { BatchingRabbitTemplate, RabbitTemplate } from 'springhare';
+import { EXCHANGE, KEY } from '../situation/queue.js';
+import { messageFor } from './content.js';
+
+/** Sends the next messages. What a sender learns after its death does not count. */
+export function sendNext(world, sender: { factory; gone?: boolean }, count: number): Promise<unknown> {
+  const { situation, ledger } = world;
+  const { factory } = sender;
+  const template = situation.messages.packed
+    ? new BatchingRabbitTemplate(factory, { size: 5 })
+    : new RabbitTemplate(factory);
+  const accounts = ledger.accounts.slice(world.sent, world.sent + count);
+  world.sent += count;
+  return Promise.all(
+    accounts.map(async (account) => {
+      account.send = 'unknown';
+      const failure = await template.send(EXCHANGE, KEY, messageFor(situation, account)).catch((error) => error);
+      if (sender.gone) return;
+      account.send = failure ? 'refused' : 'resolved';
+      ledger.note(failure ? `its send rejects with ${failure.code}` : 'its send resolves', [account.id]);
+      ledger.progress();
+    }),
+  );
+}

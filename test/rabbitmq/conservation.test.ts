@@ -1,0 +1,1 @@
+import '../conservation/conservation.test.js';
