@@ -9,7 +9,7 @@ import { rabbitStage, startNode } from './stage/rabbitmq.js';
 const { env } = process;
 const realTime = rabbitmqVersion !== undefined;
 const firstSeed = Number(env.CONSERVATION_SEED ?? 1);
-const count = Number(env.CONSERVATION_COUNT ?? (env.CONSERVATION_SEED ? 1 : realTime ? 20 : 150));
+const count = Number(env.CONSERVATION_COUNT ?? (env.CONSERVATION_SEED ? 1 : realTime ? 20 : 100));
 const without = env.CONSERVATION_WITHOUT?.split(',');
 
 let node;

@@ -82,8 +82,8 @@ export const EVENTS = {
 
   async list({ operator }: World, { times }) {
     for (let count = 0; count < times; count++) {
-      await operator.list();
-      await operator.listDeadLetters();
+      const seen = [...(await operator.list()), ...(await operator.listDeadLetters())];
+      if (seen.length === 0) return;
     }
   },
 

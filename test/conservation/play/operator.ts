@@ -56,10 +56,10 @@ export class Operator {
   }
 
   /** Where looking at a dead-letter queue would harm it, a refusal is in order. */
-  async listDeadLetters(): Promise<void> {
-    if (!hasDeadQueue(this.world.situation)) return;
+  async listDeadLetters(): Promise<Account[]> {
+    if (!hasDeadQueue(this.world.situation)) return [];
     const listed = await this.admin.listParked(QUEUE, { from: DEAD_QUEUE, limit: ALL }).catch(() => []);
-    for (const parked of listed) this.seeParked(parked);
+    return listed.flatMap((parked) => this.seeParked(parked));
   }
 
   /** Puts the fault of every parked message right, and replays it. A full queue may refuse that. */
@@ -113,14 +113,17 @@ export class Operator {
   /** By consuming, since a quorum queue with a single active consumer refuses a get. */
   private async bodiesIn(queue: string): Promise<Buffer[]> {
     const { stage } = this.world;
+    let info = await this.admin.getQueueInfo(queue);
+    // RabbitMQ may take a moment to see that the last consumer has gone, and to take its messages back.
+    for (let looks = 0; looks < 100 && info!.consumerCount > 0; looks++) {
+      await stage.until(() => false, 50);
+      info = await this.admin.getQueueInfo(queue);
+    }
+    const { messageCount } = info!;
+    if (messageCount === 0) return [];
     const connection = await connect(stage.url, { noDelay: true });
     const channel = await connection.createChannel();
     const bodies: Buffer[] = [];
-    // RabbitMQ may take a moment to see that the last consumer has gone, and to take its messages back.
-    for (let looks = 0; looks < 100 && (await channel.checkQueue(queue)).consumerCount > 0; looks++) {
-      await stage.until(() => false, 50);
-    }
-    const { messageCount } = await channel.checkQueue(queue);
     await channel.consume(queue, (message) => message && bodies.push(message.content), { noAck: true });
     await stage.until(() => bodies.length >= messageCount, 10_000);
     await connection.close();

@@ -1,4 +1,5 @@
 import { decodeHeader, decodeMethod, FrameType } from '../../support/wire/frames.js';
+import { methodById } from '../../support/wire/methods.js';
 import { idsIn } from './content.js';
 
 const COUNT_HEADER = 'x-delivery-count';
@@ -32,6 +33,9 @@ const TOLD = {
   'queue.delete': ({ queue }) => queue,
 };
 
+const READ_FROM_BROKER = ['basic.deliver', 'basic.get-ok', 'channel.open-ok', 'channel.close'];
+const methodOf = (payload: Buffer) => methodById.get(payload.readUInt32BE())!.name;
+
 /** Reads one connection's frames, to know what the client holds without asking the client or the broker. */
 export class ConnectionTap {
   readonly held = new Set<Delivery>();
@@ -46,6 +50,7 @@ export class ConnectionTap {
     const [channel, payload] = [frame.readUInt16BE(1), frame.subarray(7, -1)];
     const delivery = this.arriving.get(channel);
     if (frame[0] === FrameType.method) {
+      if (!READ_FROM_BROKER.includes(methodOf(payload))) return;
       const { name, fields } = decodeMethod(payload);
       if (name === 'channel.close') this.drop(fields.replyText.slice(0, 70), channel);
       if (name === 'channel.open-ok') this.closing.delete(channel);
@@ -71,7 +76,7 @@ export class ConnectionTap {
       this.observer.published(idsIn(payload), this.leaving.get(channel)!);
       this.leaving.delete(channel);
     }
-    if (frame[0] !== FrameType.method) return;
+    if (frame[0] !== FrameType.method || methodOf(payload).startsWith('connection.')) return;
     const { name, fields } = decodeMethod(payload);
     if (name === 'basic.publish') this.leaving.set(channel, `${fields.exchange}/${fields.routingKey}`);
     else if (name === 'basic.ack') this.settle(channel, fields, 'acked');

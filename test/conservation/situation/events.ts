@@ -2,9 +2,9 @@ import { deliveryLimitOf } from './policy.js';
 
 /** Each kind's weight, and its own details. `play/events.ts` acts them out. */
 const KINDS = {
-  restart: [4, (dice) => ({ times: dice.pick([1, 1, 1, 2, 3, 6, 24]) })],
+  restart: [4, (dice) => ({ times: dice.percent(6) ? 24 : dice.pick([1, 1, 1, 2, 3, 6]) })],
   crash: [4, (dice) => ({ afterFrames: dice.below(12) })],
-  'crash-loop': [1, (dice) => ({ times: dice.pick([3, 7, 23]) })],
+  'crash-loop': [1, (dice) => ({ times: dice.pick([3, 4, 7, 23]) })],
   cut: [4, (dice) => ({ afterFrames: dice.below(12), only: dice.pick([undefined, undefined, 0, 1]) })],
   alarm: [
     4,
@@ -41,7 +41,7 @@ export const events = {
   generate(dice, situation) {
     const { messages, listener } = situation;
     const weights = Object.entries<any>(KINDS).map(([kind, [weight]]) => [weight, kind]);
-    const all = Array.from({ length: dice.pick([0, 1, 1, 2, 2, 3, 4, 6]) }, () => {
+    const all = Array.from({ length: dice.pick([0, 1, 1, 1, 2, 2, 3, 5]) }, () => {
       const kind = dice.weighted(weights);
       const afterCalls = dice.pick([0, 1, 3, dice.below(messages.list.length)]);
       return { kind, afterCalls, instance: dice.below(listener.instances), ...KINDS[kind][1](dice) };

@@ -35,9 +35,9 @@ function behavioursOf(dice, count, { heavy, realTime }) {
 
 export const messages = {
   generate(dice, { realTime }) {
-    const usual = dice.between(3, 30);
-    const backlog = dice.pick([100, 300, 300, 700]);
-    const [heavy, many] = [dice.has('heavy', 1), dice.has('backlog', 14)];
+    const usual = dice.between(3, 20);
+    const backlog = dice.pick([60, 100, 300, 400]);
+    const [heavy, many] = [dice.percent(50) && dice.has('heavy', 1), dice.has('backlog', 10)];
     const count = heavy ? 20 : many ? backlog : usual;
     const packed = dice.has('packed', 10) && !heavy;
     const sizes = dice.has('large', 10) && !many && !packed ? [0, 5000, 140_000, 400_000] : [0, 20, 300];

@@ -36,8 +36,9 @@ export async function bundledStage({ queue, policy }, activity: Activity): Promi
     for (let still = 0, last; still < STILL_TURNS || waitsInRealTime(); ) {
       if (interrupted()) return true;
       if (performance.now() - began > RESTLESS_AFTER) throw new Error('The traffic never comes to rest.');
+      const frames = activity.frames();
       await nextTurn();
-      const reading = sockets.reading();
+      const reading = activity.frames() === frames ? sockets.reading() : undefined;
       still = reading !== undefined && reading === last ? still + 1 : 0;
       last = reading;
     }
