@@ -4,7 +4,7 @@ const MOST_AHEAD = 320;
 const MOST_BYTES = 128 * 2 ** 20;
 
 /** Runs at each delivery, on what the wire shows that a process has not acknowledged. */
-export function checkHeld({ situation, ledger, alarm }, process): void {
+export function checkHeld({ situation, ledger }, process): void {
   const { prefetch, concurrency = 1, batch } = situation.listener.options;
   const atWork = concurrency * (batch?.size ?? 1);
   const mostCount = prefetch ?? atWork + MOST_AHEAD;
@@ -12,7 +12,9 @@ export function checkHeld({ situation, ledger, alarm }, process): void {
   if (process.heldCount <= mostCount && process.heldBytes <= mostBytes) return;
 
   // Failed messages that an alarm keeps from being parked must not stop the rest, so they come on top.
-  const counted = process.held.filter(({ ids }) => !(alarm.ever && ids.some((id) => ledger.accounts[id].failures > 0)));
+  const counted = process.held.filter(
+    ({ ids }) => !(ledger.alarms > 0 && ids.some((id) => ledger.accounts[id].failures > 0)),
+  );
   if (counted.length > mostCount) ledger.fault(STUCK, `A process held more than ${mostCount} messages`);
   if (counted.reduce((sum, { bytes }) => sum + bytes, 0) > mostBytes) {
     ledger.fault(STUCK, `A process held more than ${Math.round(mostBytes / 2 ** 20)} MiB`);

@@ -10,7 +10,7 @@ export function onlyTheGuiltyAreParked({ situation, ledger, settled }): void {
   const mostKills = MOST_KILLS[instances];
   ledger.forbid(BLAMED, `Killed the process more than ${mostKills} times`, ({ kills }) => kills > mostKills);
 
-  const commitsInDoubt = options.transacted && ledger.interruptions > 0;
+  const commitsInDoubt = options.transacted && ledger.interruptions + ledger.alarms > 0;
   const isExcused = (account) =>
     account.indefensible || (commitsInDoubt && account.parkings.every((reason) => /commit/i.test(reason)));
   const isWronged = (account) =>

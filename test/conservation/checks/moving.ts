@@ -51,6 +51,13 @@ export function watchHealth(world): void {
   });
 }
 
+export async function checkHealthRecovers(world): Promise<void> {
+  const complaints = () => world.alive.flatMap(({ complaint }) => complaint ?? []);
+  if (!(await world.until(() => complaints().length === 0, patienceFor(world.situation)))) {
+    world.ledger.fault(STUCK, `All was done, and health still said ${complaints().join(', ')}`);
+  }
+}
+
 export async function checkAlarmIsShown(world): Promise<void> {
   const hidesIt = ({ proxy, complaint }) => !complaint && [...proxy.lines].some(({ blocked }) => blocked);
   if (!(await world.until(() => !world.alive.some(hidesIt), 200))) {

@@ -53,6 +53,7 @@ export class Ledger {
   /** Cuts, and stops that did not wait for the work in hand. */
   interruptions = 0;
   restarts = 0;
+  alarms = 0;
   lastProgress: number;
   private readonly began: number;
 

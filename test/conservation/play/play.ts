@@ -1,5 +1,5 @@
 import { CHECKS } from '../checks/index.js';
-import { isAtRest, patienceFor, watchHealth } from '../checks/moving.js';
+import { checkHealthRecovers, isAtRest, patienceFor, watchHealth } from '../checks/moving.js';
 import { longestRetryWait } from '../situation/listener.js';
 import { anyThat } from '../situation/messages.js';
 import type { Activity, Stage } from '../stage/stage.js';
@@ -44,10 +44,11 @@ async function act(world: World): Promise<void> {
   const settled = await settle(world);
   const complaints = world.alive.map(({ name, complaint }) => `${name} says ${complaint ?? 'all is well'}`);
   ledger.note(`${settled ? 'all has settled' : 'nothing moves any more'}: ${complaints.join(', ')}`);
+  if (settled) await checkHealthRecovers(world);
   await world.stopAll();
   // What waits in the broker for a retry comes back to the queue, where it can be counted.
-  if (!settled || anyThat(situation.messages, 'requeues')) {
-    await world.stage.until(() => false, Math.max(1000, 2 * longestRetryWait(situation)));
+  if (situation.listener.options.retry?.blocking === false || anyThat(situation.messages, 'requeues')) {
+    await world.stage.until(() => false, 500 + longestRetryWait(situation));
   }
   const census = await operator.census();
   for (const check of CHECKS) check({ situation, ledger, census, settled });

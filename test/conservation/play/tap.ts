@@ -60,7 +60,7 @@ export class ConnectionTap {
     } else if (delivery && frame[0] === FrameType.header) {
       delivery.bytes = Number(payload.readBigUInt64BE(4));
       if (payload.includes(COUNT_HEADER))
-        delivery.returns = Number(decodeHeader(payload).properties.headers[COUNT_HEADER] ?? 0);
+        delivery.returns = Number(decodeHeader(payload).properties.headers[COUNT_HEADER]?.value ?? 0);
     } else if (delivery && frame[0] === FrameType.body) {
       this.arriving.delete(channel);
       delivery.ids = idsIn(payload);

@@ -12,7 +12,7 @@ export class World implements Activity {
   operator!: Operator;
   /** The latest life of each instance. */
   readonly processes: Process[] = [];
-  readonly alarm = { raised: false, acted: false, ever: false };
+  readonly alarm = { raised: false, acted: false };
   readonly closings: Promise<unknown>[] = [];
   /** It is in a loop that will not end, so every wait ends at once. */
   abandoned = false;
@@ -73,7 +73,8 @@ export class World implements Activity {
 
   setAlarm(raised: boolean): void {
     this.ledger.note(raised ? 'the alarm is raised' : 'the alarm is over');
-    Object.assign(this.alarm, { raised, ever: true });
+    this.alarm.raised = raised;
+    if (raised) this.ledger.alarms++;
     this.stage.setAlarm?.(raised);
     if (!raised) for (const { proxy } of this.alive) for (const line of proxy.lines) line.unblock();
   }
