@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { defineConfig, type Plugin } from 'vite';
+import { defaultClientConditions, defineConfig, type Plugin } from 'vite';
 
 // Vite's own list of licences misses the fonts and what only the worker imports.
 const BUNDLED = [
@@ -26,6 +26,7 @@ const licences: Plugin = {
 export default defineConfig({
   base: './',
   plugins: [licences],
+  resolve: { conditions: ['springhare-source', ...defaultClientConditions] },
   build: {
     outDir: '../../dist/console',
     emptyOutDir: true,

@@ -48,13 +48,14 @@ function breaches(folder: string, breaks: (found: Import) => boolean): string[] 
 }
 
 const mayImport = {
+  conventions: [],
   context: [],
-  client: [],
-  broker: [],
-  console: [],
-  boot: ['context', 'client', 'broker'],
-  testing: ['boot', 'context', 'client', 'broker'],
-  cli: ['boot', 'context', 'client', 'broker'],
+  client: ['conventions'],
+  broker: ['conventions'],
+  console: ['conventions'],
+  boot: ['conventions', 'context', 'client', 'broker'],
+  testing: ['conventions', 'boot', 'context', 'client', 'broker'],
+  cli: ['conventions', 'boot', 'context', 'client', 'broker'],
 };
 
 test('imports between packages run one way', () => {
@@ -68,6 +69,10 @@ test('a package reaches another only through its entry point', () => {
   const around = ({ file, target }: Import) =>
     libraryOf(target) === manifest.name || (target.startsWith('packages/') && packageOf(target) !== packageOf(file));
   expect(breaches('packages/', around)).toEqual([]);
+});
+
+test('the conventions import nothing, so that a browser can load them', () => {
+  expect(breaches('packages/conventions/', ({ target }) => !target.startsWith('packages/conventions/'))).toEqual([]);
 });
 
 test("only the client's connection folder imports amqplib", () => {

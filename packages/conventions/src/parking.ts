@@ -1,0 +1,72 @@
+// Spring's names, and a stored format: parked messages wait in users' brokers under them.
+export const EXCEPTION_MESSAGE = 'x-exception-message';
+export const EXCEPTION_STACKTRACE = 'x-exception-stacktrace';
+export const ORIGINAL_EXCHANGE = 'x-original-exchange';
+export const ORIGINAL_ROUTING_KEY = 'x-original-routingKey';
+export const ORIGINAL_QUEUE = 'x-original-queue';
+
+/** A table on the copies that the client makes of a received message. */
+export const COPY_HEADER = 'springhare-copy';
+
+export const PARKED_SUFFIX = '.parked';
+/** For queues that cannot have a parking queue of their own. */
+export const SHARED_PARKING_QUEUE = `springhare${PARKED_SUFFIX}`;
+
+/** A replayed message starts afresh. On the default exchange, `CC` would send copies to queues of those names. */
+export const REMOVED_ON_REPLAY: readonly string[] = [
+  EXCEPTION_MESSAGE,
+  EXCEPTION_STACKTRACE,
+  ORIGINAL_QUEUE,
+  COPY_HEADER,
+  'x-delivery-count',
+  'CC',
+];
+
+/** What a parked or dead-lettered message says about its failure. */
+export interface ParkedFailure {
+  /** Where it failed. Absent if the message does not say. */
+  queue: string | undefined;
+  /** Where it was first published. */
+  exchange: string;
+  routingKey: string;
+  /** What the failure said or, for a dead-lettered message, the broker's reason. */
+  error: string | undefined;
+  stack: string | undefined;
+}
+
+type PlainHeaders = Readonly<Record<string, unknown>>;
+
+const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+const first = (value: unknown): unknown => (Array.isArray(value) ? value[0] : undefined);
+
+/** Any client can write these headers, so one of the wrong type counts as absent. */
+export function describeFailure(headers: PlainHeaders, receivedExchange = '', receivedRoutingKey = ''): ParkedFailure {
+  const death = (first(headers['x-death']) ?? {}) as PlainHeaders;
+  return {
+    queue: text(headers[ORIGINAL_QUEUE]) ?? text(death.queue),
+    exchange: text(headers[ORIGINAL_EXCHANGE]) ?? text(death.exchange) ?? receivedExchange,
+    routingKey: text(headers[ORIGINAL_ROUTING_KEY]) ?? text(first(death['routing-keys'])) ?? receivedRoutingKey,
+    error: text(headers[EXCEPTION_MESSAGE]) ?? text(death.reason),
+    stack: text(headers[EXCEPTION_STACKTRACE]),
+  };
+}
+
+export function isParkingQueue(name: string): boolean {
+  return name.endsWith(PARKED_SUFFIX);
+}
+
+/** The one queue whose failures a parking queue holds. The shared one has none, and nor has any other queue. */
+export function queueServedBy(parkingQueue: string): string | undefined {
+  if (!isParkingQueue(parkingQueue) || parkingQueue === SHARED_PARKING_QUEUE) return undefined;
+  return parkingQueue.slice(0, -PARKED_SUFFIX.length);
+}
+
+/** The queue that a replay sends a message to, or `undefined` if neither it nor the queue that holds it says. */
+export function replayTarget(failure: Pick<ParkedFailure, 'queue'>, heldIn: string): string | undefined {
+  return failure.queue ?? queueServedBy(heldIn);
+}
+
+/** The headers that a replay sets. It goes straight to the queue, so the first exchange and key ride along. */
+export function addedOnReplay(failure: Pick<ParkedFailure, 'exchange' | 'routingKey'>): Record<string, string> {
+  return { [ORIGINAL_EXCHANGE]: failure.exchange, [ORIGINAL_ROUTING_KEY]: failure.routingKey };
+}
