@@ -22,13 +22,42 @@ it('lists parking queues, and their messages with the errors', async () => {
 
 it('replays one message to its own queue alone, without the failure', async () => {
   await park('a');
-  await park('b', { CC: ['sibling'] });
+  await park('b', { CC: ['sibling'], 'x-delivery-count': 3, 'springhare-copy': { attempts: 3 } });
   await api.queue('sibling');
   await api.post('/bindings/~/e/amq.fanout/q/sibling');
   expect(await replay({ ids: [(await parked())[1].id] })).toEqual({ replayed: 1, failed: 0, reasons: [] });
   expect((await api.take('q')).map((message) => message.properties)).toEqual([{ message_id: 'b', headers: origin }]);
   expect(await api.take('sibling')).toEqual([]);
   expect(await parked()).toMatchObject([{ payload: 'a', redelivered: false }]);
+});
+
+it('lists and replays a dead letter with its first exchange and key', async () => {
+  await api.queue('dead');
+  await api.queue('source', { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'dead' });
+  await api.post('/bindings/~/e/amq.fanout/q/source');
+  await api.publish('amq.fanout', 'placed', 'a');
+  await api.take('source', { ackmode: 'reject_requeue_false' });
+  expect((await api.read('/springhare/parked/~/dead')).items).toMatchObject([
+    { error: 'rejected', original_queue: 'source', original_exchange: 'amq.fanout', original_routing_key: 'placed' },
+  ]);
+  expect((await api.post('/springhare/parked/~/dead/replay', { all: true })).body).toMatchObject({ replayed: 1 });
+  expect(await api.take('source')).toMatchObject([{ payload: 'a', properties: { headers: origin } }]);
+});
+
+it("replays a message that names no queue by its parking queue's name, if that tells", async () => {
+  const channel = await (await api.connect()).createConfirmChannel();
+  await api.queue('springhare.parked');
+  for (const queue of ['q.parked', 'springhare.parked']) {
+    channel.sendToQueue(queue, Buffer.from('a'), { headers: { 'x-original-queue': Buffer.from('bytes') } });
+  }
+  await channel.waitForConfirms();
+  expect(await replay({ all: true })).toMatchObject({ replayed: 1 });
+  expect(await api.take('q')).toMatchObject([{ payload: 'a' }]);
+  expect((await api.post('/springhare/parked/~/springhare.parked/replay', { all: true })).body).toEqual({
+    replayed: 0,
+    failed: 1,
+    reasons: ['a message does not say which queue it failed on'],
+  });
 });
 
 it('keeps what it cannot replay, and says why', async () => {

@@ -1,4 +1,5 @@
 import { AppWindow, CircleParking, Clock, type IconNode, Layers, Split } from 'lucide';
+import { isParkingQueue, queueServedBy } from '#conventions';
 import type { Binding, Topology, Trace } from '../api/types.js';
 import { exchangeHref, href, queueHref } from '../state/route.js';
 import { compact, exchangeName, exchangeType, fieldValue, plural, rate } from '../text/format.js';
@@ -101,10 +102,11 @@ function addQueue(graph: GraphBuilder, vhost: string, queue: Topology['queues'][
   const { name, rate_in, rate_out, consumers, dead_letter_exchange } = queue;
   const depth = queue.messages_ready + queue.messages_unacknowledged;
   const figure = compact(depth);
-  if (name.endsWith('.parked')) {
+  if (isParkingQueue(name)) {
     const link = href(['parked'], { vhost, queue: name });
     graph.queue(name, { figure, link, detail: 'parked messages', icon: CircleParking, tone: depth ? 'bad' : 'plain' });
-    graph.connect(`queue:${name.slice(0, -'.parked'.length)}`, `queue:${name}`, '', 'fallback');
+    const served = queueServedBy(name);
+    if (served !== undefined) graph.connect(`queue:${served}`, `queue:${name}`, '', 'fallback');
   } else {
     const atRest = consumers ? 'idle' : 'no consumer';
     graph.queue(name, { figure, detail: rate_in || rate_out ? `in ${rate(rate_in)} · out ${rate(rate_out)}` : atRest });

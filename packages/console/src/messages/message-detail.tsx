@@ -1,6 +1,7 @@
 import { Copy, Route } from 'lucide';
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { EXCEPTION_STACKTRACE, ORIGINAL_EXCHANGE, ORIGINAL_ROUTING_KEY } from '#conventions';
 import type { Message } from '../api/types.js';
 import { href } from '../state/route.js';
 import { printFields } from '../text/fields.js';
@@ -16,9 +17,9 @@ export const BODY_LIMIT = 50_000;
 /** A parked message is traced as it was first published. */
 export function traceHref(vhost: string, message: Message): string {
   const {
-    'x-original-exchange': exchange = message.exchange,
-    'x-original-routingKey': key = message.routing_key,
-    'x-exception-stacktrace': _stack,
+    [ORIGINAL_EXCHANGE]: exchange = message.exchange,
+    [ORIGINAL_ROUTING_KEY]: key = message.routing_key,
+    [EXCEPTION_STACKTRACE]: _stack,
     ...headers
   } = message.properties.headers ?? {};
   return href(['trace'], { vhost, exchange: String(exchange), key: String(key), headers: printFields(headers) });
@@ -71,7 +72,7 @@ function Body({ message }: { message: Message }): VNode {
 
 export function MessageDetail({ vhost, message }: { vhost: string; message: Message }): VNode {
   const { headers, ...properties } = message.properties;
-  const { 'x-exception-stacktrace': stack, ...otherHeaders } = headers ?? {};
+  const { [EXCEPTION_STACKTRACE]: stack, ...otherHeaders } = headers ?? {};
   return (
     <div class="message-detail">
       <Body message={message} />

@@ -1,6 +1,7 @@
 import { CircleCheck, RotateCcw } from 'lucide';
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { PARKED_SUFFIX } from '#conventions';
 import { change } from '../api/client.js';
 import { type Polled, usePoll } from '../api/poll.js';
 import type { Message, Named } from '../api/types.js';
@@ -112,7 +113,7 @@ function ParkingLot({ vhost, queues }: { vhost: string; queues: ParkingQueue[] }
             </a>
           ))}
         {occupied.length > LISTED_QUEUES && (
-          <a href={href(['queues'], { name: '.parked' })}>All {count(occupied.length)} queues</a>
+          <a href={href(['queues'], { name: PARKED_SUFFIX })}>All {count(occupied.length)} queues</a>
         )}
       </nav>
       {chosen && <ParkedMessages key={chosen} vhost={vhost} queue={chosen} />}

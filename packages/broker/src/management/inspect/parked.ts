@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
+import { isParkingQueue, replayTarget } from '#conventions';
 import type { Entry } from '../../model/entry.js';
 import { BrokerError } from '../../model/errors.js';
-import { textOf } from '../../model/fields.js';
-import { Message } from '../../model/message.js';
+import type { Message } from '../../model/message.js';
 import type { Queue } from '../../model/queue/queue.js';
 import type { Channel } from '../../model/session/channel.js';
 import type { Api } from '../http/api.js';
@@ -10,14 +10,10 @@ import type { Body } from '../http/body.js';
 import type { Call } from '../http/call.js';
 import { ApiError, badRequest } from '../http/errors.js';
 import { browse, readableQueue } from './browser.js';
+import { failureOf, replayCopy } from './parked-message.js';
 import { idOf, seqOf } from './reading.js';
 
 const PATH = '/api/springhare/parked/:vhost';
-const ERROR = 'x-exception-message';
-const STACKTRACE = 'x-exception-stacktrace';
-const ORIGINAL_QUEUE = 'x-original-queue';
-/** On the default exchange, `CC` would send copies to queues of those names. */
-const DROPPED_HEADERS = [ERROR, STACKTRACE, ORIGINAL_QUEUE, 'CC'];
 
 const BATCH = 5000;
 const BATCH_BYTES = 32 * 2 ** 20;
@@ -29,17 +25,22 @@ export function parkedRoutes(api: Api): void {
 
   api.get(PATH, (call) =>
     [...call.vhost().queues.values()]
-      .filter(({ name }) => name.endsWith('.parked'))
+      .filter(({ name }) => isParkingQueue(name))
       .sort((a, b) => (a.name < b.name ? -1 : 1))
       .map(({ name, messageCount }) => ({ name, messages: messageCount })),
   );
   api.get(`${PATH}/:queue`, (call) =>
-    browse(call, (queue, entry, { headers }) => ({
-      id: idOf(queue, entry),
-      error: textOf(headers.get(ERROR)) ?? null,
-      stacktrace: textOf(headers.get(STACKTRACE)) ?? null,
-      original_queue: textOf(headers.get(ORIGINAL_QUEUE)) ?? null,
-    })),
+    browse(call, (queue, entry, message) => {
+      const failure = failureOf(message);
+      return {
+        id: idOf(queue, entry),
+        error: failure.error ?? null,
+        stacktrace: failure.stack ?? null,
+        original_queue: failure.queue ?? null,
+        original_exchange: failure.exchange,
+        original_routing_key: failure.routingKey,
+      };
+    }),
   );
   api.post(`${PATH}/:queue/discard`, async (call) => {
     const body = await call.body();
@@ -78,7 +79,7 @@ async function replay(call: Call, queue: Queue, body: Body): Promise<object> {
     if (batch.length === 0) break;
     const sent = new Set<Entry>();
     for (const { entry, message } of batch) {
-      const problem = sendBack(channel, message);
+      const problem = sendBack(channel, message, queue);
       (problem ? failed : sent).add(entry);
       if (problem && reasons.size < MAX_REASONS) reasons.add(problem);
     }
@@ -104,20 +105,20 @@ function nextBatch(queue: Queue, wanted: (entry: Entry) => boolean): { entry: En
 }
 
 /** Returns why the message could not be sent, or `undefined` when its queue has it. */
-function sendBack(channel: Channel, parked: Message): string | undefined {
+function sendBack(channel: Channel, parked: Message, heldIn: Queue): string | undefined {
   const { session } = channel;
-  const { properties, headers: parkedHeaders } = parked;
-  parked.forgetProperties();
-  const target = textOf(parkedHeaders.get(ORIGINAL_QUEUE));
-  if (target === undefined) return `a message has no ${ORIGINAL_QUEUE} header`;
-  if (!session.vhost.queues.has(target)) return `queue '${target}' no longer exists`;
-  if (!session.mayPublish()) return `publishers are blocked: ${[...session.model.alarms.values()].join(', ')}`;
-  const headers = new Map([...parkedHeaders].filter(([name]) => !DROPPED_HEADERS.includes(name)));
   try {
-    const result = channel.publish(Message.of('', target, { ...properties, headers, userId: undefined }, parked.body));
+    const failure = failureOf(parked);
+    const target = replayTarget(failure, heldIn.name);
+    if (target === undefined) return 'a message does not say which queue it failed on';
+    if (!session.vhost.queues.has(target)) return `queue '${target}' no longer exists`;
+    if (!session.mayPublish()) return `publishers are blocked: ${[...session.model.alarms.values()].join(', ')}`;
+    const result = channel.publish(replayCopy(parked, failure, target));
     return result === 'routed' ? undefined : `queue '${target}' is full`;
   } catch (error) {
     if (error instanceof BrokerError) return error.reason;
     throw error;
+  } finally {
+    parked.forgetProperties();
   }
 }
