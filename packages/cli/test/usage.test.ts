@@ -69,9 +69,10 @@ describe('addresses', () => {
 it('reads sizes and times with their units', () => {
   expect([bytes('16MiB'), bytes('2 kb'), milliseconds('1.5s'), milliseconds('250')]).toEqual([
     2 ** 24,
-    2000,
+    2048,
     1500,
     250,
   ]);
+  expect(() => bytes('-1MB')).toThrow('Write it like');
   expect(() => milliseconds('soon')).toThrow('Write it like');
 });

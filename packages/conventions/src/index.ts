@@ -1,1 +1,2 @@
+export * from './amounts.js';
 export * from './parking.js';

@@ -1,3 +1,4 @@
+import { parseDuration, parseNumber, parseSize } from '#conventions';
 import { LONGEST_TIMER } from '../support/time.js';
 
 /** How to read one kind of option, from code or from the text of a setting. */
@@ -10,14 +11,11 @@ export interface OptionKind {
   read(value: unknown): unknown;
 }
 
-const MILLISECONDS: Record<string, number> = { '': 1, ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const BYTES: Record<string, number> = { '': 1, b: 1, kb: 2 ** 10, mb: 2 ** 20, gb: 2 ** 30 };
-
-function amount(expected: string, units: Record<string, number>, accepts: (value: number) => boolean): OptionKind {
-  const parse = (text: string): number => {
-    const [, digits, unit = ''] = /^([+-]?\d+(?:\.\d+)?)\s*([a-z]*)$/.exec(text.trim().toLowerCase()) ?? [];
-    return Number(digits) * (units[unit.replace(/ib$/, 'b')] ?? Number.NaN);
-  };
+function amount(
+  expected: string,
+  parse: (text: string) => number | undefined,
+  accepts: (value: number) => boolean,
+): OptionKind {
   return {
     expected,
     read(value: unknown): number | undefined {
@@ -29,17 +27,21 @@ function amount(expected: string, units: Record<string, number>, accepts: (value
 
 export function integer(least: number, most: number = Number.MAX_SAFE_INTEGER): OptionKind {
   const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;
-  return amount(`a whole number ${range}`, { '': 1 }, (n) => Number.isInteger(n) && n >= least && n <= most);
+  return amount(`a whole number ${range}`, parseNumber, (n) => Number.isInteger(n) && n >= least && n <= most);
 }
 
-export const factor: OptionKind = amount('a number of at least 1', { '': 1 }, (n) => n >= 1 && Number.isFinite(n));
+export const factor: OptionKind = amount('a number of at least 1', parseNumber, (n) => n >= 1 && Number.isFinite(n));
 
 export function duration(least: number = 0): OptionKind {
   const expected = `a duration from ${least} ms to 24 days, in milliseconds or like "5s"`;
-  return amount(expected, MILLISECONDS, (n) => n >= least && n <= LONGEST_TIMER);
+  return amount(expected, parseDuration, (n) => n >= least && n <= LONGEST_TIMER);
 }
 
-export const size: OptionKind = amount('a size, in bytes or like "16MB"', BYTES, (n) => n >= 1 && Number.isFinite(n));
+export const size: OptionKind = amount(
+  'a size, in bytes or like "16MB"',
+  parseSize,
+  (n) => n >= 1 && Number.isFinite(n),
+);
 
 export const text: OptionKind = {
   expected: 'text',
