@@ -6,8 +6,8 @@ function clockAheadBy(milliseconds: number): Clock {
   const now = (): number => Date.now() + milliseconds;
   return {
     now,
-    schedule(time: number, callback: () => void): () => void {
-      const timer = setTimeout(callback, Math.max(0, time - now()));
+    schedule(delay: number, callback: () => void): () => void {
+      const timer = setTimeout(callback, delay);
       return () => clearTimeout(timer);
     },
   };

@@ -1,8 +1,9 @@
 /// <reference types="node" preserve="true" />
 /// <reference lib="esnext.disposable" preserve="true" />
+
+export type { Clock } from '#conventions';
 export { BrokerStartError } from './bind-port.js';
 export { Broker } from './broker.js';
-export type { Clock } from './model/clock.js';
 export type { BindingDefinition, ExchangeDefinition } from './model/definitions.js';
 export type { ExchangeType, RoutableMessage, Router } from './model/exchanges/exchange-type.js';
 export { type Field, type FieldTable, plainTable, plainValue } from './model/fields.js';

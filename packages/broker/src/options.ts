@@ -1,5 +1,5 @@
 import type { TlsOptions as NodeTlsOptions } from 'node:tls';
-import type { Clock } from './model/clock.js';
+import type { Clock } from '#conventions';
 import type { ExchangeType } from './model/exchanges/exchange-type.js';
 import type { Limits } from './model/limits.js';
 import type { BrokerLogger } from './model/logger.js';
@@ -36,7 +36,7 @@ export interface BrokerOptions extends Partial<Limits> {
   delayedExchange?: boolean;
   /** Exchange types of your own. Default: none. */
   exchangeTypes?: readonly ExchangeType[];
-  /** The source of time for delays, TTLs and the ack timeout. Default: the system's clock. */
+  /** The time that delays, TTLs and the ack timeout follow, but not heartbeats. Default: the system's clock. */
   clock?: Clock;
   /** Default: warnings and errors go to standard error, and nothing else is logged. */
   logger?: BrokerLogger;

@@ -1,2 +1,3 @@
 export * from './amounts.js';
+export * from './clock.js';
 export * from './parking.js';

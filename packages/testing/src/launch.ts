@@ -56,7 +56,7 @@ export async function launchOn(
       url: await venue.urlFor(addressOf(code) ?? name),
       embedded: false,
       declare: stage.isEmpty || merged.declare,
-      clock: timeline.forClient,
+      clock: timeline.clock,
       interceptors: [journal.interceptor(name, delayPrefix), ...(merged.interceptors ?? [])],
       reconnect: code.reconnect ?? RECONNECT,
       shutdownTimeout: code.shutdownTimeout ?? SHUTDOWN_TIMEOUT,

@@ -46,7 +46,7 @@ export class PrivateBrokers implements Venue {
   }
 
   async #start(address: string): Promise<Broker> {
-    const fixed = { host: '127.0.0.1', port: 0, dataDir: undefined, clock: this.timeline.forBroker };
+    const fixed = { host: '127.0.0.1', port: 0, dataDir: undefined, clock: this.timeline.clock };
     const broker = await Broker.start({ logger: ONLY_ERRORS, ...this.options, ...fixed });
     this.#brokers.set(address, broker);
     this.#wires.watch(broker.host, broker.port);

@@ -1,5 +1,4 @@
-import type { Clock as BrokerClock } from '#broker';
-import type { Clock as ClientClock } from '#client';
+import type { Clock } from '#conventions';
 
 interface Deadline {
   readonly due: number;
@@ -10,39 +9,34 @@ interface Deadline {
 export class Timeline {
   now = Date.now();
   /** Latest first, so that the next is taken from the end. Equal ones fire in the order that they were set. */
-  readonly #deadlines: Deadline[] = [];
-  #waking: NodeJS.Immediate | undefined;
+  private readonly deadlines: Deadline[] = [];
+  private waking: NodeJS.Immediate | undefined;
 
-  readonly forBroker: BrokerClock = {
+  readonly clock: Clock = {
     now: (): number => this.now,
-    schedule: (time: number, task: () => void): (() => void) => this.#schedule(time, task),
-  };
-
-  readonly forClient: ClientClock = {
-    now: (): number => this.now,
-    schedule: (delay: number, task: () => void): (() => void) => this.#schedule(this.now + delay, task),
+    schedule: (delay: number, task: () => void): (() => void) => this.schedule(this.now + delay, task),
   };
 
   get nextDue(): number {
-    return this.#deadlines.at(-1)?.due ?? Number.POSITIVE_INFINITY;
+    return this.deadlines.at(-1)?.due ?? Number.POSITIVE_INFINITY;
   }
 
   /** Fires the first deadline that is due. Any others follow, one in each turn of the event loop. */
   fireDue(): void {
-    if (this.nextDue <= this.now) this.#deadlines.pop()?.task();
-    this.#wake();
+    if (this.nextDue <= this.now) this.deadlines.pop()?.task();
+    this.wake();
   }
 
   close(): void {
-    clearImmediate(this.#waking);
-    this.#deadlines.length = 0;
+    clearImmediate(this.waking);
+    this.deadlines.length = 0;
   }
 
-  #schedule(due: number, task: () => void): () => void {
-    const deadlines = this.#deadlines;
+  private schedule(due: number, task: () => void): () => void {
+    const deadlines = this.deadlines;
     const deadline = { due, task };
     deadlines.splice(deadlines.findLastIndex((other) => other.due > due) + 1, 0, deadline);
-    this.#wake();
+    this.wake();
     return (): void => {
       const index = deadlines.lastIndexOf(deadline);
       if (index >= 0) deadlines.splice(index, 1);
@@ -50,10 +44,10 @@ export class Timeline {
   }
 
   /** What is due already needs no time to pass, and so does not wait for the test. */
-  #wake(): void {
+  private wake(): void {
     if (this.nextDue > this.now) return;
-    this.#waking ??= setImmediate(() => {
-      this.#waking = undefined;
+    this.waking ??= setImmediate(() => {
+      this.waking = undefined;
       this.fireDue();
     });
   }

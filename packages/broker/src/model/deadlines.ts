@@ -1,4 +1,4 @@
-import type { Clock } from './clock.js';
+import type { Clock } from '#conventions';
 import { Heap } from './collections/heap.js';
 import type { Turn } from './turn.js';
 
@@ -45,7 +45,13 @@ export class Deadlines {
     if (due >= this.scheduledFor) return;
     this.unschedule?.();
     this.scheduledFor = due;
-    this.unschedule = this.clock.schedule(due, () => this.fire());
+    this.wait();
+  }
+
+  /** A timer can end before its time by `now()`, as Node's do, and a delay must never be early. */
+  private wait(): void {
+    const left = (): number => Math.max(0, this.scheduledFor - this.clock.now());
+    this.unschedule = this.clock.schedule(left(), () => (left() > 0 ? this.wait() : this.fire()));
   }
 
   private fire(): void {

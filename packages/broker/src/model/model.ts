@@ -1,5 +1,5 @@
+import type { Clock } from '#conventions';
 import type { AccessChange, AccessRules } from './access-rules.js';
-import { type Clock, systemClock } from './clock.js';
 import { Deadlines } from './deadlines.js';
 import type { VhostDefinition } from './definitions.js';
 import { BrokerError } from './errors.js';
@@ -16,6 +16,7 @@ import type { Store, TopologyRecord } from './store.js';
 import { Taps } from './taps.js';
 import { Turn } from './turn.js';
 import { Vhost } from './vhost.js';
+import { wallClock } from './wall-clock.js';
 
 const WARN_OF_ALARM_EVERY = 60_000;
 const SHUTDOWN = "broker forced connection closure with reason 'shutdown'";
@@ -67,7 +68,7 @@ export class BrokerModel {
     this.limits = options.limits;
     this.logger = options.logger;
     this.store = options.store;
-    this.clock = options.clock ?? systemClock;
+    this.clock = options.clock ?? wallClock;
     this.exchangeTypes = exchangeTypes(options.exchangeTypes ?? [], options.delayedExchange ?? true);
     this.turn = new Turn(this.clock, (error) => this.report(error));
     this.deadlines = new Deadlines(this.clock, this.turn);

@@ -1,4 +1,4 @@
-import type { Clock } from './clock.js';
+import type { Clock } from '#conventions';
 import { Deque } from './collections/deque.js';
 
 export interface Task {

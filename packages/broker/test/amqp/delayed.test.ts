@@ -100,3 +100,19 @@ test.for([
   const refusal = { code: 406, message: expect.stringContaining(text) };
   await expect(channel.assertExchange('later', DELAYED, { arguments: args })).rejects.toMatchObject(refusal);
 });
+
+test("a delay is not early when the clock's timer is", async () => {
+  let [time, wake] = [Date.now(), () => {}];
+  const schedule = (_delay, task) => {
+    wake = task;
+    return () => {};
+  };
+  const { send, next } = await startDelayed({ clock: { now: () => time, schedule } });
+  await send(300);
+  time += 299;
+  wake();
+  expect(await next()).toBeUndefined();
+  time += 1;
+  wake();
+  expect(await next()).toBeDefined();
+});

@@ -14,8 +14,8 @@ export class ManualClock {
     return this.time;
   }
 
-  schedule(time, callback) {
-    this.call = { time, callback };
+  schedule(delay, callback) {
+    this.call = { time: this.time + delay, callback };
     return () => {
       this.call = undefined;
     };

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import type { Clock } from '../../src/model/clock.js';
+import type { Clock } from '../../src/index.js';
 
 export const FIXTURES = fileURLToPath(new URL('./fixtures/', import.meta.url));
 
@@ -27,8 +27,8 @@ export const PROPERTIES = {
 export function clockAt(time: number): Clock {
   return {
     now: () => time,
-    schedule(due, callback) {
-      const immediate = due <= time ? setImmediate(callback) : undefined;
+    schedule(delay, callback) {
+      const immediate = delay <= 0 ? setImmediate(callback) : undefined;
       return () => clearImmediate(immediate);
     },
   };

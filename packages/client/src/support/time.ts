@@ -1,12 +1,7 @@
+import type { Clock } from '#conventions';
 import { onAbort } from './async.js';
 
-/** The time that retry back-offs, batch timeouts and delays follow. The test kit puts its own in. */
-export interface Clock {
-  /** Milliseconds since any fixed moment. */
-  now(): number;
-  /** Calls `task` after `delay` milliseconds, and returns the function that cancels it. */
-  schedule(delay: number, task: () => void): () => void;
-}
+export type { Clock };
 
 /** Node fires a longer timer at once. */
 export const LONGEST_TIMER = 2 ** 31 - 1;
