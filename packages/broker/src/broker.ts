@@ -1,18 +1,13 @@
+import { brokerConsoleLogger } from '#conventions';
 import { Access } from './access/index.js';
 import { ADAPTERS } from './adapters.js';
 import { listenAmqp, listenAmqps } from './amqp/listen.js';
 import { urlHost } from './bind-port.js';
 import type { Listener, ListenerContext, ListenerProtocol } from './listener.js';
 import { resolveLimits } from './model/limits.js';
-import { type BrokerLogger, escapingLogger } from './model/logger.js';
+import { escapingLogger } from './model/logger.js';
 import { BrokerModel } from './model/model.js';
 import type { BrokerOptions } from './options.js';
-
-const STANDARD_ERROR: BrokerLogger = {
-  info: () => {},
-  warn: (message) => console.warn(`[springhare broker] ${message}`),
-  error: (message) => console.error(`[springhare broker] ${message}`),
-};
 
 interface OpenListener extends Listener {
   readonly protocol: ListenerProtocol;
@@ -40,7 +35,7 @@ export class Broker implements AsyncDisposable {
   /** Resolves once every listener that was asked for accepts connections. If it fails, nothing is left open. */
   static async start(options: BrokerOptions = {}): Promise<Broker> {
     const limits = resolveLimits(options);
-    const logger = escapingLogger(options.logger ?? STANDARD_ERROR);
+    const logger = escapingLogger(options.logger ?? brokerConsoleLogger('warn'));
     const { dataDir } = options;
     const store =
       dataDir === undefined ? undefined : await (await import('./store/index.js')).openStore(dataDir, logger);

@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { printable } from '#conventions';
 import { examples } from './help.js';
-import { note, printable } from './output/print.js';
+import { note } from './output/print.js';
 
 interface CommandModule {
   register(program: Command): void;

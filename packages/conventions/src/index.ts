@@ -1,3 +1,5 @@
 export * from './amounts.js';
 export * from './clock.js';
+export * from './logger.js';
 export * from './parking.js';
+export * from './printable.js';

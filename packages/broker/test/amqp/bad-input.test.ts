@@ -137,7 +137,7 @@ test('a client that does not finish its handshake is dropped', async () => {
 test('a refused login is logged on one line, and without the password', async () => {
   const { wire, log } = await startBroker();
   await (await wire(false)).handshake({ response: '\0eve\n[forged]\0hunter2' });
-  expect(log.warn).toEqual([expect.stringContaining("Login as 'eve\\x0a[forged]' from 127.0.0.1 refused")]);
+  expect(log.warn).toEqual([expect.stringContaining("Login as 'eve\\u000a[forged]' from 127.0.0.1 refused")]);
   expect(JSON.stringify(log)).not.toContain('hunter2');
 });
 

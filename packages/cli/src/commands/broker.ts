@@ -2,9 +2,10 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { Broker, type BrokerLogger, type BrokerOptions, type Limits, type TlsOptions } from '#broker';
+import { Broker, type BrokerOptions, type Limits, type TlsOptions } from '#broker';
+import { brokerConsoleLogger } from '#conventions';
 import { examples } from '../help.js';
-import { note, print } from '../output/print.js';
+import { print } from '../output/print.js';
 import { bytes, milliseconds, repeatable, wholeNumber } from '../parsers.js';
 import { firstFree, managementPortBeside } from '../ports.js';
 
@@ -115,7 +116,7 @@ async function brokerOptions(flags: Flags): Promise<BrokerOptions> {
     webStompPort: flags.webStomp ? await portOf(flags.webStompPort, 15_674) : undefined,
     allowedOrigins: flags.allowOrigin,
     tls: tls && { ...tls, port: await portOf(flags.tlsPort, 5671) },
-    logger: logger(flags.verbose),
+    logger: brokerConsoleLogger(flags.verbose ? 'info' : 'warn'),
   };
 }
 
@@ -123,11 +124,6 @@ function tlsFiles({ tlsCert, tlsKey, tlsCa, tlsPort }: Flags): TlsOptions | unde
   if ((tlsCert ?? tlsKey ?? tlsCa ?? tlsPort) === undefined) return undefined;
   if (!tlsCert || !tlsKey) throw new InvalidArgumentError('TLS needs both --tls-cert and --tls-key.');
   return { cert: readFileSync(tlsCert), key: readFileSync(tlsKey), ca: tlsCa && readFileSync(tlsCa) };
-}
-
-function logger(verbose = false): BrokerLogger {
-  const at = (level: string) => (message: string) => note(`${new Date().toISOString()} ${level} ${message}`);
-  return { info: verbose ? at('info') : () => {}, warn: at('warn'), error: at('error') };
 }
 
 function banner(broker: Broker, { memory, dataDir }: Flags): string {

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
+import { printableLine } from '#conventions';
 import { examples } from '../help.js';
 import { linesOf } from '../lines.js';
 import { describeMessage, type ShownMessage } from '../output/message.js';
-import { counted, note, print, printableLine } from '../output/print.js';
+import { counted, note, print } from '../output/print.js';
 import { repeatable, wholeNumber } from '../parsers.js';
 import { type RemoteOptions, remoteCommand } from '../remote/address.js';
 import { withChannel } from '../remote/client.js';

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Message } from '#client';
-import { printableLine } from './print.js';
+import { printableLine } from '#conventions';
 
 /** A message as the HTTP API's `get` shows it, whichever way it was read. */
 export interface ShownMessage {

@@ -1,19 +1,4 @@
-/** Control characters steer a terminal, and the bidirectional ones reorder what it shows. */
-const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
-
-function escaped(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-}
-
-/** Text from a broker or a user as one line that a terminal only shows. */
-export function printableLine(text: string): string {
-  return text.replace(UNPRINTABLE, escaped);
-}
-
-/** As `printableLine`, but it keeps line feeds and tabs. In JSON the escapes stand for the same characters. */
-export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => ('\n\t'.includes(character) ? character : escaped(character)));
-}
+import { printable, printableLine } from '#conventions';
 
 /** Writes a result. Resolves once it has left the process, and never if the reader has gone. */
 export function print(text: string): Promise<void> {

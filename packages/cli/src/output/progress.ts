@@ -1,4 +1,4 @@
-import { printableLine } from './print.js';
+import { printableLine } from '#conventions';
 
 const QUIET_AT_FIRST = 1000;
 const TERMINAL_PERIOD = 200;

@@ -1,5 +1,6 @@
 import stringWidth from 'string-width';
-import { print, printableLine } from './print.js';
+import { printableLine } from '#conventions';
+import { print } from './print.js';
 
 /** Prints aligned columns. Numbers go to the right, and what is missing is a dash. */
 export function printTable(headings: string[], rows: unknown[][]): Promise<void> {
