@@ -1,17 +1,17 @@
 import type { BindingDefinition } from '../model/definitions.js';
-import { BrokerError } from '../model/errors.js';
+import { ReplyError } from '../model/errors.js';
 import type { FieldTable } from '../model/fields.js';
 import type { Reader } from '../model/wire/reader.js';
 import type { AmqpChannel } from './channel.js';
 import { CLOSE_FIELDS } from './close.js';
 import { Deliverer } from './deliverer.js';
+import type { FrameOutput } from './frame-output.js';
 import { type Fields, type Layout, readFields } from './method-fields.js';
-import type { Outbox } from './outbox.js';
 import { Method } from './protocol.js';
 
 type Handler = (channel: AmqpChannel, reader: Reader) => void;
 type Entry = readonly [method: number, handler: Handler];
-type ReplyFields = (outbox: Outbox) => unknown;
+type ReplyFields = (output: FrameOutput) => unknown;
 
 /** A method that sends its own reply, if it has one. */
 function on<const L extends Layout>(
@@ -45,12 +45,12 @@ function rpc<const L extends Layout>(
 
 function queueName(channel: AmqpChannel, given: string): string {
   const name = given || channel.lastQueue;
-  if (name === '') throw new BrokerError('NOT_FOUND', 'no previously declared queue');
+  if (name === '') throw new ReplyError('NOT_FOUND', 'no previously declared queue');
   return name;
 }
 
 function count(value: number): ReplyFields {
-  return (outbox) => outbox.uint32(value);
+  return (output) => output.uint32(value);
 }
 
 function queueBinding(
@@ -67,7 +67,7 @@ function exchangeBinding({ source, destination, key, args }: Fields<typeof EXCHA
 }
 
 function recover(channel: AmqpChannel, { requeue }: { requeue: boolean }): void {
-  if (!requeue) throw new BrokerError('NOT_IMPLEMENTED', 'requeue=false');
+  if (!requeue) throw new ReplyError('NOT_IMPLEMENTED', 'requeue=false');
   channel.model.recover();
 }
 
@@ -80,7 +80,7 @@ const EXCHANGE_BINDING = { ticket: 'short', destination: 'shortstr', ...ROUTE, .
 /** Every method of an open channel but publishing and settling, which `AmqpChannel` reads itself for speed. */
 export const CHANNEL_METHODS: ReadonlyMap<number, Handler> = new Map([
   on(Method.channelOpen, { outOfBand: 'shortstr' }, () => {
-    throw new BrokerError('CHANNEL_ERROR', "second 'channel.open' seen");
+    throw new ReplyError('CHANNEL_ERROR', "second 'channel.open' seen");
   }),
   on(Method.channelClose, CLOSE_FIELDS, (channel) =>
     channel.close(() => {
@@ -89,11 +89,11 @@ export const CHANNEL_METHODS: ReadonlyMap<number, Handler> = new Map([
     }),
   ),
   on(Method.channelFlow, { active: 'bit' }, (channel, { active }) => {
-    if (!active) throw new BrokerError('NOT_IMPLEMENTED', 'active=false');
-    channel.reply(Method.channelFlowOk, (outbox) => outbox.uint8(1));
+    if (!active) throw new ReplyError('NOT_IMPLEMENTED', 'active=false');
+    channel.reply(Method.channelFlowOk, (output) => output.uint8(1));
   }),
   on(Method.accessRequest, { realm: 'shortstr', rights: 'bit' }, (channel) =>
-    channel.reply(Method.accessRequestOk, (outbox) => outbox.uint16(1)),
+    channel.reply(Method.accessRequestOk, (output) => output.uint16(1)),
   ),
 
   rpc(
@@ -128,7 +128,7 @@ export const CHANNEL_METHODS: ReadonlyMap<number, Handler> = new Map([
         ? topology.checkQueue(queue)
         : topology.declareQueue({ name: queue, durable, autoDelete, arguments: args }, { exclusive });
       channel.lastQueue = name;
-      return (outbox) => outbox.shortString(name).uint32(messageCount).uint32(consumerCount);
+      return (output) => output.shortString(name).uint32(messageCount).uint32(consumerCount);
     },
   ),
   rpc(Method.queueBind, Method.queueBindOk, { ...QUEUE, ...ROUTE, ...OPTIONS }, (channel, fields) =>
@@ -148,7 +148,7 @@ export const CHANNEL_METHODS: ReadonlyMap<number, Handler> = new Map([
   ),
 
   rpc(Method.basicQos, Method.basicQosOk, { size: 'long', prefetch: 'short', global: 'bit' }, (channel, fields) => {
-    if (fields.size !== 0) throw new BrokerError('NOT_IMPLEMENTED', `prefetch_size!=0 (${fields.size})`);
+    if (fields.size !== 0) throw new ReplyError('NOT_IMPLEMENTED', `prefetch_size!=0 (${fields.size})`);
     channel.model.qos(fields.prefetch, fields.global);
   }),
   rpc(
@@ -158,19 +158,19 @@ export const CHANNEL_METHODS: ReadonlyMap<number, Handler> = new Map([
     (channel, { queue, tag, noAck, exclusive, args }): ReplyFields => {
       const options = { queue: queueName(channel, queue), tag, noAck, exclusive, arguments: args };
       const actualTag = channel.model.consume(options, new Deliverer(channel.connection, channel.number));
-      return (outbox) => outbox.shortString(actualTag);
+      return (output) => output.shortString(actualTag);
     },
   ),
   rpc(Method.basicCancel, Method.basicCancelOk, { tag: 'shortstr', noWait: 'bit' }, (channel, { tag }): ReplyFields => {
     channel.model.cancel(tag);
-    return (outbox) => outbox.shortString(tag);
+    return (output) => output.shortString(tag);
   }),
   on(Method.basicGet, { ...QUEUE, noAck: 'bit' }, (channel, { queue, noAck }) => {
     const got = channel.model.get(queueName(channel, queue), noAck);
     if (got) {
-      const before: ReplyFields = (outbox) => outbox.uint64(got.deliveryTag).uint8(Number(got.redelivered));
+      const before: ReplyFields = (output) => output.uint64(got.deliveryTag).uint8(Number(got.redelivered));
       channel.replyWithContent(Method.basicGetOk, got.message, before, got.messageCount);
-    } else channel.reply(Method.basicGetEmpty, (outbox) => outbox.shortString(''));
+    } else channel.reply(Method.basicGetEmpty, (output) => output.shortString(''));
   }),
   on(Method.basicRecoverAsync, { requeue: 'bit' }, recover),
   rpc(Method.basicRecover, Method.basicRecoverOk, { requeue: 'bit' }, recover),

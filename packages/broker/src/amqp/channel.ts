@@ -1,4 +1,4 @@
-import { BrokerError, REPLY_CODES } from '../model/errors.js';
+import { REPLY_CODES, ReplyError } from '../model/errors.js';
 import type { Message } from '../model/message.js';
 import type { Channel, ChannelEvents } from '../model/session/channel.js';
 import type { Session } from '../model/session/session.js';
@@ -6,8 +6,8 @@ import type { Reader } from '../model/wire/reader.js';
 import { CHANNEL_METHODS } from './channel-methods.js';
 import { writeClose } from './close.js';
 import type { Connection } from './connection.js';
+import type { FrameOutput } from './frame-output.js';
 import { IncomingMessage } from './incoming-message.js';
-import type { Outbox } from './outbox.js';
 import { FRAME_METHOD, Method } from './protocol.js';
 
 /** The AMQP side of one channel: frames in, calls on the model's `Channel`, and frames out. */
@@ -15,7 +15,7 @@ export class AmqpChannel implements ChannelEvents {
   readonly model: Channel;
   /** What an empty queue name stands for. */
   lastQueue = '';
-  private readonly outbox: Outbox;
+  private readonly output: FrameOutput;
   private readonly incoming: IncomingMessage;
   /** While a reply waits for the disk, the channel takes no frame, so that replies keep their order. */
   private waiting = false;
@@ -25,7 +25,7 @@ export class AmqpChannel implements ChannelEvents {
     readonly session: Session,
     readonly number: number,
   ) {
-    this.outbox = connection.outbox;
+    this.output = connection.output;
     this.incoming = new IncomingMessage(connection.partialBodies);
     this.model = session.openChannel(number, this);
   }
@@ -48,14 +48,14 @@ export class AmqpChannel implements ChannelEvents {
         incoming.begin(reader);
       } else this.method(method, reader);
     } catch (error) {
-      if (error instanceof BrokerError && !error.fatal) this.failed(error, cause);
+      if (error instanceof ReplyError && !error.fatal) this.failed(error, cause);
       else this.connection.fail(error, cause);
     }
     return true;
   }
 
   /** Sends a method, whose fields `fields` writes. */
-  reply(method: number, fields?: (outbox: Outbox) => unknown): void {
+  reply(method: number, fields?: (output: FrameOutput) => unknown): void {
     this.connection.sendMethod(this.number, method, fields);
   }
 
@@ -64,7 +64,7 @@ export class AmqpChannel implements ChannelEvents {
     this.waiting = true;
     this.session.model.whenFlushed((error) => {
       this.waiting = false;
-      if (error) this.connection.fail(new BrokerError('INTERNAL_ERROR', `cannot write to disk: ${error.message}`));
+      if (error) this.connection.fail(new ReplyError('INTERNAL_ERROR', `cannot write to disk: ${error.message}`));
       else if (!this.session.closed) then();
       this.connection.resume();
     });
@@ -85,34 +85,34 @@ export class AmqpChannel implements ChannelEvents {
   }
 
   /** Sends a method that carries a message. Each such method has the exchange and the routing key among its fields. */
-  replyWithContent(method: number, message: Message, before: (outbox: Outbox) => unknown, count?: number): void {
-    const { outbox } = this;
-    before(outbox.method(this.number, method));
-    outbox.shortString(message.exchange).shortString(message.routingKey);
-    if (count !== undefined) outbox.uint32(count);
-    outbox.end().content(this.number, message).send();
+  replyWithContent(method: number, message: Message, before: (output: FrameOutput) => unknown, count?: number): void {
+    const { output } = this;
+    before(output.method(this.number, method));
+    output.shortString(message.exchange).shortString(message.routingKey);
+    if (count !== undefined) output.uint32(count);
+    output.end().content(this.number, message).send();
   }
 
   confirmed(number: number, multiple: boolean, accepted: boolean): void {
-    this.reply(accepted ? Method.basicAck : Method.basicNack, (outbox) =>
-      outbox.uint64(number).uint8(Number(multiple)),
+    this.reply(accepted ? Method.basicAck : Method.basicNack, (output) =>
+      output.uint64(number).uint8(Number(multiple)),
     );
   }
 
   returned(message: Message): void {
-    this.replyWithContent(Method.basicReturn, message, (outbox) =>
-      outbox.uint16(REPLY_CODES.NO_ROUTE).shortString('NO_ROUTE'),
+    this.replyWithContent(Method.basicReturn, message, (output) =>
+      output.uint16(REPLY_CODES.NO_ROUTE).shortString('NO_ROUTE'),
     );
   }
 
-  failed(error: BrokerError, cause = 0): void {
+  failed(error: ReplyError, cause = 0): void {
     this.session.model.logger.info(`Closing channel ${this.number} of ${this.session.name}: ${error.message}`);
-    this.close(() => this.reply(Method.channelClose, (outbox) => writeClose(outbox, error, cause)));
+    this.close(() => this.reply(Method.channelClose, (output) => writeClose(output, error, cause)));
   }
 
   private publish(message: Message | undefined): void {
     if (!message) return;
-    if (this.incoming.immediate) throw new BrokerError('NOT_IMPLEMENTED', 'immediate=true');
+    if (this.incoming.immediate) throw new ReplyError('NOT_IMPLEMENTED', 'immediate=true');
     this.model.publish(message, this.incoming.mandatory);
   }
 
@@ -122,7 +122,7 @@ export class AmqpChannel implements ChannelEvents {
       return;
     }
     const handler = CHANNEL_METHODS.get(method);
-    if (!handler) throw new BrokerError('COMMAND_INVALID', 'unimplemented method');
+    if (!handler) throw new ReplyError('COMMAND_INVALID', 'unimplemented method');
     // The method must see what earlier frames have led to, and later frames what it leads to.
     const { turn } = this.session.model;
     turn.run();

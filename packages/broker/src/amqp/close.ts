@@ -1,11 +1,11 @@
-import type { BrokerError } from '../model/errors.js';
+import type { ReplyError } from '../model/errors.js';
 import { encodeText } from '../model/wire/text.js';
 import type { Writer } from '../model/wire/writer.js';
 
 export const CLOSE_FIELDS = { code: 'short', text: 'shortstr', cause: 'long' } as const;
 
 /** The fields of `channel.close` and `connection.close`. `cause` is the method that failed, or 0. */
-export function writeClose(writer: Writer, error: BrokerError, cause: number): void {
+export function writeClose(writer: Writer, error: ReplyError, cause: number): void {
   writer.uint16(error.replyCode).shortString(shortened(error.message)).uint32(cause);
 }
 

@@ -1,17 +1,17 @@
 import type { Socket } from 'node:net';
 import { watchHeartbeat } from '../heartbeat.js';
-import { BrokerError } from '../model/errors.js';
+import { ReplyError } from '../model/errors.js';
 import { MIN_FRAME_MAX } from '../model/limits.js';
 import type { BrokerModel } from '../model/model.js';
 import type { Session } from '../model/session/session.js';
 import { Reader } from '../model/wire/reader.js';
 import { AmqpChannel } from './channel.js';
 import { CLOSE_FIELDS, shortened, writeClose } from './close.js';
+import { FrameOutput } from './frame-output.js';
 import { describeFrame, type FrameHandler, FrameReader } from './frame-reader.js';
 import { Handshake, unexpectedMethod } from './handshake.js';
 import { PartialBodies } from './incoming-message.js';
 import { readFields } from './method-fields.js';
-import { Outbox } from './outbox.js';
 import { FRAME_BODY, FRAME_HEARTBEAT, FRAME_METHOD, Method, PROTOCOL_HEADER } from './protocol.js';
 
 /** How long a closing client has to answer, and to take what is left for it. */
@@ -33,7 +33,7 @@ const OLDER_HEADER = Buffer.from('AMQP\x01\x01\x00\x09', 'latin1');
 
 /** One AMQP client. Whatever it sends, the worst that follows is that this connection closes. */
 export class Connection implements FrameHandler {
-  readonly outbox: Outbox;
+  readonly output: FrameOutput;
   readonly partialBodies: PartialBodies;
   readonly channels = new Map<number, AmqpChannel>();
   private readonly frames: FrameReader = new FrameReader(this, MIN_FRAME_MAX);
@@ -57,7 +57,7 @@ export class Connection implements FrameHandler {
   ) {
     const { maxMessageSize, handshakeTimeout } = model.limits;
     this.peer = `${socket.remoteAddress}:${socket.remotePort}`;
-    this.outbox = new Outbox(socket, {
+    this.output = new FrameOutput(socket, {
       congested: () => {
         if (this.session) this.session.congested = true;
       },
@@ -90,7 +90,7 @@ export class Connection implements FrameHandler {
       if (this.state === 'closing' && type === FRAME_METHOD && number === 0) this.whileClosing(reader.uint32());
       return true;
     }
-    if (type === FRAME_METHOD && this.outbox.unsent > STOP_READING_AT) return false;
+    if (type === FRAME_METHOD && this.output.unsent > STOP_READING_AT) return false;
     if (number !== 0 && type >= FRAME_METHOD && type <= FRAME_BODY && this.session) {
       let channel = this.lastChannel;
       if (channel?.number !== number || channel.model.closed) channel = this.lastChannel = this.channels.get(number);
@@ -101,16 +101,16 @@ export class Connection implements FrameHandler {
       const known = (type >= FRAME_METHOD && type <= FRAME_BODY) || (type === FRAME_HEARTBEAT && end === start);
       const frame = describeFrame(type, buffer, start, end);
       this.fail(
-        known ? new BrokerError('UNEXPECTED_FRAME', frame) : new BrokerError('FRAME_ERROR', `${frame}: unknown_frame`),
+        known ? new ReplyError('UNEXPECTED_FRAME', frame) : new ReplyError('FRAME_ERROR', `${frame}: unknown_frame`),
       );
     }
     return true;
   }
 
-  sendMethod(channel: number, method: number, fields?: (outbox: Outbox) => unknown): void {
-    this.outbox.method(channel, method);
-    fields?.(this.outbox);
-    this.outbox.end().send();
+  sendMethod(channel: number, method: number, fields?: (output: FrameOutput) => unknown): void {
+    this.output.method(channel, method);
+    fields?.(this.output);
+    this.output.end().send();
   }
 
   /** Whether the client announced a capability. */
@@ -126,16 +126,16 @@ export class Connection implements FrameHandler {
 
   /** Closes the connection with an error. `cause` is the method that failed. */
   fail(problem: unknown, cause = 0): void {
-    if (!(problem instanceof BrokerError)) this.model.report(problem);
+    if (!(problem instanceof ReplyError)) this.model.report(problem);
     if (this.state !== 'open') return;
-    const error = problem instanceof BrokerError ? problem : new BrokerError('INTERNAL_ERROR', 'see the broker log');
+    const error = problem instanceof ReplyError ? problem : new ReplyError('INTERNAL_ERROR', 'see the broker log');
     const refused = error.code === 'ACCESS_REFUSED';
     if (!refused && !this.model.closing)
       this.model.logger.warn(`Closing the connection from ${this.peer}: ${error.message}`);
     this.close(() => {
       // Older clients take a hang-up here to mean a wrong password, and do not expect to be told.
       if (refused && !this.understands('authentication_failure_close')) this.end();
-      else this.sendMethod(0, Method.connectionClose, (outbox) => writeClose(outbox, error, refused ? 0 : cause));
+      else this.sendMethod(0, Method.connectionClose, (output) => writeClose(output, error, refused ? 0 : cause));
     });
   }
 
@@ -183,7 +183,7 @@ export class Connection implements FrameHandler {
     }
     const guess = header[0] === 0x16 ? ' It looks like TLS.' : '';
     this.model.logger.warn(`Closing the connection from ${this.peer}: it does not speak AMQP 0-9-1.${guess}`);
-    this.outbox.bytes(PROTOCOL_HEADER);
+    this.output.bytes(PROTOCOL_HEADER);
     this.end();
   }
 
@@ -194,7 +194,7 @@ export class Connection implements FrameHandler {
         this.close(() => this.acknowledgeClose());
       } else if (!this.session) {
         const vhost = this.handshake.method(method, reader);
-        this.frames.frameMax = this.outbox.frameMax = this.handshake.frameMax;
+        this.frames.frameMax = this.output.frameMax = this.handshake.frameMax;
         if (vhost !== undefined) this.open(vhost);
       } else if (method === Method.connectionUpdateSecret) {
         // Only backends whose secrets expire have a use for it.
@@ -225,7 +225,7 @@ export class Connection implements FrameHandler {
       },
       events: {
         killed: (error) => this.fail(error),
-        blocked: (reason) => this.notify(Method.connectionBlocked, (outbox) => outbox.shortString(shortened(reason))),
+        blocked: (reason) => this.notify(Method.connectionBlocked, (output) => output.shortString(shortened(reason))),
         unblocked: () => {
           this.notify(Method.connectionUnblocked);
           this.resume();
@@ -233,15 +233,15 @@ export class Connection implements FrameHandler {
       },
     });
     clearTimeout(this.deadline);
-    this.sendMethod(0, Method.connectionOpenOk, (outbox) => outbox.shortString(''));
+    this.sendMethod(0, Method.connectionOpenOk, (output) => output.shortString(''));
     if (heartbeat === 0) return;
     this.stopHeartbeat = watchHeartbeat(socket, heartbeat, {
-      idle: () => this.outbox.heartbeat().flush(),
+      idle: () => this.output.heartbeat().flush(),
       dead: () => this.drop(`it missed its heartbeats, with a timeout of ${heartbeat} s`),
     });
   }
 
-  private notify(method: number, fields?: (outbox: Outbox) => unknown): void {
+  private notify(method: number, fields?: (output: FrameOutput) => unknown): void {
     if (this.understands('connection.blocked')) this.sendMethod(0, method, fields);
   }
 
@@ -250,14 +250,14 @@ export class Connection implements FrameHandler {
     const { channelMax } = this.handshake;
     if (this.channels.size >= channelMax) {
       const opened = `number of channels opened (${this.channels.size})`;
-      this.fail(new BrokerError('NOT_ALLOWED', `${opened} has reached the negotiated channel_max (${channelMax})`));
+      this.fail(new ReplyError('NOT_ALLOWED', `${opened} has reached the negotiated channel_max (${channelMax})`));
     } else if (type !== FRAME_METHOD) {
-      this.fail(new BrokerError('UNEXPECTED_FRAME', 'expected method frame, got non method frame instead'));
+      this.fail(new ReplyError('UNEXPECTED_FRAME', 'expected method frame, got non method frame instead'));
     } else if (method !== Method.channelOpen) {
-      this.fail(new BrokerError('CHANNEL_ERROR', "expected 'channel.open'"), method);
+      this.fail(new ReplyError('CHANNEL_ERROR', "expected 'channel.open'"), method);
     } else {
       this.channels.set(number, new AmqpChannel(this, session, number));
-      this.sendMethod(number, Method.channelOpenOk, (outbox) => outbox.longString(''));
+      this.sendMethod(number, Method.channelOpenOk, (output) => output.longString(''));
     }
   }
 
@@ -296,7 +296,7 @@ export class Connection implements FrameHandler {
   private fallSilent(): void {
     this.state = 'ended';
     this.allowClosingTime();
-    this.outbox.flush();
+    this.output.flush();
   }
 
   private allowClosingTime(): void {

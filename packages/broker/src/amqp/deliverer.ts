@@ -16,23 +16,23 @@ export class Deliverer implements ConsumerEvents {
   ) {}
 
   deliver(message: Message, deliveryTag: number, redelivered: boolean, consumerTag: string): void {
-    const { outbox } = this.connection;
-    outbox.method(this.channel, Method.basicDeliver);
+    const { output } = this.connection;
+    output.method(this.channel, Method.basicDeliver);
     if (message.exchange !== this.exchange) this.prepare(consumerTag, message.exchange);
     const { fields } = this;
-    const at = outbox.advance(fields.length);
+    const at = output.advance(fields.length);
     const tagAt = at + 1 + (fields[0] as number);
-    const { buffer } = outbox;
+    const { buffer } = output;
     buffer.set(fields, at);
     if (deliveryTag > 0xffffffff) putUint32(buffer, tagAt, Math.floor(deliveryTag / 2 ** 32));
     putUint32(buffer, tagAt + 4, deliveryTag);
     if (redelivered) buffer[tagAt + 8] = 1;
-    outbox.shortString(message.routingKey).end().content(this.channel, message).send();
+    output.shortString(message.routingKey).end().content(this.channel, message).send();
   }
 
   cancelled(consumerTag: string): void {
     if (!this.connection.understands('consumer_cancel_notify')) return;
-    this.connection.sendMethod(this.channel, Method.basicCancel, (outbox) => outbox.shortString(consumerTag).uint8(1));
+    this.connection.sendMethod(this.channel, Method.basicCancel, (output) => output.shortString(consumerTag).uint8(1));
   }
 
   private prepare(consumerTag: string, exchange: string): void {

@@ -1,4 +1,4 @@
-import { BrokerError } from '../model/errors.js';
+import { ReplyError } from '../model/errors.js';
 import { uint16At, uint32At } from '../model/wire/reader.js';
 import { copyBytes, putUint32 } from '../model/wire/writer.js';
 import { FRAME_BODY, FRAME_END, FRAME_OVERHEAD, FRAME_START_SIZE } from './protocol.js';
@@ -107,7 +107,7 @@ export class FrameReader {
     // RabbitMQ too forgives a client that forgets to count the frame's own eight bytes.
     if (size <= this.frameMax) return size + FRAME_OVERHEAD;
     const problem = `{frame_too_large,${size},${this.frameMax - FRAME_OVERHEAD}}`;
-    throw new BrokerError('FRAME_ERROR', `type ${buffer[at]}, all octets = <<>>: ${problem}`);
+    throw new ReplyError('FRAME_ERROR', `type ${buffer[at]}, all octets = <<>>: ${problem}`);
   }
 
   private emit(buffer: Buffer, at: number, end: number): boolean {
@@ -120,7 +120,7 @@ export class FrameReader {
   private handOn(type: number, channel: number, buffer: Buffer, start: number, end: number): boolean {
     if (buffer[end] === FRAME_END) return this.handler.frame(type, channel, buffer, start, end);
     const problem = `{invalid_frame_end_marker,${buffer[end]}}`;
-    throw new BrokerError('FRAME_ERROR', `${describeFrame(type, buffer, start, end)}: ${problem}`);
+    throw new ReplyError('FRAME_ERROR', `${describeFrame(type, buffer, start, end)}: ${problem}`);
   }
 }
 

@@ -1,5 +1,5 @@
 import { CLUSTER_NAME, RABBITMQ_VERSION } from '../identity.js';
-import { BrokerError } from '../model/errors.js';
+import { ReplyError } from '../model/errors.js';
 import { EMPTY_TABLE, type FieldTable, textOf, toTable } from '../model/fields.js';
 import { MIN_FRAME_MAX } from '../model/limits.js';
 import type { BrokerModel } from '../model/model.js';
@@ -34,15 +34,15 @@ const SERVER_PROPERTIES = toTable({
   version: RABBITMQ_VERSION,
 });
 
-export function unexpectedMethod(state: string): BrokerError {
-  return new BrokerError('CHANNEL_ERROR', `unexpected method in connection state ${state}`);
+export function unexpectedMethod(state: string): ReplyError {
+  return new ReplyError('CHANNEL_ERROR', `unexpected method in connection state ${state}`);
 }
 
 function credentialsOf(mechanism: string, response: Buffer): (string | undefined)[] {
   if (mechanism === 'ANONYMOUS') return ['guest', 'guest'];
   if (mechanism === 'PLAIN') return response.toString().split('\0').slice(1, 3);
   if (mechanism !== 'AMQPLAIN')
-    throw new BrokerError('COMMAND_INVALID', `unknown authentication mechanism '${mechanism}'`);
+    throw new ReplyError('COMMAND_INVALID', `unknown authentication mechanism '${mechanism}'`);
   const table = decodeTable(new Writer().uint32(response.length).bytes(response).finish());
   return [textOf(table.get('LOGIN')), textOf(table.get('PASSWORD'))];
 }
@@ -54,7 +54,7 @@ function negotiated(name: string, value: number, least: number, most: number): n
     value > most || value === 0
       ? `higher than the maximum allowed value (${most})`
       : `lower than the minimum allowed value (${least})`;
-  throw new BrokerError('NOT_ALLOWED', `negotiated ${name} = ${value}${unlimited} is ${bound}`);
+  throw new ReplyError('NOT_ALLOWED', `negotiated ${name} = ${value}${unlimited} is ${bound}`);
 }
 
 /** The methods from `connection.start` to `connection.open`, and what they settle. */
@@ -73,8 +73,8 @@ export class Handshake {
   ) {}
 
   start(): void {
-    this.connection.sendMethod(0, Method.connectionStart, (outbox) =>
-      writeTable(outbox.uint8(0).uint8(9), SERVER_PROPERTIES)
+    this.connection.sendMethod(0, Method.connectionStart, (output) =>
+      writeTable(output.uint8(0).uint8(9), SERVER_PROPERTIES)
         .longString('PLAIN AMQPLAIN ANONYMOUS')
         .longString('en_US'),
     );
@@ -100,18 +100,18 @@ export class Handshake {
     const [user, password] = credentialsOf(mechanism, response);
     const address = this.connection.socket.remoteAddress ?? '';
     if (user === undefined || password === undefined) {
-      throw new BrokerError('SYNTAX_ERROR', `the ${mechanism} response lacks a user name or a password`);
+      throw new ReplyError('SYNTAX_ERROR', `the ${mechanism} response lacks a user name or a password`);
     }
     if (!access.authenticate(user, password, address)) {
       const hint = user === 'guest' ? ', or guest is not on loopback' : '';
       logger.warn(`Login as '${user}' from ${address} refused: the user or the password is wrong${hint}.`);
       const text = `Login was refused using authentication mechanism ${mechanism}. For details see the broker logfile.`;
-      throw new BrokerError('ACCESS_REFUSED', text);
+      throw new ReplyError('ACCESS_REFUSED', text);
     }
     this.user = user;
     this.state = 'tuning';
-    this.connection.sendMethod(0, Method.connectionTune, (outbox) =>
-      outbox.uint16(limits.channelMax).uint32(limits.frameMax).uint16(limits.heartbeat),
+    this.connection.sendMethod(0, Method.connectionTune, (output) =>
+      output.uint16(limits.channelMax).uint32(limits.frameMax).uint16(limits.heartbeat),
     );
   }
 

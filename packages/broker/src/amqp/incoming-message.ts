@@ -1,4 +1,4 @@
-import { BrokerError } from '../model/errors.js';
+import { ReplyError } from '../model/errors.js';
 import { Message } from '../model/message.js';
 import { messageTooLarge } from '../model/session/publish-checks.js';
 import type { Reader } from '../model/wire/reader.js';
@@ -20,7 +20,7 @@ export class PartialBodies {
   add(bytes: number): void {
     this.size += bytes;
     if (bytes <= 0 || this.size <= this.limit) return;
-    throw new BrokerError('RESOURCE_ERROR', `unfinished messages on this connection exceed ${this.limit} bytes`);
+    throw new ReplyError('RESOURCE_ERROR', `unfinished messages on this connection exceed ${this.limit} bytes`);
   }
 }
 
@@ -60,13 +60,13 @@ export class IncomingMessage {
     return this.expects === FRAME_HEADER ? this.addHeader(reader) : this.addBody(reader);
   }
 
-  unexpected(): BrokerError {
+  unexpected(): ReplyError {
     let problem = 'expected method frame, got non method frame instead';
     if (this.expects === FRAME_BODY) problem = 'expected content body, got non content body frame instead';
     if (this.expects === FRAME_HEADER) {
       problem = `expected content header for class ${BASIC_CLASS}, got non content header frame instead`;
     }
-    return new BrokerError('UNEXPECTED_FRAME', problem);
+    return new ReplyError('UNEXPECTED_FRAME', problem);
   }
 
   reset(): void {
@@ -84,7 +84,7 @@ export class IncomingMessage {
     if (reader.uint16() !== 0) throw this.unexpected();
     if (classId !== BASIC_CLASS) {
       const problem = `expected content header for class ${BASIC_CLASS}, got one for class ${classId} instead`;
-      throw new BrokerError('UNEXPECTED_FRAME', problem);
+      throw new ReplyError('UNEXPECTED_FRAME', problem);
     }
     const size = reader.uint64();
     if (size > this.partialBodies.maxMessageSize) throw messageTooLarge(size, this.partialBodies.maxMessageSize);
@@ -99,7 +99,7 @@ export class IncomingMessage {
   private addBody({ buffer, offset, end }: Reader): Message | undefined {
     const received = this.received + end - offset;
     if (received > this.bodySize) {
-      throw new BrokerError('FRAME_ERROR', `the body is longer than the ${this.bodySize} bytes that its header gave`);
+      throw new ReplyError('FRAME_ERROR', `the body is longer than the ${this.bodySize} bytes that its header gave`);
     }
     if (this.received === 0 && received === this.bodySize) return this.finish(buffer, offset);
     if (end === offset) return undefined;

@@ -6,7 +6,7 @@ import {
   type UserSettings,
 } from '../access/index.js';
 import type { BindingDefinition, ExchangeDefinition, QueueDefinition, VhostDefinition } from '../model/definitions.js';
-import { BrokerError } from '../model/errors.js';
+import { ReplyError } from '../model/errors.js';
 import { toTable } from '../model/fields.js';
 import { JsonObject } from './json-object.js';
 import {
@@ -47,8 +47,8 @@ export function at<T>(place: string, action: () => T): T {
   try {
     return action();
   } catch (cause) {
-    if (!(cause instanceof InvalidSettingError || cause instanceof BrokerError)) throw cause;
-    throw new InvalidSettingError(`${place}: ${cause instanceof BrokerError ? cause.reason : cause.message}`);
+    if (!(cause instanceof InvalidSettingError || cause instanceof ReplyError)) throw cause;
+    throw new InvalidSettingError(`${place}: ${cause instanceof ReplyError ? cause.reason : cause.message}`);
   }
 }
 

@@ -1,5 +1,5 @@
 import { Access, InvalidSettingError } from '../access/index.js';
-import { BrokerError } from '../model/errors.js';
+import { ReplyError } from '../model/errors.js';
 import { DELAYED_TYPE, exchangeTypes } from '../model/exchanges/registry.js';
 import { BrokerModel } from '../model/model.js';
 import type { Vhost } from '../model/vhost.js';
@@ -96,7 +96,7 @@ class Import {
     try {
       this.declared.add(action());
     } catch (error) {
-      if (!existing || this.declared.has(existing) || !(error instanceof BrokerError)) throw error;
+      if (!existing || this.declared.has(existing) || !(error instanceof ReplyError)) throw error;
       this.warnings.push(`${place}: kept as it was (${error.reason})`);
     }
   }

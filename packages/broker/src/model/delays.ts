@@ -5,8 +5,8 @@ import { preconditionFailed } from './errors.js';
 import type { Exchange } from './exchange.js';
 import { type Field, integerOf, longField } from './fields.js';
 import type { Message } from './message.js';
+import { MessageStorage } from './message-storage.js';
 import type { Destination } from './routing.js';
-import { Shelf } from './shelf.js';
 
 /** How many messages are released before sockets get a turn. */
 const BATCH = 10_000;
@@ -36,15 +36,20 @@ export class Delays implements Destination {
   private readonly waiting = new Heap<Entry>(
     (a, b) => a.deadline < b.deadline || (a.deadline === b.deadline && a.seq < b.seq),
   );
-  private readonly shelf: Shelf;
+  private readonly storage: MessageStorage;
   private readonly timer: Timer;
   private seq = 0;
 
   constructor(private readonly exchange: Exchange) {
     const { vhost, name, definition } = exchange;
-    this.shelf = new Shelf(vhost.model, { kind: 'exchange', vhost: vhost.name, name, durable: definition.durable });
+    this.storage = new MessageStorage(vhost.model, {
+      kind: 'exchange',
+      vhost: vhost.name,
+      name,
+      durable: definition.durable,
+    });
     this.timer = new Timer(vhost.model.deadlines, (reached) => this.releaseDue(reached));
-    this.shelf.recover((entry) => this.add(entry));
+    this.storage.recover((entry) => this.add(entry));
   }
 
   get name(): string {
@@ -59,7 +64,7 @@ export class Delays implements Destination {
     if (this.exchange.deleted) return true;
     const due = this.exchange.vhost.model.clock.now() + delayOf(message);
     const entry = new Entry(this.seq + 1, message, message.bodySize, 0, due);
-    this.shelf.put(entry, message, true, this.size);
+    this.storage.put(entry, message, true, this.size);
     this.add(entry);
     return true;
   }
@@ -70,7 +75,7 @@ export class Delays implements Destination {
   }
 
   messageOf(entry: Entry): Message {
-    return this.shelf.get(entry);
+    return this.storage.get(entry);
   }
 
   /** Routes a waiting message at once. Returns whether there was one of that id. */
@@ -80,14 +85,14 @@ export class Delays implements Destination {
 
   /** Drops a waiting message. Returns whether there was one of that id. */
   cancel(id: number): boolean {
-    return this.withdraw(id, (entry) => this.shelf.remove(entry));
+    return this.withdraw(id, (entry) => this.storage.remove(entry));
   }
 
   destroy(): void {
     this.timer.cancel();
-    this.shelf.destroy();
+    this.storage.destroy();
     this.waiting.retain((entry) => {
-      this.shelf.remove(entry);
+      this.storage.remove(entry);
       return false;
     });
   }
@@ -111,11 +116,11 @@ export class Delays implements Destination {
   private readonly watchNext = (): void => this.timer.fireBy(this.waiting.peek()?.deadline ?? Infinity);
 
   private releaseDue(reached: number): void {
-    const { pace } = this.exchange.vhost.model;
+    const { diskThrottle } = this.exchange.vhost.model;
     let admitted = true;
     try {
       for (let left = BATCH; left > 0 && (this.waiting.peek()?.deadline ?? Infinity) <= reached; left--) {
-        admitted = pace.admits(this.waiting.peek() as Entry, this.watchNext);
+        admitted = diskThrottle.admits(this.waiting.peek() as Entry, this.watchNext);
         if (!admitted) return;
         this.release(this.waiting.shift() as Entry);
       }
@@ -125,10 +130,10 @@ export class Delays implements Destination {
   }
 
   private release(entry: Entry): void {
-    const waited = this.shelf.get(entry);
+    const waited = this.storage.get(entry);
     const message = waited.withHeader('x-delay', negated(delayOf(waited)));
     const { exchange } = this;
     exchange.vhost.deliver(exchange, message, exchange.vhost.routing.route(exchange, message, 'delay'), 'delay');
-    this.shelf.remove(entry);
+    this.storage.remove(entry);
   }
 }

@@ -20,8 +20,8 @@ export const REPLY_CODES = {
 export type ReplyName = keyof typeof REPLY_CODES;
 
 /** A refusal by the broker. Its `message` is RabbitMQ's reply text: `NOT_FOUND - no queue 'q' in vhost '/'`. */
-export class BrokerError extends Error {
-  override readonly name = 'BrokerError';
+export class ReplyError extends Error {
+  override readonly name = 'ReplyError';
   readonly replyCode: number;
 
   constructor(
@@ -39,8 +39,8 @@ export class BrokerError extends Error {
   }
 }
 
-export function preconditionFailed(reason: string): BrokerError {
-  return new BrokerError('PRECONDITION_FAILED', reason);
+export function preconditionFailed(reason: string): ReplyError {
+  return new ReplyError('PRECONDITION_FAILED', reason);
 }
 
 /** A queue or an exchange, as reply texts name it. */

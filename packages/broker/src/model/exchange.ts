@@ -2,7 +2,7 @@ import type { EffectivePolicy } from './access-rules.js';
 import type { BindingDefinition, ExchangeDefinition } from './definitions.js';
 import { Delays } from './delays.js';
 import { assertSame, assertSameArguments } from './equivalence.js';
-import { BrokerError, describeResource, preconditionFailed } from './errors.js';
+import { describeResource, preconditionFailed, ReplyError } from './errors.js';
 import type { ExchangeType, Router } from './exchanges/exchange-type.js';
 import { DELAYED_TYPE } from './exchanges/registry.js';
 import { tableKey, textOf } from './fields.js';
@@ -24,7 +24,7 @@ function refusing<T>(action: () => T): T {
   try {
     return action();
   } catch (error) {
-    throw error instanceof BrokerError ? error : preconditionFailed(String((error as Error)?.message ?? error));
+    throw error instanceof ReplyError ? error : preconditionFailed(String((error as Error)?.message ?? error));
   }
 }
 

@@ -1,4 +1,4 @@
-import { BrokerError, preconditionFailed } from './errors.js';
+import { preconditionFailed, ReplyError } from './errors.js';
 
 export type IntegerType = 'byte' | 'unsignedbyte' | 'short' | 'unsignedshort' | 'signedint' | 'unsignedint';
 
@@ -73,7 +73,7 @@ function checkedKey(key: string): string {
   return key;
 }
 
-export function tooLong(text: string): BrokerError {
+export function tooLong(text: string): ReplyError {
   return preconditionFailed(`'${text.slice(0, 32)}...' is longer than 255 bytes`);
 }
 
@@ -125,6 +125,6 @@ export function tableKey(table: FieldTable): string {
     .join();
 }
 
-export function nestedTooDeep(): BrokerError {
-  return new BrokerError('SYNTAX_ERROR', `field table is nested more than ${MAX_TABLE_DEPTH} levels deep`);
+export function nestedTooDeep(): ReplyError {
+  return new ReplyError('SYNTAX_ERROR', `field table is nested more than ${MAX_TABLE_DEPTH} levels deep`);
 }

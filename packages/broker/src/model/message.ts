@@ -33,7 +33,7 @@ export class Message {
   private flags = 0;
   private decoded: Properties | undefined = undefined;
 
-  /** Throws a `BrokerError` if the properties are malformed. */
+  /** Throws a `ReplyError` if the properties are malformed. */
   constructor(
     readonly exchange: string,
     readonly routingKey: string,

@@ -2,13 +2,13 @@ import type { Clock } from '#conventions';
 import type { AccessChange, AccessRules } from './access-rules.js';
 import { Deadlines } from './deadlines.js';
 import type { VhostDefinition } from './definitions.js';
-import { BrokerError } from './errors.js';
+import { DiskThrottle } from './disk-throttle.js';
+import { ReplyError } from './errors.js';
 import type { ExchangeType } from './exchanges/exchange-type.js';
 import { exchangeTypes } from './exchanges/registry.js';
 import type { Limits } from './limits.js';
 import type { BrokerLogger } from './logger.js';
 import { Memory } from './memory.js';
-import { Pace } from './pace.js';
 import { DeadLetters } from './queue/dead-letters.js';
 import { restoreTopology } from './restore.js';
 import { Session, type SessionOptions } from './session/session.js';
@@ -41,7 +41,7 @@ export class BrokerModel {
   readonly exchangeTypes: ReadonlyMap<string, ExchangeType>;
   readonly turn: Turn;
   readonly deadlines: Deadlines;
-  readonly pace: Pace;
+  readonly diskThrottle: DiskThrottle;
   readonly deadLetters: DeadLetters;
   readonly memory: Memory;
   readonly taps = new Taps();
@@ -72,8 +72,8 @@ export class BrokerModel {
     this.exchangeTypes = exchangeTypes(options.exchangeTypes ?? [], options.delayedExchange ?? true);
     this.turn = new Turn(this.clock, (error) => this.report(error));
     this.deadlines = new Deadlines(this.clock, this.turn);
-    this.pace = new Pace(this);
-    this.deadLetters = new DeadLetters(this.turn, this.pace);
+    this.diskThrottle = new DiskThrottle(this);
+    this.deadLetters = new DeadLetters(this.turn, this.diskThrottle);
     this.memory = new Memory(this.limits.memoryLimit, (full) =>
       this.setAlarm('memory', full ? 'low on memory' : undefined),
     );
@@ -106,11 +106,11 @@ export class BrokerModel {
 
   /** Lets a user who has passed `access.authenticate` into a vhost. Throws `NOT_ALLOWED`. */
   openSession(options: SessionOptions): Session {
-    if (this.closing) throw new BrokerError('CONNECTION_FORCED', SHUTDOWN);
+    if (this.closing) throw new ReplyError('CONNECTION_FORCED', SHUTDOWN);
     const vhost = this.vhosts.get(options.vhost);
-    if (!vhost) throw new BrokerError('NOT_ALLOWED', `vhost ${options.vhost} not found`);
+    if (!vhost) throw new ReplyError('NOT_ALLOWED', `vhost ${options.vhost} not found`);
     if (!this.access.mayEnter(options.user, vhost.name)) {
-      throw new BrokerError('NOT_ALLOWED', `access to vhost '${vhost.name}' refused for user '${options.user}'`);
+      throw new ReplyError('NOT_ALLOWED', `access to vhost '${vhost.name}' refused for user '${options.user}'`);
     }
     const session = new Session(vhost, options);
     this.sessions.add(session);

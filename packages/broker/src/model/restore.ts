@@ -1,4 +1,4 @@
-import { BrokerError } from './errors.js';
+import { ReplyError } from './errors.js';
 import type { BrokerModel } from './model.js';
 import type { TopologyRecord } from './store.js';
 import type { Vhost } from './vhost.js';
@@ -13,7 +13,7 @@ export function restoreTopology(model: BrokerModel, records: readonly TopologyRe
       try {
         restore(model, record);
       } catch (cause) {
-        if (!(cause instanceof BrokerError)) throw cause;
+        if (!(cause instanceof ReplyError)) throw cause;
         const name = record.kind === 'binding' ? `from '${record.definition.source}'` : `'${record.definition.name}'`;
         const cure = 'Start with the exchangeTypes and delayedExchange options that it was declared under.';
         throw new Error(`The data directory's ${kind} ${name} cannot be restored: ${cause.reason}. ${cure}`, { cause });

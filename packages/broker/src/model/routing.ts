@@ -29,8 +29,8 @@ export interface Hop {
   readonly delayed: boolean;
 }
 
-/** As in RabbitMQ, a reply counts as routed even when its requester has gone. */
-const GONE_REQUESTER: Destination = { kind: 'reply', name: REPLY_TO, routeStamp: 0, enqueue: () => true };
+/** As in RabbitMQ, a reply counts as routed even when its consumer has gone. */
+const GONE_REPLY_CONSUMER: Destination = { kind: 'reply', name: REPLY_TO, routeStamp: 0, enqueue: () => true };
 
 let stamp = 0;
 
@@ -81,7 +81,7 @@ export class Routing {
   /** Returns how many ways out the key has. */
   private follow(exchange: Exchange, key: string, message: Message, matched: Binding[] | undefined): number {
     if (exchange.name === '') {
-      const destination = this.vhost.queues.get(key) ?? this.requester(key);
+      const destination = this.vhost.queues.get(key) ?? this.replyConsumer(key);
       this.reach(destination);
       return destination ? 1 : 0;
     }
@@ -95,8 +95,8 @@ export class Routing {
     return bindings.length;
   }
 
-  private requester(key: string): Destination | undefined {
-    return this.vhost.requesters.get(key) ?? (key.startsWith(`${REPLY_TO}.`) ? GONE_REQUESTER : undefined);
+  private replyConsumer(key: string): Destination | undefined {
+    return this.vhost.replyConsumers.get(key) ?? (key.startsWith(`${REPLY_TO}.`) ? GONE_REPLY_CONSUMER : undefined);
   }
 
   private reach(destination: Destination | undefined): void {

@@ -1,6 +1,6 @@
 import { Counters } from './counters.js';
 import type { BindingDefinition, ExchangeDefinition, QueueDefinition, VhostDefinition } from './definitions.js';
-import { BrokerError, describeResource, preconditionFailed } from './errors.js';
+import { describeResource, preconditionFailed, ReplyError } from './errors.js';
 import { type Binding, bindingKey, Exchange } from './exchange.js';
 import type { ExchangeType } from './exchanges/exchange-type.js';
 import { EMPTY_TABLE } from './fields.js';
@@ -34,7 +34,7 @@ export class Vhost {
   readonly exchanges = new Map<string, Exchange>();
   readonly queues = new Map<string, Queue>();
   /** The consumers of direct reply-to, by their addresses. */
-  readonly requesters = new Map<string, Destination>();
+  readonly replyConsumers = new Map<string, Destination>();
   readonly routing: Routing = new Routing(this);
   readonly counters = new Counters();
 
@@ -195,6 +195,6 @@ export class Vhost {
   }
 
   private notFound(kind: 'queue' | 'exchange', name: string): never {
-    throw new BrokerError('NOT_FOUND', `no ${describeResource(kind, name, this.name)}`);
+    throw new ReplyError('NOT_FOUND', `no ${describeResource(kind, name, this.name)}`);
   }
 }

@@ -1,4 +1,4 @@
-import type { BrokerError } from '../model/errors.js';
+import type { ReplyError } from '../model/errors.js';
 import { Message } from '../model/message.js';
 import type { Channel } from '../model/session/channel.js';
 import { type Destination, destinationOf, TEMP_QUEUE } from './destination.js';
@@ -13,7 +13,7 @@ import { FatalStompError, StompError } from './stomp-error.js';
 import { Subscriptions } from './subscriptions.js';
 import { Transactions } from './transactions.js';
 
-/** Carries out the frames of a client that has logged in. It refuses by throwing a `StompError` or a `BrokerError`. */
+/** Carries out the frames of a client that has logged in. It refuses by throwing a `StompError` or a `ReplyError`. */
 export class Commands {
   private readonly channel: Channel;
   private readonly queues: Queues;
@@ -27,7 +27,7 @@ export class Commands {
     readonly login: Login,
     private readonly output: Output,
     private readonly receipts: Receipts,
-    failed: (error: BrokerError) => void,
+    failed: (error: ReplyError) => void,
   ) {
     const { session } = login;
     this.channel = session.openChannel(1, { failed });

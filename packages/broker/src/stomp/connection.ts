@@ -1,4 +1,4 @@
-import { BrokerError } from '../model/errors.js';
+import { ReplyError } from '../model/errors.js';
 import type { BrokerModel } from '../model/model.js';
 import { Commands } from './commands.js';
 import type { Frame } from './frame.js';
@@ -36,7 +36,7 @@ export class Connection {
     this.parser = new FrameParser(maxMessageSize);
     this.output = new Output(transport, model.turn, () => this.readFrames());
     this.receipts = new Receipts(model, this.output, ({ message }) =>
-      this.fail(new BrokerError('INTERNAL_ERROR', `could not write to disk: ${message}`)),
+      this.fail(new ReplyError('INTERNAL_ERROR', `could not write to disk: ${message}`)),
     );
     const late = (): void => this.fail(new FatalStompError('Bad CONNECT', `No CONNECT within ${handshakeTimeout} ms`));
     const deadline = setTimeout(late, handshakeTimeout);
@@ -87,7 +87,7 @@ export class Connection {
   private connect(frame: Frame): void {
     const { model, transport, output } = this;
     // The model must not be called from within its own events.
-    const failLater = (error: BrokerError): void => {
+    const failLater = (error: ReplyError): void => {
       model.turn.defer({ deferred: false, run: () => this.fail(error) });
     };
     const login = logIn(frame, model, transport, {
@@ -113,7 +113,7 @@ export class Connection {
       this.output.reply(error.toFrame());
       return;
     }
-    if (!(error instanceof StompError || error instanceof BrokerError)) this.model.report(error);
+    if (!(error instanceof StompError || error instanceof ReplyError)) this.model.report(error);
     if (!this.farewell) {
       this.farewell = asFatal(error);
       if (!this.model.closing) this.warn(`${this.farewell.message}: ${this.farewell.detail.slice(0, 1000).trim()}`);
@@ -158,6 +158,6 @@ export class Connection {
 
 function asFatal(error: unknown): FatalStompError {
   if (error instanceof FatalStompError) return error;
-  if (error instanceof BrokerError) return new FatalStompError(error.code.toLowerCase(), error.message);
+  if (error instanceof ReplyError) return new FatalStompError(error.code.toLowerCase(), error.message);
   return new FatalStompError('Processing error', "An unexpected error, which is in the broker's log");
 }

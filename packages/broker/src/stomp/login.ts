@@ -1,5 +1,5 @@
 import { RABBITMQ_VERSION } from '../identity.js';
-import { BrokerError } from '../model/errors.js';
+import { ReplyError } from '../model/errors.js';
 import { toTable } from '../model/fields.js';
 import type { BrokerModel } from '../model/model.js';
 import { generatedName } from '../model/session/names.js';
@@ -49,7 +49,7 @@ export function logIn(frame: Frame, model: BrokerModel, transport: Transport, ev
     const session = model.openSession({ user, vhost, connection, events });
     return { session, sessionId: generatedName('session'), version, intervals };
   } catch (error) {
-    if (!(error instanceof BrokerError)) throw error;
+    if (!(error instanceof ReplyError)) throw error;
     throw new FatalStompError('Bad CONNECT', `Virtual host '${vhost}' access denied`);
   }
 }

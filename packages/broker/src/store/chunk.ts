@@ -27,7 +27,7 @@ interface FreshRow extends Row {
 export interface ContentSource {
   messageAt(chunk: Chunk, offset: number): Message;
   /** The committed content, in a buffer that the next call may overwrite. */
-  glance(chunk: Chunk): Buffer;
+  getUncopied(chunk: Chunk): Buffer;
 }
 
 /** Entries that were appended one after another, by any queues, and are stored together. Each keeps its slot. */
@@ -166,7 +166,7 @@ export class Chunk {
       const from = this.index.offset(old);
       if (from !== previous) {
         offset = writer.offset;
-        content ??= this.source.glance(this);
+        content ??= this.source.getUncopied(this);
         writer.bytes(content, from, messageEnd(content, from));
         previous = from;
       }

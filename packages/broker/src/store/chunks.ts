@@ -47,7 +47,7 @@ export class Chunks implements Changes {
     this.cache = new ContentCache(database);
     let nextId = lastRun.crashedBelow;
     for (const [id, index] of database.all('index')) {
-      const chunk = new Chunk(id, this.cache, new ChunkIndex(index), decodeStates(database.glance('states', id)));
+      const chunk = new Chunk(id, this.cache, new ChunkIndex(index), decodeStates(database.getUncopied('states', id)));
       chunk.onDisk = true;
       this.chunks.set(id, chunk);
       if (chunk.sparse) this.sparse.set(chunk, 0);

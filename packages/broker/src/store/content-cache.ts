@@ -27,14 +27,14 @@ export class ContentCache implements ContentSource {
       return readMessage(this.keep(chunk, this.database.get('content', chunk.id)), offset);
     }
     this.missedIds[this.misses++ % REMEMBERED_MISSES] = chunk.id;
-    const content = this.glance(chunk);
+    const content = this.getUncopied(chunk);
     const message = Buffer.allocUnsafe(messageEnd(content, offset) - offset);
     content.copy(message, 0, offset);
     return readMessage(message, 0);
   }
 
-  glance(chunk: Chunk): Buffer {
-    return this.database.glance('content', chunk.id);
+  getUncopied(chunk: Chunk): Buffer {
+    return this.database.getUncopied('content', chunk.id);
   }
 
   forget(chunk: Chunk): void {

@@ -40,7 +40,7 @@ export class Database {
   }
 
   /** As `get`, in a buffer that the next read overwrites. */
-  glance(kind: KeyKind, id: number): Buffer {
+  getUncopied(kind: KeyKind, id: number): Buffer {
     return this.lmdb.getBinaryFast(keyOf(kind, id)) ?? missing(kind, id);
   }
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { BrokerError } from '../../src/model/errors.js';
+import { ReplyError } from '../../src/model/errors.js';
 import { MAX_TABLE_DEPTH, plainTable, tableKey, toTable } from '../../src/model/fields.js';
 import { Message } from '../../src/model/message.js';
 import { encodeProperties, readProperties } from '../../src/model/properties.js';
@@ -67,7 +67,7 @@ function refuses(action) {
     action();
     return false;
   } catch (error) {
-    expect(error).toBeInstanceOf(BrokerError);
+    expect(error).toBeInstanceOf(ReplyError);
     return true;
   }
 }

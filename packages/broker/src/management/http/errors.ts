@@ -1,5 +1,5 @@
 import { InvalidSettingError } from '../../access/index.js';
-import { BrokerError } from '../../model/errors.js';
+import { ReplyError } from '../../model/errors.js';
 import type { BrokerModel } from '../../model/model.js';
 
 export class ApiError extends Error {
@@ -42,7 +42,7 @@ export function found<T>(value: T | undefined, reason?: string): T {
 export function toApiError(error: unknown, model: BrokerModel): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof InvalidSettingError) return badRequest(error.message);
-  if (error instanceof BrokerError) {
+  if (error instanceof ReplyError) {
     if (error.code === 'ACCESS_REFUSED' || error.code === 'NOT_ALLOWED') return notAuthorised(error.message);
     return error.code === 'NOT_FOUND' ? notFound(error.reason) : badRequest(error.reason);
   }

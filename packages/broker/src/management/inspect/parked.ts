@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { isParkingQueue, replayTarget } from '#conventions';
 import type { Entry } from '../../model/entry.js';
-import { BrokerError } from '../../model/errors.js';
+import { ReplyError } from '../../model/errors.js';
 import type { Message } from '../../model/message.js';
 import type { Queue } from '../../model/queue/queue.js';
 import type { Channel } from '../../model/session/channel.js';
@@ -116,7 +116,7 @@ function sendBack(channel: Channel, parked: Message, heldIn: Queue): string | un
     const result = channel.publish(replayCopy(parked, failure, target));
     return result === 'routed' ? undefined : `queue '${target}' is full`;
   } catch (error) {
-    if (error instanceof BrokerError) return error.reason;
+    if (error instanceof ReplyError) return error.reason;
     throw error;
   } finally {
     parked.forgetProperties();

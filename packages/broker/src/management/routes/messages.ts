@@ -1,4 +1,4 @@
-import { BrokerError } from '../../model/errors.js';
+import { ReplyError } from '../../model/errors.js';
 import type { Outcome } from '../../model/session/transaction.js';
 import type { Api } from '../http/api.js';
 import { LARGE_BODY, requireKeys } from '../http/body.js';
@@ -39,7 +39,7 @@ async function publish(call: Call): Promise<object> {
     if (result === 'rejected') throw badRequest('rejected Unable to publish message. Check queue limits.');
     return { routed: result !== 'unroutable' };
   } catch (error) {
-    throw error instanceof BrokerError ? badRequest(`${error.replyCode} ${error.message}`) : error;
+    throw error instanceof ReplyError ? badRequest(`${error.replyCode} ${error.message}`) : error;
   }
 }
 

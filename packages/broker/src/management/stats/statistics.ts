@@ -6,42 +6,42 @@ import type { Session } from '../../model/session/session.js';
 import type { Vhost } from '../../model/vhost.js';
 import { HOUR, PERIOD, Sampler, Ticks } from './sampler.js';
 
-export interface Counted {
+export interface HasCounters {
   readonly counters: Counters;
 }
 
-export interface Deep {
+export interface HasDepth {
   readonly messageCount: number;
   readonly unackedCount: number;
 }
 
 const QUEUE_FLOW = {
-  publish: ({ counters }: Counted) => counters.publish,
-  deliver: ({ counters }: Counted) => counters.deliver,
-  deliver_no_ack: ({ counters }: Counted) => counters.deliverNoAck,
-  get: ({ counters }: Counted) => counters.get,
-  get_no_ack: ({ counters }: Counted) => counters.getNoAck,
-  get_empty: ({ counters }: Counted) => counters.getEmpty,
-  deliver_get: ({ counters: all }: Counted) => all.deliver + all.deliverNoAck + all.get + all.getNoAck,
-  redeliver: ({ counters }: Counted) => counters.redeliver,
-  ack: ({ counters }: Counted) => counters.ack,
+  publish: ({ counters }: HasCounters) => counters.publish,
+  deliver: ({ counters }: HasCounters) => counters.deliver,
+  deliver_no_ack: ({ counters }: HasCounters) => counters.deliverNoAck,
+  get: ({ counters }: HasCounters) => counters.get,
+  get_no_ack: ({ counters }: HasCounters) => counters.getNoAck,
+  get_empty: ({ counters }: HasCounters) => counters.getEmpty,
+  deliver_get: ({ counters: all }: HasCounters) => all.deliver + all.deliverNoAck + all.get + all.getNoAck,
+  redeliver: ({ counters }: HasCounters) => counters.redeliver,
+  ack: ({ counters }: HasCounters) => counters.ack,
 };
 
 const FLOW = {
   ...QUEUE_FLOW,
-  confirm: ({ counters }: Counted) => counters.confirm,
-  return_unroutable: ({ counters }: Counted) => counters.returnUnroutable,
-  drop_unroutable: ({ counters }: Counted) => counters.dropUnroutable,
+  confirm: ({ counters }: HasCounters) => counters.confirm,
+  return_unroutable: ({ counters }: HasCounters) => counters.returnUnroutable,
+  drop_unroutable: ({ counters }: HasCounters) => counters.dropUnroutable,
 };
 
 const DEPTH = {
-  messages: (queue: Deep) => queue.messageCount + queue.unackedCount,
-  messages_ready: (queue: Deep) => queue.messageCount,
-  messages_unacknowledged: (queue: Deep) => queue.unackedCount,
+  messages: (queue: HasDepth) => queue.messageCount + queue.unackedCount,
+  messages_ready: (queue: HasDepth) => queue.messageCount,
+  messages_unacknowledged: (queue: HasDepth) => queue.unackedCount,
 };
 
 /** The sum over some vhosts. */
-export class Totals implements Counted, Deep {
+export class Totals implements HasCounters, HasDepth {
   counters = new Counters();
   messageCount = 0;
   unackedCount = 0;

@@ -1,6 +1,6 @@
 import type { QueueDefinition } from '../definitions.js';
 import { assertSame, assertSameArguments } from '../equivalence.js';
-import { BrokerError, preconditionFailed } from '../errors.js';
+import { preconditionFailed, ReplyError } from '../errors.js';
 import { type Field, type FieldTable, integerOf, textField, textOf } from '../fields.js';
 import type { Queue } from './queue.js';
 
@@ -115,7 +115,7 @@ export function checkQueueDefinition(resource: string, definition: QueueDefiniti
   const args = definition.arguments;
   assertValid(resource, 'x-queue-type', checkType, args);
   if (textOf(args.get('x-queue-type')) === 'stream') {
-    throw new BrokerError('NOT_IMPLEMENTED', `cannot declare ${resource}: this broker has no queue type 'stream'`);
+    throw new ReplyError('NOT_IMPLEMENTED', `cannot declare ${resource}: this broker has no queue type 'stream'`);
   }
   const type = queueTypeOf(args);
   for (const [name, only = type, check] of ARGUMENTS) if (only === type) assertValid(resource, name, check, args);

@@ -1,6 +1,6 @@
 import { Deque } from '../collections/deque.js';
+import type { DiskThrottle } from '../disk-throttle.js';
 import type { Entry } from '../entry.js';
-import type { Pace } from '../pace.js';
 import type { Task, Turn } from '../turn.js';
 import { type DeathReason, recordDeath, wouldCycle } from './death.js';
 import type { Queue } from './queue.js';
@@ -19,7 +19,7 @@ export class DeadLetters implements Task {
 
   constructor(
     private readonly turn: Turn,
-    private readonly pace: Pace,
+    private readonly diskThrottle: DiskThrottle,
   ) {}
 
   add(letter: DeadLetter): void {
@@ -29,7 +29,7 @@ export class DeadLetters implements Task {
 
   run(): void {
     for (let letter = this.waiting.peek(); letter; letter = this.waiting.peek()) {
-      if (!this.pace.admits(letter.entry, this.resume)) return;
+      if (!this.diskThrottle.admits(letter.entry, this.resume)) return;
       this.waiting.shift();
       move(letter);
     }
@@ -62,7 +62,7 @@ function publish({ queue, entry, reason }: DeadLetter): boolean {
   if (settings.deadLetterExchange === undefined) return true;
   const exchange = vhost.exchanges.get(settings.deadLetterExchange);
   if (!exchange) return false;
-  const dead = recordDeath(queue.shelf.get(entry), {
+  const dead = recordDeath(queue.storage.get(entry), {
     queue: queue.name,
     reason,
     time: vhost.model.turn.now(),

@@ -3,15 +3,15 @@ import { Counters } from '../counters.js';
 import { Timer } from '../deadlines.js';
 import type { QueueDefinition } from '../definitions.js';
 import { Entry } from '../entry.js';
-import { BrokerError, describeResource } from '../errors.js';
+import { describeResource, ReplyError } from '../errors.js';
 import type { Binding } from '../exchange.js';
 import { longField } from '../fields.js';
 import type { Message } from '../message.js';
+import { MessageStorage } from '../message-storage.js';
 import type { BrokerModel } from '../model.js';
 import type { Destination } from '../routing.js';
 import type { Consumer } from '../session/consumer.js';
 import type { Session } from '../session/session.js';
-import { Shelf } from '../shelf.js';
 import type { Task } from '../turn.js';
 import type { Vhost } from '../vhost.js';
 import { type QueueType, queueTypeOf } from './arguments.js';
@@ -19,10 +19,10 @@ import { type Backlog, createBacklog } from './backlog.js';
 import { Consumers } from './consumers.js';
 import type { DeadLetter } from './dead-letters.js';
 import type { DeathReason } from './death.js';
-import { Lease } from './lease.js';
 import { Overflow } from './overflow.js';
 import { type QueueSettings, resolveSettings } from './settings.js';
-import { Stranded } from './stranded.js';
+import { UnroutedDeadLetters } from './unrouted-dead-letters.js';
+import { UnusedQueueTimer } from './unused-queue-timer.js';
 
 /** How many messages a queue delivers or expires before the other queues get a turn. */
 const SLICE = 128;
@@ -39,8 +39,8 @@ export class Queue implements Destination, Task {
   readonly incoming = new Set<Binding>();
   readonly consumers: Consumers;
   readonly counters = new Counters();
-  readonly stranded: Stranded = new Stranded(this);
-  readonly shelf: Shelf;
+  readonly unroutedDeadLetters: UnroutedDeadLetters = new UnroutedDeadLetters(this);
+  readonly storage: MessageStorage;
   policy: EffectivePolicy | undefined;
   settings: QueueSettings;
   /** The messages that are ready, and the bytes of their bodies. */
@@ -54,7 +54,7 @@ export class Queue implements Destination, Task {
   private readonly model: BrokerModel;
   private readonly backlog: Backlog;
   private readonly expiry: Timer;
-  private readonly lease: Lease;
+  private readonly unusedTimer: UnusedQueueTimer;
   private readonly overflow: Overflow = new Overflow(this);
   private seq = 0;
   /** The time up to which the clock has said that everything is due. */
@@ -75,14 +75,14 @@ export class Queue implements Destination, Task {
     this.type = queueTypeOf(args);
     this.backlog = createBacklog(this.type, args);
     this.consumers = new Consumers(args.get('x-single-active-consumer')?.value === true, this.type === 'quorum');
-    this.shelf = new Shelf(this.model, { kind: 'queue', vhost: vhost.name, name, durable });
-    this.lease = new Lease(this);
+    this.storage = new MessageStorage(this.model, { kind: 'queue', vhost: vhost.name, name, durable });
+    this.unusedTimer = new UnusedQueueTimer(this);
     this.expiry = new Timer(this.model.deadlines, (reached) => {
       this.reached = reached;
       this.run();
     });
     this.settings = this.applyPolicy();
-    this.shelf.recover((entry) => {
+    this.storage.recover((entry) => {
       this.seq = entry.seq;
       if (entry.returns > this.settings.deliveryLimit) this.discard(entry, 'delivery_limit');
       else {
@@ -96,8 +96,8 @@ export class Queue implements Destination, Task {
     return describeResource('queue', this.name, this.vhost.name);
   }
 
-  locked(): BrokerError {
-    return new BrokerError(
+  locked(): ReplyError {
+    return new ReplyError(
       'RESOURCE_LOCKED',
       `cannot obtain exclusive access to locked ${this}. It could be originally declared on another connection or ` +
         'the exclusive property value does not match that of the original declaration.',
@@ -115,7 +115,7 @@ export class Queue implements Destination, Task {
 
   /** Counts as a use, which puts off `x-expires`. */
   touch(): void {
-    this.lease.renew();
+    this.unusedTimer.renew();
   }
 
   enqueue(message: Message): boolean {
@@ -131,7 +131,7 @@ export class Queue implements Destination, Task {
     const entry = new Entry(++this.seq, message, message.bodySize, message.priority, deadline);
     const consumer = this.messageCount === 0 && !refused ? this.consumers.next() : undefined;
     const survives = (message.persistent || this.type === 'quorum') && !refused && !consumer?.noAck;
-    this.shelf.put(entry, message, survives, this.messageCount);
+    this.storage.put(entry, message, survives, this.messageCount);
     if (refused) {
       this.discard(entry, 'maxlen');
       return false;
@@ -185,7 +185,7 @@ export class Queue implements Destination, Task {
 
   /** The message of an entry as a consumer gets it. */
   outgoing(entry: Entry): Message {
-    const message = this.shelf.get(entry);
+    const message = this.storage.get(entry);
     const counted = entry.returns > 0 && this.type === 'quorum';
     return counted ? message.withHeader('x-delivery-count', longField(entry.returns)) : message;
   }
@@ -193,18 +193,18 @@ export class Queue implements Destination, Task {
   /** The entry has gone out, and `settle` will follow unless it needs no ack. */
   sent(entry: Entry, noAck: boolean): void {
     if (noAck) {
-      this.shelf.remove(entry);
+      this.storage.remove(entry);
       return;
     }
     this.unackedCount++;
     this.unackedBytes += entry.bodySize;
-    this.shelf.delivered(entry);
+    this.storage.delivered(entry);
   }
 
   settle(entry: Entry, outcome: 'ack' | 'requeue' | 'reject'): void {
     this.unackedCount--;
     this.unackedBytes -= entry.bodySize;
-    if (outcome === 'ack' || this.deleted) this.shelf.remove(entry);
+    if (outcome === 'ack' || this.deleted) this.storage.remove(entry);
     else if (outcome === 'reject') this.discard(entry, 'rejected');
     else if (++entry.returns > this.settings.deliveryLimit && !this.model.closing)
       this.discard(entry, 'delivery_limit');
@@ -226,18 +226,18 @@ export class Queue implements Destination, Task {
     this.backlog.retain((entry) => {
       if (which && !which(entry)) return true;
       this.count(entry, -1);
-      this.shelf.remove(entry);
+      this.storage.remove(entry);
       return false;
     });
     this.model.turn.defer(this);
-    return before - this.messageCount + (which ? 0 : this.stranded.clear());
+    return before - this.messageCount + (which ? 0 : this.unroutedDeadLetters.clear());
   }
 
   addConsumer(consumer: Consumer): void {
     const { all, singleActive } = this.consumers;
     const [first] = all;
     const taken = first?.exclusive || (consumer.exclusive && (first || singleActive));
-    if (taken && this.type === 'classic') throw new BrokerError('ACCESS_REFUSED', `${this} in exclusive use`);
+    if (taken && this.type === 'classic') throw new ReplyError('ACCESS_REFUSED', `${this} in exclusive use`);
     this.consumers.add(consumer);
     this.model.turn.defer(this);
   }
@@ -251,7 +251,7 @@ export class Queue implements Destination, Task {
   }
 
   /** One of its lingering consumers has settled its last message. */
-  letGo(): void {
+  lingeringSettled(): void {
     if (--this.consumers.lingering === 0 && this.type === 'quorum') this.touch();
   }
 
@@ -261,8 +261,8 @@ export class Queue implements Destination, Task {
   }
 
   deadLettered(letter: DeadLetter, taken: boolean): void {
-    if (taken || !this.settings.atLeastOnce || this.deleted) this.shelf.remove(letter.entry);
-    else this.stranded.add(letter);
+    if (taken || !this.settings.atLeastOnce || this.deleted) this.storage.remove(letter.entry);
+    else this.unroutedDeadLetters.add(letter);
   }
 
   warnOfCycle(): void {
@@ -273,10 +273,10 @@ export class Queue implements Destination, Task {
 
   destroy(): void {
     this.deleted = true;
-    this.shelf.destroy();
+    this.storage.destroy();
     this.purge();
     this.expiry.cancel();
-    this.lease.end();
+    this.unusedTimer.end();
     for (const consumer of this.consumers.all) consumer.channel.revoke(consumer);
   }
 
@@ -322,7 +322,7 @@ export class Queue implements Destination, Task {
   }
 
   private discard(entry: Entry, reason: DeathReason): void {
-    if (this.settings.deadLetterExchange === undefined) this.shelf.remove(entry);
+    if (this.settings.deadLetterExchange === undefined) this.storage.remove(entry);
     else this.model.deadLetters.add({ queue: this, entry, reason });
   }
 }

@@ -1,7 +1,7 @@
 import { Counters } from '../counters.js';
 import { Timer } from '../deadlines.js';
 import type { Entry } from '../entry.js';
-import { BrokerError, preconditionFailed } from '../errors.js';
+import { preconditionFailed, ReplyError } from '../errors.js';
 import type { Exchange } from '../exchange.js';
 import type { Message } from '../message.js';
 import type { BrokerModel } from '../model.js';
@@ -13,7 +13,7 @@ import { Confirms } from './confirms.js';
 import { type ConsumeOptions, Consumer, type ConsumerEvents } from './consumer.js';
 import { generatedName } from './names.js';
 import { PublishChecks } from './publish-checks.js';
-import { Requester } from './requester.js';
+import { ReplyConsumer } from './reply-consumer.js';
 import type { Session } from './session.js';
 import { type Outcome, Transaction } from './transaction.js';
 import { byConsumerAge, byConsumerTag, type Delivery, Unacked } from './unacked.js';
@@ -25,7 +25,7 @@ export interface ChannelEvents {
   /** A mandatory message reached no queue. */
   returned?(message: Message): void;
   /** The broker has closed the channel, because an ack took too long. */
-  failed?(error: BrokerError): void;
+  failed?(error: ReplyError): void;
 }
 
 export interface Fetched {
@@ -36,7 +36,7 @@ export interface Fetched {
   readonly messageCount: number;
 }
 
-/** Publishing and consuming within a session. A method refuses by throwing a `BrokerError`, and closes nothing. */
+/** Publishing and consuming within a session. A method refuses by throwing a `ReplyError`, and closes nothing. */
 export class Channel {
   readonly consumers = new Map<string, Consumer>();
   readonly unacked = new Unacked();
@@ -48,7 +48,7 @@ export class Channel {
   globalPrefetch = 0;
   confirms: Confirms | undefined = undefined;
   transaction: Transaction | undefined = undefined;
-  requester: Requester | undefined = undefined;
+  replyConsumer: ReplyConsumer | undefined = undefined;
   closed = false;
   private readonly model: BrokerModel;
   private readonly vhost: Vhost;
@@ -122,19 +122,19 @@ export class Channel {
   /** Returns the consumer's tag. Deliveries start at the end of the turn, so a reply can go out before them. */
   consume(options: ConsumeOptions, events: ConsumerEvents): string {
     const tag = options.tag || generatedName('amq.ctag');
-    if (this.consumers.has(tag)) throw new BrokerError('NOT_ALLOWED', `attempt to reuse consumer tag '${tag}'`);
+    if (this.consumers.has(tag)) throw new ReplyError('NOT_ALLOWED', `attempt to reuse consumer tag '${tag}'`);
     if (options.queue === REPLY_TO) {
       if (!options.noAck) throw preconditionFailed('reply consumer cannot acknowledge');
-      if (this.requester) throw preconditionFailed('reply consumer already set');
-      this.requester = new Requester(this, tag, events);
-      this.vhost.requesters.set(this.requester.name, this.requester);
+      if (this.replyConsumer) throw preconditionFailed('reply consumer already set');
+      this.replyConsumer = new ReplyConsumer(this, tag, events);
+      this.vhost.replyConsumers.set(this.replyConsumer.name, this.replyConsumer);
       return tag;
     }
     const queue = this.session.readableQueue(options.queue);
     const consumer = new Consumer(this, queue, tag, options, events);
     checkConsumerArguments(queue, consumer.arguments);
     if (queue.type === 'quorum' && this.globalPrefetch > 0) {
-      throw new BrokerError('NOT_IMPLEMENTED', `${queue} does not support global qos`);
+      throw new ReplyError('NOT_IMPLEMENTED', `${queue} does not support global qos`);
     }
     queue.addConsumer(consumer);
     this.consumers.set(tag, consumer);
@@ -144,9 +144,9 @@ export class Channel {
   /** What the consumer has not acked stays unacked. Does nothing for an unknown tag. */
   cancel(tag: string): void {
     const consumer = this.consumers.get(tag);
-    if (this.requester?.tag === tag) {
-      this.vhost.requesters.delete(this.requester.name);
-      this.requester = undefined;
+    if (this.replyConsumer?.tag === tag) {
+      this.vhost.replyConsumers.delete(this.replyConsumer.name);
+      this.replyConsumer = undefined;
     } else if (consumer) this.remove(consumer);
   }
 
@@ -160,7 +160,7 @@ export class Channel {
     const queue = this.session.readableQueue(queueName);
     if (queue.type === 'quorum' && queue.consumers.singleActive) {
       const why = 'basic.get operations are not supported by <<"quorum">> queues with single active consumer';
-      throw new BrokerError('RESOURCE_LOCKED', `cannot obtain access to locked ${queue}. ${why}`);
+      throw new ReplyError('RESOURCE_LOCKED', `cannot obtain access to locked ${queue}. ${why}`);
     }
     const entry = queue.take();
     if (!entry) {
@@ -190,7 +190,7 @@ export class Channel {
     this.closed = true;
     this.session.channels.delete(this.number);
     this.ackTimeout.cancel();
-    if (this.requester) this.cancel(this.requester.tag);
+    if (this.replyConsumer) this.cancel(this.replyConsumer.tag);
     for (const consumer of this.consumers.values()) this.remove(consumer);
     if (this.transaction) this.rollback();
     this.conclude(this.unacked.take(0, true).sort(byConsumerAge), 'requeue');
@@ -248,7 +248,7 @@ export class Channel {
       if (consumer) {
         this.pushed--;
         consumer.settled();
-      } else queue.letGo();
+      } else queue.lingeringSettled();
     }
     if (outcome === 'ack') {
       this.counters.ack += deliveries.length;

@@ -82,6 +82,6 @@ export class Consumer {
     if (this.next || this.channel.stalled.has(this)) return;
     const { queue } = this;
     if (queue.consumers.all.has(this)) queue.wake(this);
-    else if (this.unacked === 0) queue.letGo();
+    else if (this.unacked === 0) queue.lingeringSettled();
   }
 }

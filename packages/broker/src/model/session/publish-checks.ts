@@ -1,4 +1,4 @@
-import { BrokerError, preconditionFailed } from '../errors.js';
+import { preconditionFailed, ReplyError } from '../errors.js';
 import type { Exchange } from '../exchange.js';
 import type { Field } from '../fields.js';
 import type { Message } from '../message.js';
@@ -7,7 +7,7 @@ import { LONGEST_TTL } from '../queue/arguments.js';
 import { REPLY_TO } from '../routing.js';
 import type { Channel } from './channel.js';
 
-export function messageTooLarge(size: number, limit: number): BrokerError {
+export function messageTooLarge(size: number, limit: number): ReplyError {
   return preconditionFailed(`message size ${size} is larger than configured max size ${limit}`);
 }
 
@@ -28,7 +28,7 @@ export class PublishChecks {
 
     session.require('write', 'exchange', message.exchange);
     const exchange = session.vhost.exchange(message.exchange);
-    if (exchange.definition.internal) throw new BrokerError('ACCESS_REFUSED', `cannot publish to internal ${exchange}`);
+    if (exchange.definition.internal) throw new ReplyError('ACCESS_REFUSED', `cannot publish to internal ${exchange}`);
     this.exchange = exchange;
     this.accessVersion = accessVersion;
     this.checkTopic = session.topicCheck('write', exchange);
@@ -43,11 +43,11 @@ export class PublishChecks {
   }
 
   private checkProperties(published: Message): Message {
-    const { session, requester } = this.channel;
+    const { session, replyConsumer } = this.channel;
     const { replyTo, expiration, userId } = published.properties;
-    if (replyTo === REPLY_TO && !requester) throw preconditionFailed('fast reply consumer does not exist');
+    if (replyTo === REPLY_TO && !replyConsumer) throw preconditionFailed('fast reply consumer does not exist');
     if (expiration !== undefined) checkExpiration(expiration);
-    const message = withCopies(replyTo === REPLY_TO ? published.with({ replyTo: requester?.name }) : published);
+    const message = withCopies(replyTo === REPLY_TO ? published.with({ replyTo: replyConsumer?.name }) : published);
     if (userId !== undefined && userId !== session.user && !session.model.access.hasTag(session.user, 'impersonator')) {
       throw preconditionFailed(`user_id property set to '${userId}' but authenticated user was '${session.user}'`);
     }

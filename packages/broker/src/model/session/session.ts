@@ -1,5 +1,5 @@
 import type { Permission } from '../access-rules.js';
-import { BrokerError, describeResource } from '../errors.js';
+import { describeResource, ReplyError } from '../errors.js';
 import type { Exchange } from '../exchange.js';
 import { EMPTY_TABLE, type FieldTable } from '../fields.js';
 import type { BrokerModel } from '../model.js';
@@ -34,7 +34,7 @@ export interface ConnectionInfo {
 /** None of these may call back into the model before it returns. */
 export interface SessionEvents {
   /** The broker has closed the session. Tell the client why, and hang up. */
-  killed?(error: BrokerError): void;
+  killed?(error: ReplyError): void;
   blocked?(reason: string): void;
   unblocked?(): void;
 }
@@ -47,7 +47,7 @@ export interface SessionOptions {
   readonly events?: SessionEvents;
 }
 
-/** One user in one vhost: a connection, whatever its protocol. Its methods refuse by throwing a `BrokerError`. */
+/** One user in one vhost: a connection, whatever its protocol. Its methods refuse by throwing a `ReplyError`. */
 export class Session {
   readonly model: BrokerModel;
   readonly user: string;
@@ -117,7 +117,7 @@ export class Session {
     const checked = kind === 'exchange' && name === '' ? 'amq.default' : name;
     if (this.model.access.may(this.user, this.vhost.name, permission, checked)) return;
     const resource = describeResource(kind, checked, this.vhost.name);
-    throw new BrokerError('ACCESS_REFUSED', `${permission} access to ${resource} refused for user '${this.user}'`);
+    throw new ReplyError('ACCESS_REFUSED', `${permission} access to ${resource} refused for user '${this.user}'`);
   }
 
   /** The check of this user's routing keys on a topic exchange, if any applies. It throws `ACCESS_REFUSED`. */
@@ -128,7 +128,7 @@ export class Session {
     return (routingKey) => {
       if (allows(routingKey)) return;
       const topic = `topic '${routingKey}' in ${exchange}`;
-      throw new BrokerError('ACCESS_REFUSED', `${permission} access to ${topic} refused for user '${this.user}'`);
+      throw new ReplyError('ACCESS_REFUSED', `${permission} access to ${topic} refused for user '${this.user}'`);
     };
   }
 
@@ -157,6 +157,6 @@ export class Session {
   kill(reason: string): void {
     if (this.closed) return;
     this.close();
-    this.events.killed?.(new BrokerError('CONNECTION_FORCED', reason));
+    this.events.killed?.(new ReplyError('CONNECTION_FORCED', reason));
   }
 }

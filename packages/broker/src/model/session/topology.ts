@@ -1,5 +1,5 @@
 import type { BindingDefinition, ExchangeDefinition, QueueDefinition } from '../definitions.js';
-import { BrokerError, describeResource, preconditionFailed } from '../errors.js';
+import { describeResource, preconditionFailed, ReplyError } from '../errors.js';
 import type { Binding, Exchange } from '../exchange.js';
 import type { FieldTable } from '../fields.js';
 import { queueTypeOf, withQueueType } from '../queue/arguments.js';
@@ -44,7 +44,7 @@ export class Topology {
     const name = notDefault(asked);
     if (name.startsWith('amq.')) {
       const resource = describeResource('exchange', name, this.vhost.name);
-      throw new BrokerError('ACCESS_REFUSED', `deletion of system ${resource} not allowed`);
+      throw new ReplyError('ACCESS_REFUSED', `deletion of system ${resource} not allowed`);
     }
     this.session.require('configure', 'exchange', name);
     const exchange = this.vhost.exchanges.get(name);
@@ -71,7 +71,7 @@ export class Topology {
   /** A passive declare. */
   checkQueue(asked: string): QueueStatus {
     const name = withoutLineBreaks(asked);
-    if (name === REPLY_TO || this.vhost.requesters.has(name)) return { name, messageCount: 0, consumerCount: 1 };
+    if (name === REPLY_TO || this.vhost.replyConsumers.has(name)) return { name, messageCount: 0, consumerCount: 1 };
     const queue = this.session.unlocked(this.vhost.queue(name));
     queue.touch();
     return statusOf(queue);
@@ -86,7 +86,7 @@ export class Topology {
     this.session.unlocked(queue);
     if (queue.type === 'quorum' && (ifUnused || ifEmpty)) {
       const operations = `queue.delete operations with ${ifUnused ? 'if-unused' : 'if-empty'} flag set`;
-      throw new BrokerError(
+      throw new ReplyError(
         'NOT_IMPLEMENTED',
         `cannot delete ${queue}. ${operations} are not supported by quorum queues`,
       );
@@ -146,11 +146,11 @@ function statusOf({ name, messageCount, consumers }: Queue): QueueStatus {
 
 function notDefault(exchange: string): string {
   const name = withoutLineBreaks(exchange);
-  if (name === '') throw new BrokerError('ACCESS_REFUSED', 'operation not permitted on the default exchange');
+  if (name === '') throw new ReplyError('ACCESS_REFUSED', 'operation not permitted on the default exchange');
   return name;
 }
 
 function assertNotReserved(kind: 'queue' | 'exchange', name: string): void {
   if (!name.startsWith('amq.')) return;
-  throw new BrokerError('ACCESS_REFUSED', `${kind} name '${name}' contains reserved prefix 'amq.*'`);
+  throw new ReplyError('ACCESS_REFUSED', `${kind} name '${name}' contains reserved prefix 'amq.*'`);
 }

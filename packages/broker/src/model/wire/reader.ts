@@ -1,4 +1,4 @@
-import { BrokerError } from '../errors.js';
+import { ReplyError } from '../errors.js';
 import { decodeName, decodeText, spells } from './text.js';
 
 /** A cursor over AMQP's primitive types, which never reads past `end`. */
@@ -19,7 +19,7 @@ export class Reader {
   /** Moves past `length` bytes, and returns where they start. */
   skip(length: number): number {
     const start = this.offset;
-    if (length > this.end - start) throw new BrokerError('FRAME_ERROR', 'a field runs past the end of its frame');
+    if (length > this.end - start) throw new ReplyError('FRAME_ERROR', 'a field runs past the end of its frame');
     this.offset = start + length;
     return start;
   }
@@ -65,7 +65,7 @@ export class Reader {
   }
 
   expectEnd(): void {
-    if (this.offset !== this.end) throw new BrokerError('FRAME_ERROR', 'a frame is longer than its fields');
+    if (this.offset !== this.end) throw new ReplyError('FRAME_ERROR', 'a frame is longer than its fields');
   }
 }
 

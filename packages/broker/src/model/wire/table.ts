@@ -1,4 +1,4 @@
-import { BrokerError } from '../errors.js';
+import { ReplyError } from '../errors.js';
 import { EMPTY_TABLE, type Field, type FieldTable, MAX_TABLE_DEPTH, nestedTooDeep } from '../fields.js';
 import { Reader } from './reader.js';
 import { Writer } from './writer.js';
@@ -39,7 +39,7 @@ BY_TAG['L'.charCodeAt(0)] = { type: 'long', size: 8 };
 function readLayout(reader: Reader): Layout {
   const tag = reader.uint8();
   const layout = BY_TAG[tag];
-  if (!layout) throw new BrokerError('FRAME_ERROR', `unknown field type ${tag} in a field table`);
+  if (!layout) throw new ReplyError('FRAME_ERROR', `unknown field type ${tag} in a field table`);
   return layout;
 }
 

@@ -9,7 +9,7 @@ const ENTRY_WEIGHT = 512;
  * Keeps dead-lettering and the end of delays in step with the disk. A message that they read from it stays in memory
  * until it is written to its new place, and a whole backlog can fall due at once.
  */
-export class Pace {
+export class DiskThrottle {
   private readonly limit: number;
   private readonly waiting = new Set<() => void>();
   private unflushed = 0;

@@ -5,7 +5,7 @@ import type { Channel } from './channel.js';
 import type { ConsumerEvents } from './consumer.js';
 
 /** A consumer of direct reply-to. Replies go straight to its channel, through no queue. */
-export class Requester implements Destination {
+export class ReplyConsumer implements Destination {
   readonly kind = 'reply';
   readonly name = `${REPLY_TO}.${randomBytes(18).toString('base64url')}`;
   routeStamp = 0;
@@ -18,8 +18,8 @@ export class Requester implements Destination {
 
   enqueue(message: Message): boolean {
     const { channel } = this;
-    // A transaction can hold a reply until after its requester has gone.
-    if (channel.requester !== this) return true;
+    // A transaction can hold a reply until after its consumer has gone.
+    if (channel.replyConsumer !== this) return true;
     this.events.deliver(message, channel.nextTag(true, true, false), false, this.tag);
     return true;
   }

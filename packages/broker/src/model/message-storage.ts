@@ -4,7 +4,7 @@ import type { BrokerModel } from './model.js';
 import type { LogOwner, MessageLog } from './store.js';
 
 /** Where one queue or delayed exchange keeps the messages of its entries: in memory, on disk, or both. */
-export class Shelf {
+export class MessageStorage {
   private log: MessageLog | undefined;
   private destroyed = false;
 

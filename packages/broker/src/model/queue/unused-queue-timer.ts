@@ -2,7 +2,7 @@ import { Timer } from '../deadlines.js';
 import type { Queue } from './queue.js';
 
 /** Deletes a queue that has gone unused for as long as its `x-expires` says. */
-export class Lease {
+export class UnusedQueueTimer {
   private timer: Timer | undefined = undefined;
   private endsAt = Infinity;
 

@@ -19,7 +19,7 @@ function borrowBuffer(): Buffer | undefined {
   return Buffer.allocUnsafeSlow(LARGE);
 }
 
-export interface OutboxEvents {
+export interface FrameOutputEvents {
   congested(): void;
   drained(): void;
   /** Tells, once a turn while it is congested, how many bytes the client has yet to take. */
@@ -27,7 +27,7 @@ export interface OutboxEvents {
 }
 
 /** Gathers a connection's frames, and writes them once a turn of the event loop. */
-export class Outbox extends FrameWriter {
+export class FrameOutput extends FrameWriter {
   private borrowed: Buffer | undefined = undefined;
   private spliced: { readonly at: number; readonly bytes: Buffer }[] = [];
   private splicedSize = 0;
@@ -38,7 +38,7 @@ export class Outbox extends FrameWriter {
 
   constructor(
     private readonly socket: Duplex,
-    private readonly events: OutboxEvents,
+    private readonly events: FrameOutputEvents,
   ) {
     super(0);
   }

@@ -6,7 +6,7 @@ import type { Queue } from './queue.js';
 const RETRY_AFTER = 180_000;
 
 /** The dead letters of an at-least-once queue that no queue has taken yet. They stay stored, and are tried again. */
-export class Stranded {
+export class UnroutedDeadLetters {
   bytes = 0;
   private readonly letters: DeadLetter[] = [];
   private timer: Timer | undefined = undefined;
@@ -23,7 +23,7 @@ export class Stranded {
     this.letters.push(letter);
     this.bytes += letter.entry.bodySize;
     this.timer ??= new Timer(deadlines, () => {
-      for (const stranded of this.takeAll()) deadLetters.add(stranded);
+      for (const waiting of this.takeAll()) deadLetters.add(waiting);
     });
     this.timer.fireBy(clock.now() + RETRY_AFTER);
   }
@@ -31,7 +31,7 @@ export class Stranded {
   /** Drops them all, and returns how many there were. */
   clear(): number {
     const letters = this.takeAll();
-    for (const { entry } of letters) this.queue.shelf.remove(entry);
+    for (const { entry } of letters) this.queue.storage.remove(entry);
     return letters.length;
   }
 
