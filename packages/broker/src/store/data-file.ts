@@ -2,6 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { isIntact } from './record.js';
 
 // The layout of LMDB's data format 2 on 64-bit little-endian machines, from the structures in its mdb.c.
+// No other file knows it. lmdb is pinned for its sake, and lmdb-layout.test.ts checks it against the library.
 const PAGE = { number: 0, txn: 8, flags: 18, lower: 20, upper: 22, span: 20, header: 24 };
 const META = { magic: 24, version: 28, mapSize: 40, pageSize: 48, freeTree: 48, mainTree: 96, lastPage: 144, txn: 152 };
 const TREE = { flags: 4, depth: 6, entries: 32, root: 40 };
