@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { inspect } from 'node:util';
 import { connect } from 'amqplib';
 import { expect, test } from 'vitest';
 import { Broker, type ExchangeType } from '../../src/index.js';
@@ -134,4 +135,17 @@ test('an exchange type that throws while routing costs the publisher its connect
 test('an exchange type cannot take a name that is taken', async () => {
   const exchangeTypes = [{ ...byLength, name: 'topic' }];
   await expect(Broker.start({ port: 0, exchangeTypes })).rejects.toThrow("already an exchange type named 'topic'");
+});
+
+test('inspecting a broker shows no password', async () => {
+  const password = 'correct-horse';
+  const definitions = {
+    users: [{ name: 'ann', password, tags: [] }],
+    permissions: [{ user: 'ann', vhost: '/', configure: '.*', write: '.*', read: '.*' }],
+  };
+  const { broker, client } = await startBroker({ definitions });
+  await client(broker.url.replace('//', `//ann:${password}@`));
+  const shown = inspect(broker, { depth: null });
+  expect(shown).toContain("'ann'");
+  expect(shown).not.toContain(password);
 });
