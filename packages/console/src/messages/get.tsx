@@ -12,7 +12,7 @@ import { MessageList } from './message-list.js';
 
 const PUT_BACK = 'ack_requeue_true';
 const MODES: [string, string][] = [
-  [PUT_BACK, 'Put them back, marked as redelivered'],
+  [PUT_BACK, 'Put them back'],
   ['ack_requeue_false', 'Ack: remove them from the queue'],
   ['reject_requeue_false', 'Reject: dead-letter or drop them'],
 ];

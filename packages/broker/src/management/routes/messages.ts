@@ -1,4 +1,6 @@
 import { ReplyError } from '../../model/errors.js';
+import type { Queue } from '../../model/queue/queue.js';
+import type { Channel, Fetched } from '../../model/session/channel.js';
 import type { Outcome } from '../../model/session/transaction.js';
 import type { Api } from '../http/api.js';
 import { LARGE_BODY, requireKeys } from '../http/body.js';
@@ -54,12 +56,16 @@ async function get(call: Call): Promise<object[]> {
   const count = wholeNumberIn(body, 'count');
   const truncate = body.truncate === undefined ? Infinity : wholeNumberIn(body, 'truncate');
 
+  const queue = call.session().readableQueue(name);
   const channel = call.session().openChannel(1);
+  // A quorum queue would count each return toward its delivery limit, and so in the end drop what was only looked at.
+  const onlyLooks = outcome === 'requeue' && queue.type === 'quorum';
+  const source = onlyLooks ? peekEach(queue) : fetchEach(channel, queue);
   const messages: object[] = [];
   for (let size = 0; messages.length < count && size < ANSWER_LIMIT; ) {
-    const fetched = channel.get(name, false);
-    if (!fetched) break;
-    const { message, redelivered, messageCount } = fetched;
+    const next = source.next();
+    if (next.done) break;
+    const { message, redelivered, messageCount } = next.value;
     const json = messageJson(message, { truncate, redelivered, base64: body.encoding === 'base64' });
     const properties = Object.keys(json.properties).length > 0 ? json.properties : [];
     messages.push({ ...json, properties, message_count: messageCount });
@@ -67,4 +73,19 @@ async function get(call: Call): Promise<object[]> {
   }
   channel.settle(0, true, outcome);
   return messages;
+}
+
+type Shown = Omit<Fetched, 'deliveryTag'>;
+
+function* fetchEach(channel: Channel, { name }: Queue): Generator<Shown, void> {
+  for (let fetched = channel.get(name, false); fetched; fetched = channel.get(name, false)) yield fetched;
+}
+
+/** What `fetchEach` would give, with every message left where it is. */
+function* peekEach(queue: Queue): Generator<Shown, void> {
+  queue.touch();
+  let { messageCount } = queue;
+  for (const entry of queue.entries()) {
+    yield { message: queue.outgoing(entry), redelivered: entry.redelivered, messageCount: --messageCount };
+  }
 }
