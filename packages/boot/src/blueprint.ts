@@ -24,10 +24,10 @@ export interface ConnectionPlan {
 /** An application's settings, beans, topology and listeners: all that can be known of it without a broker. */
 export class Blueprint {
   readonly plans = new Map<string, ConnectionPlan>();
-  readonly #newcomers: () => [Definition, unknown][];
-  readonly #specs = new Map<Definition, ListenerSpec[]>();
-  readonly #planned = new Set<unknown>();
-  readonly #sitesById = new Map<string, string>();
+  private readonly newcomers: () => [Definition, unknown][];
+  private readonly specs = new Map<Definition, ListenerSpec[]>();
+  private readonly planned = new Set<unknown>();
+  private readonly sitesById = new Map<string, string>();
 
   static async load(
     options: LaunchOptions,
@@ -58,18 +58,18 @@ export class Blueprint {
     readonly settings: Settings,
     readonly context: ApplicationContext,
   ) {
-    this.#newcomers = context.newcomers();
+    this.newcomers = context.newcomers();
     for (const name of settings.connections.keys())
       this.plans.set(name, { declarables: [], listeners: [], inline: new InlineTopology((bean) => context.get(bean)) });
-    for (const bean of context.definitions) if (bean.source.kind !== 'method') this.#specsOf(bean);
+    for (const bean of context.definitions) if (bean.source.kind !== 'method') this.specsOf(bean);
   }
 
   /** Adds the queues, exchanges and bindings among the beans that have started since the last call. */
   collectTopology(): void {
-    for (const [bean, value] of this.#newcomers()) {
+    for (const [bean, value] of this.newcomers()) {
       const declarables = declarablesIn(value, bean);
       if (declarables.length === 0) continue;
-      const plan = this.#plan(connectionOfBean(bean), bean.label);
+      const plan = this.plan(connectionOfBean(bean), bean.label);
       for (const declarable of declarables) plan.declarables.push(declarable);
     }
   }
@@ -78,12 +78,12 @@ export class Blueprint {
   collectListeners(isDue: (bean: Definition) => boolean = () => true): void {
     this.collectTopology();
     for (const bean of this.context.definitions) {
-      if (this.#planned.has(bean) || !isDue(bean)) continue;
-      this.#planned.add(bean);
-      if (this.#isAlias(bean)) continue;
-      for (const spec of this.#specsOf(bean)) {
-        const plan = this.#plan(spec.options.connection, spec.site);
-        plan.listeners.push({ ...spec, bean, id: this.#claimId(spec), ...plan.inline.add(spec) });
+      if (this.planned.has(bean) || !isDue(bean)) continue;
+      this.planned.add(bean);
+      if (this.isAlias(bean)) continue;
+      for (const spec of this.specsOf(bean)) {
+        const plan = this.plan(spec.options.connection, spec.site);
+        plan.listeners.push({ ...spec, bean, id: this.claimId(spec), ...plan.inline.add(spec) });
       }
     }
     for (const plan of this.plans.values())
@@ -91,20 +91,20 @@ export class Blueprint {
   }
 
   /** Whether a bean method returned an object that is a bean already, whose listeners must not run twice. */
-  #isAlias(bean: Definition): boolean {
+  private isAlias(bean: Definition): boolean {
     const { started } = this.context;
-    if (!bean.origin || this.#specsOf(bean).length === 0) return false;
+    if (!bean.origin || this.specsOf(bean).length === 0) return false;
     return [...started].find(([, value]) => value === started.get(bean))?.[0] !== bean && started.has(bean);
   }
 
-  #specsOf(bean: Definition): ListenerSpec[] {
+  private specsOf(bean: Definition): ListenerSpec[] {
     const specs =
-      this.#specs.get(bean) ?? (bean.type ? discoverListeners(bean.type, this.settings.properties.lookup) : []);
-    this.#specs.set(bean, specs);
+      this.specs.get(bean) ?? (bean.type ? discoverListeners(bean.type, this.settings.properties.lookup) : []);
+    this.specs.set(bean, specs);
     return specs;
   }
 
-  #plan(connection: string | undefined, site: string): ConnectionPlan {
+  private plan(connection: string | undefined, site: string): ConnectionPlan {
     const names = [...this.plans.keys()];
     const plan = this.plans.get(connection ?? (names.length === 1 ? (names[0] as string) : DEFAULT_CONNECTION));
     if (plan) return plan;
@@ -115,12 +115,12 @@ export class Blueprint {
     throw new InvalidSettingError(`${site} ${problem}. Use @OnConnection with one of: ${names.join(', ')}.`);
   }
 
-  #claimId({ options, defaultId, site }: ListenerSpec): string {
+  private claimId({ options, defaultId, site }: ListenerSpec): string {
     let id = options.id ?? defaultId;
-    for (let count = 2; options.id === undefined && this.#sitesById.has(id); count++) id = `${defaultId}#${count}`;
-    const holder = this.#sitesById.get(id);
+    for (let count = 2; options.id === undefined && this.sitesById.has(id); count++) id = `${defaultId}#${count}`;
+    const holder = this.sitesById.get(id);
     if (holder) throw new InvalidListenerError(`${holder} and ${site} both have the listener id '${id}'. Change one.`);
-    this.#sitesById.set(id, site);
+    this.sitesById.set(id, site);
     return id;
   }
 }

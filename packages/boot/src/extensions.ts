@@ -7,20 +7,20 @@ type Found<T> = [Definition, T][];
 
 /** The application's beans that plug into a connection: those with no `@OnConnection`, and those with its name. */
 export class Extensions {
-  readonly #used = new Set<unknown>();
-  readonly #newcomers: () => Found<unknown>;
+  private readonly used = new Set<unknown>();
+  private readonly newcomers: () => Found<unknown>;
 
   constructor(
     private readonly context: ApplicationContext,
     private readonly connection: string,
   ) {
-    this.#newcomers = context.newcomers();
+    this.newcomers = context.newcomers();
   }
 
   /** Options that are set explicitly win over beans. */
   withConverters(options: ClientOptions): ClientOptions {
-    for (const given of [options.messageConverter, ...Object.values(options.converters ?? {})]) this.#used.add(given);
-    const found = this.#takeNew<MessageConverter>(isConverter);
+    for (const given of [options.messageConverter, ...Object.values(options.converters ?? {})]) this.used.add(given);
+    const found = this.takeNew<MessageConverter>(isConverter);
     const forType = (type?: string): MessageConverter | undefined =>
       only(
         found.filter(([, converter]) => converter.contentType === type),
@@ -33,12 +33,12 @@ export class Extensions {
 
   /** The interceptor beans that have started since the last call, and are not among `known`. */
   newInterceptors(known: readonly RabbitInterceptor[]): RabbitInterceptor[] {
-    const found = this.#find<RabbitInterceptor>(isInterceptor, this.#newcomers()).map(([, interceptor]) => interceptor);
+    const found = this.find<RabbitInterceptor>(isInterceptor, this.newcomers()).map(([, interceptor]) => interceptor);
     return found.filter((interceptor) => !known.includes(interceptor));
   }
 
   refuseLateConverters(): void {
-    const [late] = this.#takeNew(isConverter);
+    const [late] = this.takeNew(isConverter);
     if (!late) return;
     throw new ContextError(
       'CIRCULAR_DEPENDENCY',
@@ -54,7 +54,7 @@ export class Extensions {
       const declared = new Set<unknown>(this.context.getAll(type));
       const fits = (value: unknown, bean: Definition): boolean =>
         has(value, method) && !reserved.has(value) && (declared.has(value) || name.test(String(bean.name)));
-      return only(this.#find<T>(fits), role);
+      return only(this.find<T>(fits), role);
     };
     return {
       errorHandler:
@@ -64,13 +64,13 @@ export class Extensions {
     };
   }
 
-  #takeNew<T>(fits: (value: unknown) => boolean): Found<T> {
-    const found = this.#find<T>((value) => fits(value) && !this.#used.has(value));
-    for (const [, value] of found) this.#used.add(value);
+  private takeNew<T>(fits: (value: unknown) => boolean): Found<T> {
+    const found = this.find<T>((value) => fits(value) && !this.used.has(value));
+    for (const [, value] of found) this.used.add(value);
     return found;
   }
 
-  #find<T>(
+  private find<T>(
     fits: (value: unknown, bean: Definition) => boolean,
     among: Iterable<[Definition, unknown]> = this.context.started,
   ): Found<T> {

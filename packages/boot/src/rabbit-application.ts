@@ -19,11 +19,12 @@ let capture: ((options: ApplicationOptions) => void) | undefined;
  * await app.close();
  */
 export class RabbitApplication implements AsyncDisposable {
-  readonly #runtime: Runtime;
+  /** Behind a function, so that logging the application, or a bean that holds it, cannot print the settings. */
+  private readonly runtime: () => Runtime;
 
   /** Use `run`. This is public only so that the class can be a token. */
   constructor(runtime: Runtime) {
-    this.#runtime = runtime;
+    this.runtime = (): Runtime => runtime;
   }
 
   /** Resolves once the topology is declared and every listener consumes. If it rejects, nothing is left running. */
@@ -41,7 +42,7 @@ export class RabbitApplication implements AsyncDisposable {
   }
 
   get listeners(): ListenerRegistry {
-    return this.#runtime.listeners;
+    return this.runtime().listeners;
   }
 
   /** The events of the default connection. */
@@ -57,7 +58,7 @@ export class RabbitApplication implements AsyncDisposable {
   /** The bean of a class or a name. `name` chooses among several of a class, as `@Qualifier` does. */
   get<T>(token: Token<T>, name?: string): T {
     try {
-      return this.#runtime.context.get(token, name);
+      return this.runtime().context.get(token, name);
     } catch (error) {
       throw toAmqpError(error);
     }
@@ -65,16 +66,16 @@ export class RabbitApplication implements AsyncDisposable {
 
   /** The application's beans of a class, in the order of their listing. */
   getAll<T>(token: Token<T>): T[] {
-    return this.#runtime.context.getAll(token);
+    return this.runtime().context.getAll(token);
   }
 
   /** One of the named `connections`, or the default one. */
   connection(name?: string): RabbitConnection {
-    return this.#runtime.connection(name);
+    return this.runtime().connection(name);
   }
 
   health(): Health {
-    return healthOf(this.#runtime.state, this.#runtime.connections, this.listeners);
+    return healthOf(this.runtime().state, this.runtime().connections, this.listeners);
   }
 
   /**
@@ -82,7 +83,7 @@ export class RabbitApplication implements AsyncDisposable {
    * `shutdownTimeout`. A handler or hook that calls this must not await it, since it would wait for itself.
    */
   close(): Promise<void> {
-    return this.#runtime.close();
+    return this.runtime().close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {

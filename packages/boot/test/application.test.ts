@@ -1,4 +1,5 @@
 import { Writable } from 'node:stream';
+import { inspect } from 'node:util';
 import pino from 'pino';
 import * as springhare from 'springhare';
 import {
@@ -228,4 +229,23 @@ it("declares a stubbed listener's queue, and calls the stub if it has the method
     await expect.poll(() => seen.length).toBe(app.listeners.ids.length);
   }
   expect(seen).toEqual(['hello']);
+});
+
+it('shows no password when it, or any part that a bean can hold, is logged', async () => {
+  const password = 'open-sesame';
+  const definitions = {
+    vhosts: [{ name: '/' }],
+    users: [{ name: 'shop', password, tags: [] }],
+    permissions: [{ user: 'shop', vhost: '/', configure: '.*', write: '.*', read: '.*' }],
+  };
+  const embedded = await run([Orders], { embedded: { definitions }, username: 'shop', password });
+  const url = embedded.broker!.url.replace('//', `//shop:${password}@`);
+  const fromSettings = await run([Orders], {}, { settings: { env: { RABBITMQ_URL: url } } });
+  for (const app of [embedded, fromSettings]) {
+    const connection = app.connection();
+    const { template, batchingTemplate, admin, connectionFactory } = connection;
+    const parts = [connection, template, batchingTemplate, admin, connectionFactory, app.listeners, ...app.listeners];
+    for (const part of [app, ...parts]) expect(inspect(part, { depth: 10, showHidden: true })).not.toContain(password);
+    expect(JSON.stringify({ app })).not.toContain(password);
+  }
 });

@@ -21,7 +21,7 @@ const misplaced = new WeakMap<Class, string>();
 
 /** A kind of decorator, and the record of where it was used. Decorators only record: mistakes surface at start-up. */
 export class Annotation<T> {
-  readonly #uses = new WeakMap<Class, Annotated<T>[]>();
+  private readonly uses = new WeakMap<Class, Annotated<T>[]>();
 
   constructor(private readonly places: readonly Place[]) {}
 
@@ -38,8 +38,8 @@ export class Annotation<T> {
         misplaced.set(owner, `${found} and cannot have @${name}. ${cure}.`);
         return;
       }
-      const uses = this.#uses.get(owner) ?? [];
-      this.#uses.set(owner, uses);
+      const uses = this.uses.get(owner) ?? [];
+      this.uses.set(owner, uses);
       uses.push({ owner, member, parameter, value });
     };
     // After `@Bean` without parentheses, this function is taken for the member's descriptor, and would silently do nothing.
@@ -52,7 +52,7 @@ export class Annotation<T> {
 
   /** The uses in the body of this very class. */
   own(type: Class): readonly Annotated<T>[] {
-    return this.#uses.get(type) ?? [];
+    return this.uses.get(type) ?? [];
   }
 
   at(type: Class, member?: Member, parameter?: number): T | undefined {

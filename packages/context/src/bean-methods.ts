@@ -9,18 +9,14 @@ type Method = (...args: unknown[]) => unknown;
 export class BeanMethods {
   /** The beans whose methods have run and that the container has yet to start. */
   readonly called = new Set<Definition>();
-  readonly #results = new Map<Definition, unknown>();
-  readonly #finished = new Set<Definition>();
-  readonly #restorers: (() => void)[] = [];
-  readonly #callees = new Map<Definition, Set<Definition>>();
-  #caller: Definition | undefined;
-  /** Follows the caller across `await`, where a cycle would otherwise hang. It slows all promises until disabled. */
-  readonly #asyncCaller = new AsyncLocalStorage<Definition>();
-
   /** What each method that has run returned, which may be a promise. */
-  get results(): ReadonlyMap<Definition, unknown> {
-    return this.#results;
-  }
+  readonly results = new Map<Definition, unknown>();
+  private readonly finished = new Set<Definition>();
+  private readonly restorers: (() => void)[] = [];
+  private readonly callees = new Map<Definition, Set<Definition>>();
+  private caller: Definition | undefined;
+  /** Follows the caller across `await`, where a cycle would otherwise hang. It slows all promises until disabled. */
+  private readonly asyncCaller = new AsyncLocalStorage<Definition>();
 
   /** Replaces the method on the instance alone, so that `super` calls and other instances are unaffected. */
   intercept(instance: object, bean: Definition): void {
@@ -32,55 +28,55 @@ export class BeanMethods {
       Reflect.getOwnMetadata('design:returntype', declaredIn.prototype, member) === Promise;
     const value = (...args: unknown[]): unknown => {
       if (bean.source.kind === 'stub') return isAsync ? Promise.resolve(bean.source.value) : bean.source.value;
-      return this.#once(bean, isAsync, () => method.apply(instance, args));
+      return this.once(bean, isAsync, () => method.apply(instance, args));
     };
     Object.defineProperty(instance, member, { value, configurable: true, writable: true });
-    this.#restorers.push(() =>
+    this.restorers.push(() =>
       own ? Object.defineProperty(instance, member, own) : Reflect.deleteProperty(instance, member),
     );
   }
 
   /** Call when no bean method is running. */
   rest(): void {
-    this.#asyncCaller.disable();
+    this.asyncCaller.disable();
   }
 
   restore(): void {
-    for (const restore of this.#restorers.splice(0).reverse()) restore();
+    for (const restore of this.restorers.splice(0).reverse()) restore();
   }
 
-  #once(bean: Definition, isAsync: boolean, run: () => unknown): unknown {
-    const outer = this.#caller;
-    const caller = outer ?? this.#asyncCaller.getStore();
+  private once(bean: Definition, isAsync: boolean, run: () => unknown): unknown {
+    const outer = this.caller;
+    const caller = outer ?? this.asyncCaller.getStore();
     if (caller) {
-      const cycle = this.#waitingPath(bean, caller, new Set());
+      const cycle = this.waitingPath(bean, caller, new Set());
       if (cycle) throw circular(cycle, bean);
-      this.#callees.set(caller, (this.#callees.get(caller) ?? new Set()).add(bean));
+      this.callees.set(caller, (this.callees.get(caller) ?? new Set()).add(bean));
     }
-    if (this.#results.has(bean)) return this.#results.get(bean);
-    this.#caller = bean;
+    if (this.results.has(bean)) return this.results.get(bean);
+    this.caller = bean;
     try {
-      const result = isAsync ? this.#asyncCaller.run(bean, run) : run();
-      this.#results.set(bean, result);
+      const result = isAsync ? this.asyncCaller.run(bean, run) : run();
+      this.results.set(bean, result);
       const finish = (): void => {
-        this.#finished.add(bean);
+        this.finished.add(bean);
         this.called.add(bean);
       };
       if (result instanceof Promise) result.then(finish, finish);
       else finish();
       return result;
     } finally {
-      this.#caller = outer;
+      this.caller = outer;
     }
   }
 
   /** The unfinished methods through which one waits for another. Under `Promise.all`, they are not on one stack. */
-  #waitingPath(from: Definition, to: Definition, visited: Set<Definition>): Definition[] | undefined {
-    if (this.#finished.has(from) || visited.has(from)) return undefined;
+  private waitingPath(from: Definition, to: Definition, visited: Set<Definition>): Definition[] | undefined {
+    if (this.finished.has(from) || visited.has(from)) return undefined;
     if (from === to) return [from];
     visited.add(from);
-    for (const callee of this.#callees.get(from) ?? []) {
-      const rest = this.#waitingPath(callee, to, visited);
+    for (const callee of this.callees.get(from) ?? []) {
+      const rest = this.waitingPath(callee, to, visited);
       if (rest) return [from, ...rest];
     }
     return undefined;

@@ -13,21 +13,21 @@ const NO_NAME = Symbol('a name that nothing has');
 
 /** The context's bindings in an inversify container, which may be the user's and is left as it was found. */
 export class Bindings {
-  readonly #added: BindingIdentifier[] = [];
-  readonly #published = new Set<Token>();
+  private readonly added: BindingIdentifier[] = [];
+  private readonly published = new Set<Token>();
 
   constructor(readonly container: Container = new Container()) {}
 
   singleton(id: symbol, instance: unknown): void {
-    this.#added.push(this.container.bind(id).toConstantValue(instance).getIdentifier());
+    this.added.push(this.container.bind(id).toConstantValue(instance).getIdentifier());
   }
 
   /** Lets the user's own bindings inject a bean, unless they have that token already. */
   publish(token: Token, resolve: () => unknown): void {
     if (this.container.isBound(token)) return;
-    this.#published.add(token);
+    this.published.add(token);
     // Without whenDefault(), this would also answer the user's named requests.
-    this.#added.push(this.container.bind(token).toDynamicValue(resolve).whenDefault().getIdentifier());
+    this.added.push(this.container.bind(token).toDynamicValue(resolve).whenDefault().getIdentifier());
   }
 
   /** The user's own binding for a dependency, if there is one. */
@@ -37,12 +37,12 @@ export class Bindings {
       if (isNamed) return { serviceIdentifier: token, name, isForeign: true };
     }
     const key = name ?? token;
-    if (key === undefined || this.#published.has(key) || !this.container.isBound(key)) return undefined;
+    if (key === undefined || this.published.has(key) || !this.container.isBound(key)) return undefined;
     return { serviceIdentifier: key, isForeign: true };
   }
 
   async release(): Promise<void> {
-    this.#published.clear();
-    for (const binding of this.#added.splice(0)) await this.container.unbindAsync(binding);
+    this.published.clear();
+    for (const binding of this.added.splice(0)) await this.container.unbindAsync(binding);
   }
 }

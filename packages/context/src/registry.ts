@@ -8,31 +8,31 @@ const COUNTS = ['two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine']
 /** Knows every bean's names and classes, and chooses the bean that a dependency means. */
 export class Registry {
   readonly all: Definition[] = [];
-  readonly #byToken = new Map<Token, Set<Definition>>();
+  private readonly byToken = new Map<Token, Set<Definition>>();
   /** Bean methods that have yet to show the class of their result. */
-  readonly #open = new Set<Definition>();
+  private readonly open = new Set<Definition>();
 
   add(bean: Definition): void {
     this.all.push(bean);
     const types = bean.type ? lineage(bean.type) : [];
-    this.#index(bean, [bean.name, ...bean.aliases, ...(bean.source.kind === 'builtIn' ? types.slice(0, 1) : types)]);
-    if (bean.source.kind === 'method') this.#open.add(bean);
+    this.index(bean, [bean.name, ...bean.aliases, ...(bean.source.kind === 'builtIn' ? types.slice(0, 1) : types)]);
+    if (bean.source.kind === 'method') this.open.add(bean);
   }
 
   settleType(bean: Definition, actual: Class | undefined): void {
-    if (!this.#open.delete(bean) || !actual) return;
+    if (!this.open.delete(bean) || !actual) return;
     bean.type = actual;
-    this.#index(bean, lineage(actual));
+    this.index(bean, lineage(actual));
   }
 
   withToken(token: Token): Definition[] {
-    return [...(this.#byToken.get(token) ?? [])];
+    return [...(this.byToken.get(token) ?? [])];
   }
 
   /** The bean methods whose result may still turn out to be what is wanted. */
   prospects({ token, name }: BeanDependency): Definition[] {
     if (typeof token !== 'function') return [];
-    return [...this.#open].filter(
+    return [...this.open].filter(
       (bean) => (name === undefined || bean.name === name) && (!bean.type || isSubclass(token, bean.type)),
     );
   }
@@ -43,7 +43,7 @@ export class Registry {
     if (key === undefined) return undefined;
     let candidates = this.withToken(key);
     if (name !== undefined && token !== undefined)
-      candidates = candidates.filter((bean) => this.#byToken.get(token)?.has(bean));
+      candidates = candidates.filter((bean) => this.byToken.get(token)?.has(bean));
     const preferences: ((bean: Definition) => boolean)[] = [
       // A bean may wrap another of its own class.
       (bean) => bean !== asker,
@@ -75,8 +75,8 @@ export class Registry {
     );
   }
 
-  #index(bean: Definition, tokens: readonly Token[]): void {
-    for (const token of tokens) this.#byToken.set(token, (this.#byToken.get(token) ?? new Set()).add(bean));
+  private index(bean: Definition, tokens: readonly Token[]): void {
+    for (const token of tokens) this.byToken.set(token, (this.byToken.get(token) ?? new Set()).add(bean));
   }
 }
 

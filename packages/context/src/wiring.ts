@@ -53,7 +53,7 @@ export class Wiring {
       this.methods.set(owner, methods);
     }
     for (const builtIn of options.builtIns ?? []) this.registry.add(defineBuiltIn(builtIn));
-    for (const [token, value] of entriesOf(options.stubs)) this.#stub(token, value);
+    for (const [token, value] of entriesOf(options.stubs)) this.stub(token, value);
   }
 
   target(dependency: BeanDependency, path: readonly Definition[]): Target | undefined {
@@ -95,7 +95,7 @@ export class Wiring {
     for (const bean of this.registry.all) visit(bean, []);
   }
 
-  #stub(token: Token, value: unknown): void {
+  private stub(token: Token, value: unknown): void {
     const replaced = this.registry.match(requestFor(token));
     if (!replaced) {
       this.registry.add({ ...defineValue('stub', token, value), primary: true });

@@ -34,45 +34,45 @@ export function toAsyncApi(description: Description, info: AsyncApiInfo = {}): o
 }
 
 class AsyncApiBuilder {
-  readonly #channels: Record<string, Channel> = {};
-  readonly #operations: Record<string, object> = {};
-  readonly #messages: Record<string, object> = {};
-  readonly #schemas = new PayloadSchemas();
-  readonly #keys = { channels: new Keys(), operations: new Keys(), messages: new Keys() };
-  readonly #queueKeys = new Map<string, string>();
-  readonly #routeKeys = new Map<string, string>();
-  readonly #exchanges = new Map<string, Exchange>();
+  private readonly channels: Record<string, Channel> = {};
+  private readonly operations: Record<string, object> = {};
+  private readonly messages: Record<string, object> = {};
+  private readonly schemas = new PayloadSchemas();
+  private readonly keys = { channels: new Keys(), operations: new Keys(), messages: new Keys() };
+  private readonly queueKeys = new Map<string, string>();
+  private readonly routeKeys = new Map<string, string>();
+  private readonly exchanges = new Map<string, Exchange>();
 
   constructor(private readonly description: Description) {}
 
   build(): object {
     const { declarables, listeners } = this.description;
     for (const each of declarables) {
-      if (each instanceof Queue) this.#queueChannel(each.name, each);
-      else if (each instanceof Exchange) this.#exchanges.set(each.name, each);
+      if (each instanceof Queue) this.queueChannel(each.name, each);
+      else if (each instanceof Exchange) this.exchanges.set(each.name, each);
     }
     for (const { id, queues, methods } of listeners) {
-      const messages = methods.map((method) => this.#message(method));
-      for (const queue of queues) this.#receive(id, this.#queueChannel(queue), messages);
+      const messages = methods.map((method) => this.message(method));
+      for (const queue of queues) this.receive(id, this.queueChannel(queue), messages);
     }
     const bindings = declarables.filter((each) => each instanceof Binding);
-    for (const binding of bindings) this.#bind(binding);
+    for (const binding of bindings) this.bind(binding);
     for (const { name, sendTo } of listeners.flatMap((listener) => listener.methods))
-      if (sendTo) this.#send(name, sendTo);
+      if (sendTo) this.send(name, sendTo);
     const bound = new Set(bindings.map((binding) => binding.exchange));
-    for (const name of this.#exchanges.keys()) if (!bound.has(name)) this.#routeChannel(name, null);
+    for (const name of this.exchanges.keys()) if (!bound.has(name)) this.routeChannel(name, null);
     return {
       defaultContentType: 'application/json',
-      channels: this.#channels,
-      operations: this.#operations,
-      components: { messages: this.#messages, schemas: this.#schemas.components },
+      channels: this.channels,
+      operations: this.operations,
+      components: { messages: this.messages, schemas: this.schemas.components },
     };
   }
 
-  #queueChannel(name: string, queue?: Queue): string {
+  private queueChannel(name: string, queue?: Queue): string {
     // A generated name differs with each start.
     const address = name.startsWith(ANONYMOUS_PREFIX) ? null : name;
-    return this.#channel(this.#queueKeys, name, address ?? 'anonymous', address, {
+    return this.channel(this.queueKeys, name, address ?? 'anonymous', address, {
       amqp: {
         is: 'queue',
         queue: {
@@ -86,17 +86,17 @@ class AsyncApiBuilder {
     });
   }
 
-  #routeChannel(name: string, routingKey: string | null): string {
-    const { type, durable, autoDelete, arguments: args } = this.#exchanges.get(name) ?? {};
+  private routeChannel(name: string, routingKey: string | null): string {
+    const { type, durable, autoDelete, arguments: args } = this.exchanges.get(name) ?? {};
     const exchange = { name, type: STANDARD_TYPES.find((each) => each === type), durable, autoDelete };
     const label = routingKey ? `${name}.${routingKey}` : name;
-    return this.#channel(this.#routeKeys, JSON.stringify([name, routingKey]), label, routingKey, {
+    return this.channel(this.routeKeys, JSON.stringify([name, routingKey]), label, routingKey, {
       amqp: { is: 'routingKey', exchange },
       arguments: args,
     });
   }
 
-  #channel(
+  private channel(
     known: Map<string, string>,
     identity: string,
     label: string,
@@ -105,11 +105,11 @@ class AsyncApiBuilder {
   ): string {
     let key = known.get(identity);
     if (key !== undefined) return key;
-    key = this.#keys.channels.claim(label);
+    key = this.keys.channels.claim(label);
     known.set(identity, key);
     // In an address, AsyncAPI forbids a query or a fragment and reads braces as a parameter.
     const isExpressible = address === null || !/[#?{}]/.test(address);
-    this.#channels[key] = {
+    this.channels[key] = {
       address: isExpressible ? address : null,
       'x-address': isExpressible ? undefined : address,
       'x-arguments': unlessEmpty(details.arguments),
@@ -119,49 +119,49 @@ class AsyncApiBuilder {
     return key;
   }
 
-  #message(method: HandlerMethod): string {
+  private message(method: HandlerMethod): string {
     const { type, name, routingKey } = method;
-    const key = this.#keys.messages.claim(name);
+    const key = this.keys.messages.claim(name);
     const contentType = type === String ? 'text/plain' : type === Buffer ? 'application/octet-stream' : undefined;
-    this.#messages[key] = {
+    this.messages[key] = {
       name: isClass(type) && type !== Object ? typeIdOf(type) : undefined,
       summary: `Handled by ${name}${routingKey ? ` when the routing key matches ${routingKey}` : ''}`,
       contentType,
-      payload: this.#schemas.of(method),
+      payload: this.schemas.of(method),
     };
     return key;
   }
 
-  #receive(listenerId: string, channel: string, messages: readonly string[]): void {
-    for (const key of messages) this.#at(channel).messages[key] = { $ref: `#/components/messages/${key}` };
-    this.#operations[this.#keys.operations.claim(listenerId)] = {
+  private receive(listenerId: string, channel: string, messages: readonly string[]): void {
+    for (const key of messages) this.at(channel).messages[key] = { $ref: `#/components/messages/${key}` };
+    this.operations[this.keys.operations.claim(listenerId)] = {
       action: 'receive',
       channel: { $ref: `#/channels/${channel}` },
       messages: messages.map((key) => ({ $ref: `#/channels/${channel}/messages/${key}` })),
     };
   }
 
-  #send(handler: string, address: string): void {
+  private send(handler: string, address: string): void {
     const { exchange, routingKey: key } = parseReplyAddress(address);
-    const channel = exchange ? this.#routeChannel(exchange, key) : this.#queueChannel(key);
+    const channel = exchange ? this.routeChannel(exchange, key) : this.queueChannel(key);
     const operation = {
       action: 'send',
       summary: `The result of ${handler}`,
       channel: { $ref: `#/channels/${channel}` },
     };
-    this.#operations[this.#keys.operations.claim(`${handler}.result`)] = operation;
+    this.operations[this.keys.operations.claim(`${handler}.result`)] = operation;
   }
 
-  #bind({ exchange, routingKey, destination, destinationType, arguments: args }: Binding): void {
-    const channel = this.#at(this.#routeChannel(exchange, routingKey));
-    const queue = destinationType === 'queue' ? this.#queueChannel(destination) : undefined;
-    if (queue) Object.assign(channel.messages, this.#at(queue).messages);
+  private bind({ exchange, routingKey, destination, destinationType, arguments: args }: Binding): void {
+    const channel = this.at(this.routeChannel(exchange, routingKey));
+    const queue = destinationType === 'queue' ? this.queueChannel(destination) : undefined;
+    if (queue) Object.assign(channel.messages, this.at(queue).messages);
     const route = { ...(queue ? { channel: queue } : { exchange: destination }), arguments: unlessEmpty(args) };
     channel['x-routes-to'] = [...((channel['x-routes-to'] as object[] | undefined) ?? []), route];
   }
 
-  #at(key: string): Channel {
-    return this.#channels[key] as Channel;
+  private at(key: string): Channel {
+    return this.channels[key] as Channel;
   }
 }
 

@@ -24,16 +24,16 @@ const BUILT_IN = new Map<unknown, JsonSchema>([
 /** JSON Schemas of payloads, as far as their classes and schemas tell at run time. */
 export class PayloadSchemas {
   readonly components: Record<string, JsonSchema> = {};
-  readonly #keys = new Keys();
-  readonly #known = new Map<Class, string>();
+  private readonly keys = new Keys();
+  private readonly known = new Map<Class, string>();
 
   of({ type, schema }: Pick<Handler, 'type' | 'schema'>): JsonSchema {
     if (type === Buffer || type === Uint8Array) return { type: 'string', format: 'binary' };
     const converter = (schema as Partial<StandardJSONSchemaV1> | undefined)?.['~standard']?.jsonSchema;
-    if (!converter) return this.#ofType(type);
+    if (!converter) return this.ofType(type);
     const options = { target: 'draft-07', libraryOptions: { unrepresentable: 'any' } };
     const { $schema: _dialect, ...converted } = converter.input(options);
-    const key = this.#keys.claim('payload');
+    const key = this.keys.claim('payload');
     // Its references start from its own root, which is not that of the document.
     this.components[key] = JSON.parse(JSON.stringify(converted), (name, value) =>
       name === '$ref' && typeof value === 'string' ? value.replace(/^#/, pointerTo(key)) : value,
@@ -41,19 +41,19 @@ export class PayloadSchemas {
     return { $ref: pointerTo(key) };
   }
 
-  #ofType(type: unknown): JsonSchema {
-    if (Array.isArray(type)) return { type: 'array', items: this.#ofType(type[0]) };
+  private ofType(type: unknown): JsonSchema {
+    if (Array.isArray(type)) return { type: 'array', items: this.ofType(type[0]) };
     if (!isClass(type) || BUILT_IN.has(type)) return { ...BUILT_IN.get(type) };
-    let key = this.#known.get(type);
+    let key = this.known.get(type);
     if (key === undefined) {
-      key = this.#keys.claim(typeIdOf(type));
-      this.#known.set(type, key);
-      this.components[key] = { type: 'object', title: type.name, properties: this.#propertiesOf(type) };
+      key = this.keys.claim(typeIdOf(type));
+      this.known.set(type, key);
+      this.components[key] = { type: 'object', title: type.name, properties: this.propertiesOf(type) };
     }
     return { $ref: pointerTo(key) };
   }
 
-  #propertiesOf(type: Class): Record<string, JsonSchema> {
+  private propertiesOf(type: Class): Record<string, JsonSchema> {
     const plan = new ClassPlan(type, TransformationType.CLASS_TO_PLAIN);
     // A new instance is the only record of a field that has no decorator.
     const sample: Record<string, unknown> = Reflect.construct(type, []);
@@ -62,10 +62,10 @@ export class PayloadSchemas {
     return Object.fromEntries(
       fields.map(({ name, property, type: named, collection, transforms }) => {
         if (transforms.length > 0) return [name, {}];
-        if (collection === Map) return [name, { type: 'object', additionalProperties: this.#ofType(named) }];
-        if (isClass(collection)) return [name, this.#ofType([named])];
+        if (collection === Map) return [name, { type: 'object', additionalProperties: this.ofType(named) }];
+        if (isClass(collection)) return [name, this.ofType([named])];
         const recorded: unknown = named ?? Reflect.getMetadata('design:type', type.prototype, property);
-        return [name, this.#ofType(recorded ?? sample[property]?.constructor)];
+        return [name, this.ofType(recorded ?? sample[property]?.constructor)];
       }),
     );
   }

@@ -23,21 +23,21 @@ export interface Subscription {
 
 /** Turns the queues and bindings in listeners' options into declarations, for one connection. */
 export class InlineTopology {
-  readonly #queues = new Set<string>();
-  readonly #exchanges = new Set<string>();
+  private readonly queues = new Set<string>();
+  private readonly exchanges = new Set<string>();
   /** Given by name alone, and so declared with the defaults unless something else declares them. */
-  readonly #impliedQueues = new Set<string>();
-  readonly #impliedExchanges = new Map<string, { site: string; key: string }[]>();
-  readonly #declarations: Declarable[] = [];
+  private readonly impliedQueues = new Set<string>();
+  private readonly impliedExchanges = new Map<string, { site: string; key: string }[]>();
+  private readonly declarations: Declarable[] = [];
 
   constructor(private readonly beanNamed: (name: string) => unknown) {}
 
   add({ site, options }: ListenerSpec): Subscription {
     try {
-      const bindings = many(options.bindings).flatMap((binding) => this.#bind(binding, site));
+      const bindings = many(options.bindings).flatMap((binding) => this.bind(binding, site));
       const names = [
-        ...many(options.queues).map((queue) => this.#existing(queue)),
-        ...many(options.queuesToDeclare).map((queue) => this.#queue(queue)),
+        ...many(options.queues).map((queue) => this.existing(queue)),
+        ...many(options.queuesToDeclare).map((queue) => this.queue(queue)),
         ...bindings.map((binding) => binding.destination),
       ];
       if (names.length > 0) return { queues: [...new Set(names)], bindings };
@@ -50,14 +50,14 @@ export class InlineTopology {
 
   /** Takes what was added since the last call. `others` is what the application declares apart from that. */
   take(others: readonly Declarable[]): Declarable[] {
-    const taken = this.#declarations.splice(0);
+    const taken = this.declarations.splice(0);
     for (const each of [...others, ...taken]) {
-      if (each instanceof Queue) this.#queues.add(each.name);
-      else if (each instanceof Exchange) this.#exchanges.add(each.name);
+      if (each instanceof Queue) this.queues.add(each.name);
+      else if (each instanceof Exchange) this.exchanges.add(each.name);
     }
-    for (const name of this.#impliedQueues) if (!this.#queues.has(name)) taken.push(new Queue(name));
-    for (const [name, uses] of this.#impliedExchanges) {
-      if (this.#exchanges.has(name) || name.startsWith('amq.')) continue;
+    for (const name of this.impliedQueues) if (!this.queues.has(name)) taken.push(new Queue(name));
+    for (const [name, uses] of this.impliedExchanges) {
+      if (this.exchanges.has(name) || name.startsWith('amq.')) continue;
       const pattern = uses.find(({ key }) => key.split('.').some((word) => word === '*' || word === '#'));
       if (pattern)
         throw new InvalidListenerError(
@@ -66,59 +66,59 @@ export class InlineTopology {
         );
       taken.push(new CustomExchange(name, 'direct'));
     }
-    this.#impliedQueues.clear();
-    this.#impliedExchanges.clear();
+    this.impliedQueues.clear();
+    this.impliedExchanges.clear();
     return taken;
   }
 
-  #existing(queue: unknown): string {
-    if (queue instanceof Queue) return this.#queue(queue);
-    if (typeof queue === 'string' && queue !== '') return this.#referenced(queue, Queue) ?? queue;
+  private existing(queue: unknown): string {
+    if (queue instanceof Queue) return this.queue(queue);
+    if (typeof queue === 'string' && queue !== '') return this.referenced(queue, Queue) ?? queue;
     throw new InvalidListenerError(`queues holds ${JSON.stringify(queue)}, where a name or a Queue belongs.`);
   }
 
-  #queue(inline: InlineQueue): string {
+  private queue(inline: InlineQueue): string {
     const given = bareName(inline);
     if (typeof given === 'string' && given !== '') {
-      const referenced = this.#referenced(given, Queue);
-      if (referenced === undefined) this.#impliedQueues.add(given);
+      const referenced = this.referenced(given, Queue);
+      if (referenced === undefined) this.impliedQueues.add(given);
       return referenced ?? given;
     }
     const queue = given instanceof Queue ? given : createQueue(given);
-    this.#declarations.push(queue);
+    this.declarations.push(queue);
     return queue.name;
   }
 
-  #exchange(inline: InlineExchange, site: string, keys: readonly string[]): string {
+  private exchange(inline: InlineExchange, site: string, keys: readonly string[]): string {
     const given = bareName(inline);
     if (typeof given !== 'string') {
       const exchange = given instanceof Exchange ? given : createExchange(given);
-      this.#declarations.push(exchange);
+      this.declarations.push(exchange);
       return exchange.name;
     }
-    const referenced = this.#referenced(given, Exchange);
+    const referenced = this.referenced(given, Exchange);
     if (referenced !== undefined) return referenced;
-    const uses = this.#impliedExchanges.get(given) ?? [];
-    this.#impliedExchanges.set(given, [...uses, ...keys.map((key) => ({ site, key }))]);
+    const uses = this.impliedExchanges.get(given) ?? [];
+    this.impliedExchanges.set(given, [...uses, ...keys.map((key) => ({ site, key }))]);
     return given;
   }
 
-  #bind(binding: QueueBinding, site: string): Binding[] {
+  private bind(binding: QueueBinding, site: string): Binding[] {
     if (typeof binding !== 'object' || binding instanceof Binding)
       throw new InvalidListenerError('bindings takes { queue, exchange, key }. A Binding belongs in a @Bean method.');
     refuseUnknownKeys(binding, ['queue', 'exchange', 'key', 'routingKey', 'arguments'], 'bindings: ');
     if (!binding.exchange) throw new InvalidListenerError('each of the bindings needs an exchange.');
     const keys = many(binding.key ?? binding.routingKey ?? '');
-    const destination = this.#queue(binding.queue ?? {});
-    const exchange = this.#exchange(binding.exchange, site, keys);
+    const destination = this.queue(binding.queue ?? {});
+    const exchange = this.exchange(binding.exchange, site, keys);
     const made = keys.map(
       (routingKey) => new Binding({ destination, exchange, routingKey, arguments: binding.arguments }),
     );
-    this.#declarations.push(...made);
+    this.declarations.push(...made);
     return made;
   }
 
-  #referenced(text: string, type: typeof Queue | typeof Exchange): string | undefined {
+  private referenced(text: string, type: typeof Queue | typeof Exchange): string | undefined {
     if (!text.startsWith('#{')) return undefined;
     const [, name] = BEAN_REFERENCE.exec(text) ?? [];
     const bean = name === undefined ? undefined : this.beanNamed(name);

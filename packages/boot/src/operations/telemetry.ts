@@ -31,25 +31,25 @@ const DURATION = {
 
 /** Spans and metrics by OpenTelemetry's conventions for messaging. The trace travels in the message's headers. */
 export class TelemetryInterceptor implements RabbitInterceptor {
-  readonly #tracer = trace.getTracer(SCOPE);
-  readonly #meter = metrics.getMeter(SCOPE);
-  readonly #sent = this.#meter.createCounter('messaging.client.sent.messages', { unit: '{message}' });
-  readonly #consumed = this.#meter.createCounter('messaging.client.consumed.messages', { unit: '{message}' });
-  readonly #sending = this.#meter.createHistogram('messaging.client.operation.duration', DURATION);
-  readonly #processing = this.#meter.createHistogram('messaging.process.duration', DURATION);
+  private readonly tracer = trace.getTracer(SCOPE);
+  private readonly meter = metrics.getMeter(SCOPE);
+  private readonly sent = this.meter.createCounter('messaging.client.sent.messages', { unit: '{message}' });
+  private readonly consumed = this.meter.createCounter('messaging.client.consumed.messages', { unit: '{message}' });
+  private readonly sending = this.meter.createHistogram('messaging.client.operation.duration', DURATION);
+  private readonly processing = this.meter.createHistogram('messaging.process.duration', DURATION);
   /** A reply is sent after its handler's span has ended, and finds that span here. */
-  readonly #handledIn = new WeakMap<Message, Context>();
+  private readonly handledIn = new WeakMap<Message, Context>();
 
   aroundSend({ exchange, routingKey, message, inReplyTo }: SendContext, next: () => Promise<void>): Promise<void> {
     const target = exchange || stableName(routingKey) || 'amq.default';
     const common = commonAttributes('send', target);
     const attributes = { ...common, ...messageAttributes(message, routingKey, [exchange, routingKey]) };
-    const active = (inReplyTo && this.#handledIn.get(inReplyTo)) ?? context.active();
+    const active = (inReplyTo && this.handledIn.get(inReplyTo)) ?? context.active();
     const parent = trace.getSpanContext(active) ? active : extract(message, active);
-    const span = this.#tracer.startSpan(`send ${target}`, { kind: SpanKind.PRODUCER, attributes }, parent);
+    const span = this.tracer.startSpan(`send ${target}`, { kind: SpanKind.PRODUCER, attributes }, parent);
     const inSpan = trace.setSpan(parent, span);
     propagation.inject(inSpan, message.properties.headers);
-    return this.#observe(span, inSpan, next, this.#sending, common, (outcome) => this.#sent.add(1, outcome));
+    return this.observe(span, inSpan, next, this.sending, common, (outcome) => this.sent.add(1, outcome));
   }
 
   aroundHandle({ queue, messages, handler, attempt }: HandleContext, next: () => Promise<unknown>): Promise<unknown> {
@@ -67,14 +67,14 @@ export class TelemetryInterceptor implements RabbitInterceptor {
       const creation = trace.getSpanContext(only ? parent : extract(message, ROOT_CONTEXT));
       return creation ? [{ context: creation }] : [];
     });
-    const span = this.#tracer.startSpan(`process ${target}`, { kind: SpanKind.CONSUMER, attributes, links }, parent);
+    const span = this.tracer.startSpan(`process ${target}`, { kind: SpanKind.CONSUMER, attributes, links }, parent);
     const inSpan = trace.setSpan(parent, span);
-    for (const message of messages) this.#handledIn.set(message, inSpan);
-    if (attempt === 1) this.#consumed.add(messages.length, common);
-    return this.#observe(span, inSpan, next, this.#processing, common);
+    for (const message of messages) this.handledIn.set(message, inSpan);
+    if (attempt === 1) this.consumed.add(messages.length, common);
+    return this.observe(span, inSpan, next, this.processing, common);
   }
 
-  async #observe<T>(
+  private async observe<T>(
     span: Span,
     inSpan: Context,
     work: () => Promise<T>,

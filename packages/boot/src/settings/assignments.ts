@@ -28,7 +28,7 @@ export class Assignments {
     private readonly properties: Properties,
     private readonly connectionNames: readonly string[],
   ) {
-    for (const layer of properties.layers) for (const property of layer.properties) this.#checkPrefix(property);
+    for (const layer of properties.layers) for (const property of layer.properties) this.checkPrefix(property);
   }
 
   /** For the connection of that name, or the default one. The strongest layer comes first. */
@@ -36,35 +36,35 @@ export class Assignments {
     const prefix = connection === undefined ? ROOT : `${NAMED}${connection}.`;
     let meanings: Map<string, Meaning> | undefined;
     return this.properties.layers.map((layer) => {
-      const own = layer.properties.filter((property) => this.#prefixOf(property) === prefix);
+      const own = layer.properties.filter((property) => this.prefixOf(property) === prefix);
       const url = connection === undefined && !layer.expands ? layer.find('RABBITMQ_URL') : undefined;
       if (own.length === 0 && !url) return [];
-      meanings ??= catalogue(this.#containerType(prefix));
+      meanings ??= catalogue(this.containerType(prefix));
       const found = new Map<string, Property>(url ? [['url', url]] : []);
       for (const property of own) {
         const squashed = squash(property.key).slice(squash(prefix).length);
         if (meanings.has(squashed)) found.set(squashed, property);
-        else this.#unknown(property, prefix, squashed, meanings);
+        else this.unknown(property, prefix, squashed, meanings);
       }
       return [...meanings].flatMap(([squashed, meaning]) => {
         const property = found.get(squashed);
-        return property ? this.#assign(property, layer, meaning) : [];
+        return property ? this.assign(property, layer, meaning) : [];
       });
     });
   }
 
-  #prefixOf({ key }: Property): string | undefined {
+  private prefixOf({ key }: Property): string | undefined {
     const starts = (prefix: string): boolean =>
       key.includes('.') ? relax(key).startsWith(relax(prefix)) : key.toUpperCase().startsWith(variableOf(prefix));
     const named = this.connectionNames.map((name) => `${NAMED}${name}.`).sort((a, b) => b.length - a.length);
     return [...named, ROOT].find(starts);
   }
 
-  #containerType(prefix: string): ContainerType {
+  private containerType(prefix: string): ContainerType {
     return /^\s*direct\s*$/i.test(String(this.properties.lookup(`${prefix}listener.type`))) ? 'direct' : 'simple';
   }
 
-  #assign(property: Property, layer: Layer, meaning: Meaning): Assignment[] {
+  private assign(property: Property, layer: Layer, meaning: Meaning): Assignment[] {
     const site = siteOf(property);
     if ('ignored' in meaning) {
       if (meaning.ignored) this.notices.push(`${site} has no effect: ${meaning.ignored}.`);
@@ -87,7 +87,7 @@ export class Assignments {
     return [{ key: meaning.key, option: meaning.option, site, read }];
   }
 
-  #unknown(property: Property, prefix: string, squashed: string, meanings: Map<string, Meaning>): void {
+  private unknown(property: Property, prefix: string, squashed: string, meanings: Map<string, Meaning>): void {
     const { key, value } = property;
     const isEmptyGroup = value.length === 0 && [...meanings.keys()].some((known) => known.startsWith(squashed));
     if (isEmptyGroup) return;
@@ -108,7 +108,7 @@ export class Assignments {
     this.notices.push(`${siteOf(property)} has no effect: Springhare has no such option.`);
   }
 
-  #checkPrefix(property: Property): void {
+  private checkPrefix(property: Property): void {
     const { key, value } = property;
     if (UNREAD_FILE_KEYS.test(squash(key)))
       this.notices.push(
@@ -118,7 +118,7 @@ export class Assignments {
       throw new InvalidSettingError(
         `${siteOf(property)} must hold \`key: value\` lines, with a space after each colon.`,
       );
-    if (this.#prefixOf(property)) return;
+    if (this.prefixOf(property)) return;
     const [first = '', second = '', ...rest] = key.includes('.') ? relax(key).split('.') : key.toLowerCase().split('_');
     if (distance(`${first}.${second}.`, ROOT) > 2) return;
     const meaning = catalogue('simple').get(rest.join(''));

@@ -17,8 +17,8 @@ export interface SettingsOptions {
 
 /** Every setting that the application can see, by key. */
 export class Properties {
-  readonly #resolved = new Map<Property, PropertyValue>();
-  readonly #resolving: Property[] = [];
+  private readonly resolved = new Map<Property, PropertyValue>();
+  private readonly resolving: Property[] = [];
 
   /** `layers` has the strongest first. */
   constructor(
@@ -30,24 +30,24 @@ export class Properties {
     for (const layer of this.layers) {
       const property = layer.find(key);
       // `port: ${PORT:5672}` means the variable, although relaxed spelling makes it the key itself.
-      if (property && !this.#resolving.includes(property)) return this.valueOf(property, layer);
+      if (property && !this.resolving.includes(property)) return this.valueOf(property, layer);
     }
     return undefined;
   };
 
   valueOf(property: Property, layer: Layer): PropertyValue {
     const { key, value, origin } = property;
-    const known = layer.expands ? this.#resolved.get(property) : value;
+    const known = layer.expands ? this.resolved.get(property) : value;
     if (known !== undefined) return known;
     const expand = (text: string): PropertyValue =>
-      resolvePlaceholders(text, this.lookup, `In ${origin}, ${key}`, this.#resolving.length);
-    this.#resolving.push(property);
+      resolvePlaceholders(text, this.lookup, `In ${origin}, ${key}`, this.resolving.length);
+    this.resolving.push(property);
     try {
       const resolved = typeof value === 'string' ? expand(value) : value.flatMap(expand);
-      this.#resolved.set(property, resolved);
+      this.resolved.set(property, resolved);
       return resolved;
     } finally {
-      this.#resolving.pop();
+      this.resolving.pop();
     }
   }
 
