@@ -1,5 +1,6 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import fc from 'fast-check';
+import { Container } from 'inversify';
 import { beforeEach, expect, it } from 'vitest';
 import { ApplicationContext, Autowired, Bean, Component, Configuration, PostConstruct, PreDestroy } from '#context';
 import { start } from './support.js';
@@ -145,4 +146,27 @@ it('closes what bean methods opened for a start that failed before it had starte
   await expect(context.start()).rejects.toThrow('no table');
   await context.close();
   expect(log).toEqual(['close cache', 'close pool']);
+});
+
+it('starts beans one at a time, also when bindings in the user’s container ask for them', async () => {
+  class Slow extends Logged {
+    @PostConstruct() override async open() {
+      log.push(`begin ${this.constructor.name}`);
+      await super.open();
+    }
+  }
+  class A extends Slow {}
+  class B extends Slow {}
+  @Component()
+  class User {
+    constructor(
+      @Autowired('first') readonly first: unknown,
+      @Autowired('second') readonly second: unknown,
+    ) {}
+  }
+  const container = new Container();
+  container.bind('first').toResolvedValue((a) => a, [A]);
+  container.bind('second').toResolvedValue((b) => b, [B]);
+  await start([User, A, B], { container });
+  expect(log).toEqual(['begin A', 'start A', 'begin B', 'start B']);
 });
