@@ -1,33 +1,23 @@
-import { type Declarable, refuseUnknownKeys } from '#client';
+import { refuseUnknownKeys } from '#client';
 import { ApplicationContext, type BuiltIn, type ContextOptions, type Definition } from '#context';
-import { InvalidListenerError, InvalidSettingError } from './errors.js';
-import { connectionOfBean, discoverListeners, type ListenerSpec } from './listeners/discovery.js';
-import { InlineTopology, type Subscription } from './listeners/inline-topology.js';
-import { APPLICATION_OPTIONS, DEFAULT_CONNECTION, type LaunchOptions } from './options.js';
+import { connectionOfBean } from './bean-connection.js';
+import { InvalidSettingError } from './errors.js';
+import { discoverListeners, type ListenerSpec } from './listeners/discovery.js';
+import type { ListenerLookup } from './listeners/lookup.js';
+import { ListenerPlanner } from './listeners/planner.js';
+import { APPLICATION_OPTIONS, type LaunchOptions } from './options.js';
 import { scanComponents } from './scan.js';
 import { readDuration } from './settings/duration.js';
 import { loadSettings, type Settings } from './settings/index.js';
 import { declarablesIn } from './topology-beans.js';
 
-export interface PlannedListener extends ListenerSpec, Subscription {
-  readonly id: string;
-  readonly bean: Definition;
-}
-
-/** What the application declares and listens to on one connection. Both lists only grow. */
-export interface ConnectionPlan {
-  readonly declarables: Declarable[];
-  readonly listeners: PlannedListener[];
-  readonly inline: InlineTopology;
-}
-
 /** An application's settings, beans, topology and listeners: all that can be known of it without a broker. */
 export class Blueprint {
-  readonly plans = new Map<string, ConnectionPlan>();
+  readonly lookup: ListenerLookup;
+  readonly planner: ListenerPlanner;
   private readonly newcomers: () => [Definition, unknown][];
   private readonly specs = new Map<Definition, ListenerSpec[]>();
   private readonly planned = new Set<unknown>();
-  private readonly sitesById = new Map<string, string>();
 
   static async load(
     options: LaunchOptions,
@@ -59,8 +49,8 @@ export class Blueprint {
     readonly context: ApplicationContext,
   ) {
     this.newcomers = context.newcomers();
-    for (const name of settings.connections.keys())
-      this.plans.set(name, { declarables: [], listeners: [], inline: new InlineTopology((bean) => context.get(bean)) });
+    this.lookup = { setting: settings.properties.lookup, bean: (token) => context.get(token) };
+    this.planner = new ListenerPlanner(settings.connections.keys(), this.lookup);
     for (const bean of context.definitions) if (bean.source.kind !== 'method') this.specsOf(bean);
   }
 
@@ -69,7 +59,7 @@ export class Blueprint {
     for (const [bean, value] of this.newcomers()) {
       const declarables = declarablesIn(value, bean);
       if (declarables.length === 0) continue;
-      const plan = this.plan(connectionOfBean(bean), bean.label);
+      const plan = this.planner.planOf(connectionOfBean(bean), bean.label);
       for (const declarable of declarables) plan.declarables.push(declarable);
     }
   }
@@ -81,13 +71,9 @@ export class Blueprint {
       if (this.planned.has(bean) || !isDue(bean)) continue;
       this.planned.add(bean);
       if (this.isAlias(bean)) continue;
-      for (const spec of this.specsOf(bean)) {
-        const plan = this.plan(spec.options.connection, spec.site);
-        plan.listeners.push({ ...spec, bean, id: this.claimId(spec), ...plan.inline.add(spec) });
-      }
+      for (const spec of this.specsOf(bean)) this.planner.add(spec, () => this.context.started.get(bean));
     }
-    for (const plan of this.plans.values())
-      for (const declarable of plan.inline.take(plan.declarables)) plan.declarables.push(declarable);
+    this.planner.declareInlineTopology();
   }
 
   /** Whether a bean method returned an object that is a bean already, whose listeners must not run twice. */
@@ -98,29 +84,8 @@ export class Blueprint {
   }
 
   private specsOf(bean: Definition): ListenerSpec[] {
-    const specs =
-      this.specs.get(bean) ?? (bean.type ? discoverListeners(bean.type, this.settings.properties.lookup) : []);
+    const specs = this.specs.get(bean) ?? (bean.type ? discoverListeners(bean.type, this.lookup) : []);
     this.specs.set(bean, specs);
     return specs;
-  }
-
-  private plan(connection: string | undefined, site: string): ConnectionPlan {
-    const names = [...this.plans.keys()];
-    const plan = this.plans.get(connection ?? (names.length === 1 ? (names[0] as string) : DEFAULT_CONNECTION));
-    if (plan) return plan;
-    const problem =
-      connection === undefined
-        ? 'names no connection, and there is no default one'
-        : `is on the connection '${connection}', which does not exist`;
-    throw new InvalidSettingError(`${site} ${problem}. Use @OnConnection with one of: ${names.join(', ')}.`);
-  }
-
-  private claimId({ options, defaultId, site }: ListenerSpec): string {
-    let id = options.id ?? defaultId;
-    for (let count = 2; options.id === undefined && this.sitesById.has(id); count++) id = `${defaultId}#${count}`;
-    const holder = this.sitesById.get(id);
-    if (holder) throw new InvalidListenerError(`${holder} and ${site} both have the listener id '${id}'. Change one.`);
-    this.sitesById.set(id, site);
-    return id;
   }
 }

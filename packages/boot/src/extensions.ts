@@ -1,6 +1,6 @@
 import type { ClientOptions, ListenerDefaults } from '#client';
 import { type ApplicationContext, type Class, ContextError, type Definition, isClass, isSubclass } from '#context';
-import { connectionOfBean } from './listeners/discovery.js';
+import { connectionOfBean } from './bean-connection.js';
 import { type MessageConverter, MessageRecoverer, RabbitInterceptor, RabbitListenerErrorHandler } from './tokens.js';
 
 type Found<T> = [Definition, T][];

@@ -110,6 +110,7 @@ export {
   SendTo,
   Signal,
 } from './listeners/decorators.js';
+export { type ConnectionEndpoints, type EndpointLookup, endpointsOf } from './listeners/endpoints-of.js';
 export { ListenerRegistry } from './listeners/registry.js';
 export type { Health } from './operations/health.js';
 export type { ApplicationOptions, RabbitOptions } from './options.js';

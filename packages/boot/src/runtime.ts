@@ -9,13 +9,15 @@ import {
   within,
 } from '#client';
 import type { ApplicationContext, BuiltIn } from '#context';
-import { Blueprint, type ConnectionPlan } from './blueprint.js';
+import { Blueprint } from './blueprint.js';
 import { connectionBeans, noSuchConnection, refuseOwnConnectionFactory } from './built-ins.js';
 import { DeclarationOrder } from './declaration-order.js';
 import { embeddedOptions, pointAt, startEmbedded } from './embedded.js';
 import { declaresInterceptor, Extensions } from './extensions.js';
-import { toEndpoints } from './listeners/endpoints.js';
+import { bindListeners } from './listeners/endpoints.js';
+import type { ConnectionPlan } from './listeners/planner.js';
 import { ListenerRegistry } from './listeners/registry.js';
+import { mergeRivals } from './listeners/rivals.js';
 import type { ApplicationState } from './operations/health.js';
 import { stopOnSignals } from './operations/signals.js';
 import type { LaunchOptions, RabbitOptions } from './options.js';
@@ -152,7 +154,7 @@ export class Runtime {
       options = pointAt(broker, options, embedded);
     }
     const connection = new RabbitConnection(name, options, broker);
-    const plan = blueprint.plans.get(name) as ConnectionPlan;
+    const plan = blueprint.planner.plans.get(name) as ConnectionPlan;
     this.opened.set(name, { connection, plan, extensions, declarations: new DeclarationOrder(plan.declarables) });
   }
 
@@ -171,9 +173,14 @@ export class Runtime {
   private createListeners({ connection: { connectionFactory }, plan, extensions }: Opened): void {
     extensions.refuseLateConverters();
     const { listener: given } = connectionFactory.core.settings;
-    for (const { ids, ...endpoint } of toEndpoints(plan, this.context, (named) =>
-      extensions.listenerDefaults(given, named),
-    )) {
+    const bound = bindListeners(plan, (this.blueprint as Blueprint).lookup);
+    const named = new Set(bound.flatMap(({ endpoint }) => [endpoint.errorHandler, endpoint.recoverer]));
+    const fallback = extensions.listenerDefaults(given, named);
+    for (const { endpoint } of bound) {
+      endpoint.errorHandler ??= fallback.errorHandler;
+      endpoint.recoverer ??= fallback.recoverer;
+    }
+    for (const { ids, endpoint } of mergeRivals(bound, plan)) {
       const container = new ListenerContainer(connectionFactory, endpoint);
       for (const id of ids) this.containers.set(id, container);
     }

@@ -1,7 +1,8 @@
 import { type ClientSettings, consoleLogger, messageOf, resolveClientOptions } from '#client';
-import { Blueprint, type ConnectionPlan } from '../blueprint.js';
+import { Blueprint } from '../blueprint.js';
 import { connectionBeans, noSuchConnection } from '../built-ins.js';
 import { toAmqpError } from '../errors.js';
+import type { ConnectionPlan } from '../listeners/planner.js';
 import { ListenerRegistry } from '../listeners/registry.js';
 import type { ApplicationOptions } from '../options.js';
 import { RabbitApplication } from '../rabbit-application.js';
@@ -42,7 +43,7 @@ export async function describeApplication(options: ApplicationOptions, connectio
     const { connections, properties } = blueprint.settings;
     const names = [...connections.keys()];
     const chosen = connection ?? (names[0] as string);
-    const plan = blueprint.plans.get(chosen);
+    const plan = blueprint.planner.plans.get(chosen);
     if (!plan) throw noSuchConnection(chosen, names);
     const { embedded: _embedded, ...client } = connections.get(chosen) ?? {};
     const name = properties.lookup('spring.application.name')?.toString();

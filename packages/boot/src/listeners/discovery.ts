@@ -2,7 +2,6 @@ import { LISTENER_SCHEMA, optionKinds, refuseUnknownKeys } from '#client';
 import {
   type Class,
   checkDecoratorPlaces,
-  type Definition,
   lineage,
   type Member,
   type PropertyLookup,
@@ -13,6 +12,7 @@ import {
 import { InvalidListenerError } from '../errors.js';
 import { connectionNames, handlers, listeners, type RabbitListenerOptions } from './decorators.js';
 import { describeHandler, type HandlerMethod } from './handlers.js';
+import type { ListenerLookup } from './lookup.js';
 
 /** One `@RabbitListener`, with its placeholders resolved. */
 export interface ListenerSpec {
@@ -26,7 +26,8 @@ export interface ListenerSpec {
 const OPTION_NAMES = ['queues', 'queuesToDeclare', 'bindings', 'id', 'connection', ...Object.keys(LISTENER_SCHEMA)];
 
 /** The listeners of a class, inherited ones included. */
-export function discoverListeners(type: Class, lookup: PropertyLookup): ListenerSpec[] {
+export function discoverListeners(type: Class, lookup: ListenerLookup): ListenerSpec[] {
+  const setting: PropertyLookup = (key) => lookup.setting?.(key);
   checkDecoratorPlaces(type);
   const onMethods = listeners.members(type);
   const onClass = lineage(type)
@@ -46,7 +47,7 @@ export function discoverListeners(type: Class, lookup: PropertyLookup): Listener
     const site = siteOf(type, member);
     if (!isPlain(value))
       throw new InvalidListenerError(`${site}: @RabbitListener takes options, as in { queues: ['orders'] }.`);
-    const options = resolveAll(value, lookup, site) as RabbitListenerOptions;
+    const options = resolveAll(value, setting, site) as RabbitListenerOptions;
     refuseUnknownKeys(options, OPTION_NAMES, `${site}: `);
     options.connection ??= connectionOf(type, member);
     const isBatch = optionKinds.flag.read(options.batch ?? false) !== false;
@@ -54,7 +55,7 @@ export function discoverListeners(type: Class, lookup: PropertyLookup): Listener
     const methods = members.map((each) => {
       const method = describeHandler(type, each, isBatch);
       const resolve = (text?: string): string | undefined =>
-        text && String(resolvePlaceholders(text, lookup, siteOf(type, each)));
+        text && String(resolvePlaceholders(text, setting, siteOf(type, each)));
       return { ...method, routingKey: resolve(method.routingKey), sendTo: resolve(method.sendTo) };
     });
     return { site, defaultId: site.replace('()', ''), options, methods };
@@ -62,14 +63,9 @@ export function discoverListeners(type: Class, lookup: PropertyLookup): Listener
 }
 
 /** The name that `@OnConnection` gives to a method or else to its class. */
-function connectionOf(type: Class, member?: Member): string | undefined {
+export function connectionOf(type: Class, member?: Member): string | undefined {
   const names = [member, undefined].flatMap((place) => lineage(type).map((owner) => connectionNames.at(owner, place)));
   return names.find((name) => name !== undefined);
-}
-
-export function connectionOfBean({ origin, type }: Definition): string | undefined {
-  const declaring = origin?.owner.type ?? type;
-  return declaring && connectionOf(declaring, origin?.member);
 }
 
 const LISTS = new Set(['queues', 'queuesToDeclare', 'key', 'routingKey']);
