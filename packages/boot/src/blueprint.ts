@@ -5,6 +5,7 @@ import { InvalidSettingError } from './errors.js';
 import { discoverListeners, type ListenerSpec } from './listeners/discovery.js';
 import type { ListenerLookup } from './listeners/lookup.js';
 import { ListenerPlanner } from './listeners/planner.js';
+import type { Module } from './modules/module.js';
 import { APPLICATION_OPTIONS, type LaunchOptions } from './options.js';
 import { scanComponents } from './scan.js';
 import { readDuration } from './settings/duration.js';
@@ -21,12 +22,13 @@ export class Blueprint {
 
   static async load(
     options: LaunchOptions,
+    modules: readonly Module[],
     builtIns: (connections: readonly string[]) => BuiltIn[],
     onStopError: ContextOptions['onStopError'],
   ): Promise<Blueprint> {
     if (typeof options !== 'object' || Array.isArray(options))
       throw new InvalidSettingError('RabbitApplication.run takes options, as in run({ components: [Checkout] }).');
-    const { stubs, adjust: _adjust, ...given } = options;
+    const { stubs, ...given } = options;
     refuseUnknownKeys(given, APPLICATION_OPTIONS, '');
     const { components = [], scan, instances, container } = given;
     if (!Array.isArray(components)) throw new InvalidSettingError('components must be an array of classes.');
@@ -36,21 +38,24 @@ export class Blueprint {
       instances,
       stubs,
       container,
-      builtIns: builtIns([...settings.connections.keys()]),
+      builtIns: [...builtIns([...settings.connections.keys()]), ...modules.flatMap((module) => module.beans ?? [])],
       properties: settings.properties.lookup,
       readDuration,
       onStopError,
     });
-    return new Blueprint(settings, context);
+    return new Blueprint(settings, context, modules);
   }
 
   private constructor(
     readonly settings: Settings,
     readonly context: ApplicationContext,
+    modules: readonly Module[],
   ) {
     this.newcomers = context.newcomers();
     this.lookup = { setting: settings.properties.lookup, bean: (token) => context.get(token) };
     this.planner = new ListenerPlanner(settings.connections.keys(), this.lookup);
+    for (const [name, plan] of this.planner.plans)
+      plan.declarables.push(...modules.flatMap((module) => module.topology?.(name) ?? []));
     for (const bean of context.definitions) if (bean.source.kind !== 'method') this.specsOf(bean);
   }
 

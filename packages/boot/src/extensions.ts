@@ -1,9 +1,33 @@
-import type { ClientOptions, ListenerDefaults } from '#client';
+import type { ClientOptions } from '#client';
 import { type ApplicationContext, type Class, ContextError, type Definition, isClass, isSubclass } from '#context';
 import { connectionOfBean } from './bean-connection.js';
 import { type MessageConverter, MessageRecoverer, RabbitInterceptor, RabbitListenerErrorHandler } from './tokens.js';
 
 type Found<T> = [Definition, T][];
+
+/** A job for one bean. Any service may have a `recover` method and would swallow messages, so shape is not enough. */
+interface Role<T> {
+  readonly label: string;
+  /** The token that the bean extends, is declared to be, or is listed under. */
+  readonly type: Class<T>;
+  readonly method: keyof T & string;
+  /** Ends the name of a bean whose type is not recorded, as with `implements` and under tsx. */
+  readonly suffix: string;
+}
+
+const ERROR_HANDLER: Role<RabbitListenerErrorHandler> = {
+  label: 'error handler',
+  type: RabbitListenerErrorHandler,
+  method: 'handleError',
+  suffix: 'ListenerErrorHandler',
+};
+
+const RECOVERER: Role<MessageRecoverer> = {
+  label: 'recoverer',
+  type: MessageRecoverer,
+  method: 'recover',
+  suffix: 'Recoverer',
+};
 
 /** The application's beans that plug into a connection: those with no `@OnConnection`, and those with its name. */
 export class Extensions {
@@ -47,21 +71,24 @@ export class Extensions {
     );
   }
 
-  /** The error handler and recoverer for listeners that name none. A bean in `reserved` serves those that name it. */
-  listenerDefaults(given: ListenerDefaults, reserved: ReadonlySet<unknown>): ListenerDefaults {
-    // Any service may have a `recover` method, and would then swallow failed messages. So the shape is not enough.
-    const pick = <T>(type: Class<T>, method: string, name: RegExp, role: string): T | undefined => {
-      const declared = new Set<unknown>(this.context.getAll(type));
-      const fits = (value: unknown, bean: Definition): boolean =>
-        has(value, method) && !reserved.has(value) && (declared.has(value) || name.test(String(bean.name)));
-      return only(this.find<T>(fits), role);
-    };
-    return {
-      errorHandler:
-        given.errorHandler ??
-        pick(RabbitListenerErrorHandler, 'handleError', /listenerErrorHandler$/i, 'error handler'),
-      recoverer: given.recoverer ?? pick(MessageRecoverer, 'recover', /recoverer$/i, 'recoverer'),
-    };
+  /** For listeners that name none. A bean in `reserved` serves only those that name it. */
+  errorHandler(reserved: ReadonlySet<unknown>): RabbitListenerErrorHandler | undefined {
+    return this.inRole(ERROR_HANDLER, reserved);
+  }
+
+  /** As `errorHandler`. */
+  recoverer(reserved: ReadonlySet<unknown>): MessageRecoverer | undefined {
+    return this.inRole(RECOVERER, reserved);
+  }
+
+  private inRole<T>({ label, type, method, suffix }: Role<T>, reserved: ReadonlySet<unknown>): T | undefined {
+    const declared = new Set<unknown>(this.context.getAll(type));
+    const isMeant = (value: unknown, { name }: Definition): boolean =>
+      declared.has(value) || String(name).toLowerCase().endsWith(suffix.toLowerCase());
+    return only(
+      this.find<T>((value, bean) => isMeant(value, bean) && has(value, method) && !reserved.has(value)),
+      label,
+    );
   }
 
   private takeNew<T>(fits: (value: unknown) => boolean): Found<T> {

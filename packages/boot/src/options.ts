@@ -40,8 +40,6 @@ export interface ApplicationOptions {
 export interface LaunchOptions extends ApplicationOptions {
   /** Objects that take the place of beans, or stand for beans that are not listed. */
   stubs?: Instances;
-  /** Has the last word on each connection's options, after the settings and before `embedded` is looked at. */
-  adjust?: (options: RabbitOptions, connection: string) => RabbitOptions | Promise<RabbitOptions>;
 }
 
 export const APPLICATION_OPTIONS = Object.keys({

@@ -3,6 +3,8 @@ import type { RabbitEvents } from '#client';
 import type { Token } from '#context';
 import { toAmqpError } from './errors.js';
 import type { ListenerRegistry } from './listeners/registry.js';
+import { modulesFor } from './modules/index.js';
+import type { Module } from './modules/module.js';
 import { type Health, healthOf } from './operations/health.js';
 import type { ApplicationOptions, LaunchOptions } from './options.js';
 import type { RabbitConnection } from './rabbit-connection.js';
@@ -28,17 +30,8 @@ export class RabbitApplication implements AsyncDisposable {
   }
 
   /** Resolves once the topology is declared and every listener consumes. If it rejects, nothing is left running. */
-  static async run(options: ApplicationOptions = {}): Promise<RabbitApplication> {
-    if (capture) return new Promise(() => capture?.(options));
-    const runtime = new Runtime(options);
-    const application = new RabbitApplication(runtime);
-    try {
-      await runtime.start({ type: RabbitApplication, create: () => application });
-      return application;
-    } catch (error) {
-      await runtime.close();
-      throw toAmqpError(error);
-    }
+  static run(options: ApplicationOptions = {}): Promise<RabbitApplication> {
+    return launch(options);
   }
 
   get listeners(): ListenerRegistry {
@@ -91,9 +84,18 @@ export class RabbitApplication implements AsyncDisposable {
   }
 }
 
-/** `RabbitApplication.run`, with the test kit's further options. */
-export function launch(options: LaunchOptions): Promise<RabbitApplication> {
-  return RabbitApplication.run(options);
+/** `RabbitApplication.run`, with stubs and further modules. */
+export async function launch(options: LaunchOptions, modules: readonly Module[] = []): Promise<RabbitApplication> {
+  if (capture) return new Promise(() => capture?.(options));
+  const runtime = new Runtime(options, modulesFor(options, modules));
+  const application = new RabbitApplication(runtime);
+  try {
+    await runtime.start({ type: RabbitApplication, create: () => application });
+    return application;
+  } catch (error) {
+    await runtime.close();
+    throw toAmqpError(error);
+  }
 }
 
 /** From now on, `run` starts nothing and never settles. Resolves to the options of its first call. */

@@ -223,7 +223,7 @@ it("declares a stubbed listener's queue, and calls the stub if it has the method
       components: [Orders],
       stubs: [[Orders, stub]],
       settings: false,
-      adjust: () => ({ embedded: true, logLevel: 'silent' }),
+      rabbitmq: { embedded: true, logLevel: 'silent' },
     });
     await app.get(RabbitTemplate).convertAndSend('orders', 'hello');
     await expect.poll(() => seen.length).toBe(app.listeners.ids.length);

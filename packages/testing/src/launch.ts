@@ -1,10 +1,10 @@
 import {
   type ApplicationOptions,
-  Autowired,
-  Component,
   type LaunchOptions,
   launch,
-  RabbitApplication,
+  type Module,
+  type RabbitApplication,
+  type RabbitConnection,
   type RabbitOptions,
 } from '#boot';
 import { CLIENT_SCHEMA } from '#client';
@@ -21,7 +21,7 @@ const NO_ADDRESS = { addresses: undefined, host: undefined, port: undefined, tls
 const RECONNECT = { initialInterval: 1, multiplier: 2, maxInterval: 100 };
 const SHUTDOWN_TIMEOUT = 1000;
 
-export interface Stage {
+export interface TestEnvironment {
   readonly venue: Venue;
   readonly timeline: Timeline;
   readonly journal: Journal;
@@ -29,33 +29,24 @@ export interface Stage {
   readonly isEmpty: boolean;
 }
 
-/** Runs the application with every connection led to the stage's venue. */
+/** Runs the application with every connection led to the environment's venue. */
 export async function launchOn(
-  stage: Stage,
+  environment: TestEnvironment,
   options: LaunchOptions,
 ): Promise<{ app: RabbitApplication; connections: Watched[] }> {
-  const { venue, timeline, journal } = stage;
-  const names: string[] = [];
+  const { venue, timeline, journal } = environment;
+  const followed: RabbitConnection[] = [];
 
-  // Beans are made after the connections and before the listeners.
-  @Component()
-  class RabbitTestProbe {
-    constructor(@Autowired(RabbitApplication) application: RabbitApplication) {
-      for (const name of names) journal.follow(application.connection(name));
-    }
-  }
-
-  const adjust = async (merged: RabbitOptions, name: string): Promise<RabbitOptions> => {
+  const configure = async (merged: RabbitOptions, name: string): Promise<RabbitOptions> => {
     const code = options.connections?.[name] ?? options.rabbitmq ?? {};
     const delayPrefix = merged.delayPrefix ?? (CLIENT_SCHEMA.delayPrefix.defaultValue as string);
-    names.push(name);
     return {
       ...merged,
       ...LOGIN,
       ...NO_ADDRESS,
       url: await venue.urlFor(addressOf(code) ?? name),
       embedded: false,
-      declare: stage.isEmpty || merged.declare,
+      declare: environment.isEmpty || merged.declare,
       clock: timeline.forClient,
       interceptors: [journal.interceptor(name, delayPrefix), ...(merged.interceptors ?? [])],
       reconnect: code.reconnect ?? RECONNECT,
@@ -64,22 +55,21 @@ export async function launchOn(
     };
   };
 
-  const { components = [] } = options;
-  const app = await launch({
-    shutdownHooks: false,
-    ...options,
-    ...withoutAddresses(options),
-    components: Array.isArray(components) ? [...components, RabbitTestProbe] : components,
-    adjust,
-  });
-  return { app, connections: names.map((name) => new Watched(app.connection(name))) };
+  const connected = (connections: readonly RabbitConnection[]): void => {
+    followed.push(...connections);
+    for (const connection of connections) journal.follow(connection);
+  };
+
+  const kit: Module = { name: 'the test kit', configure, connected };
+  const app = await launch({ shutdownHooks: false, ...options, ...withoutAddresses(options) }, [kit]);
+  return { app, connections: followed.map((connection) => new Watched(connection)) };
 }
 
 function addressOf({ url, addresses, host, port, virtualHost }: RabbitOptions): string | undefined {
   return url || addresses || host ? JSON.stringify([url, addresses, host, port, virtualHost]) : undefined;
 }
 
-/** The URL is a stand-in that `adjust` replaces. */
+/** The URL is a stand-in that `configure` replaces. */
 function withoutAddresses({ rabbitmq, connections = {} }: ApplicationOptions): ApplicationOptions {
   const mask = (given?: RabbitOptions): RabbitOptions => ({
     ...given,

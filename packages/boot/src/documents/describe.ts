@@ -4,6 +4,7 @@ import { connectionBeans, noSuchConnection } from '../built-ins.js';
 import { toAmqpError } from '../errors.js';
 import type { ConnectionPlan } from '../listeners/planner.js';
 import { ListenerRegistry } from '../listeners/registry.js';
+import { modulesFor } from '../modules/index.js';
 import type { ApplicationOptions } from '../options.js';
 import { RabbitApplication } from '../rabbit-application.js';
 import { RabbitConnection } from '../rabbit-connection.js';
@@ -30,6 +31,7 @@ export async function describeApplication(options: ApplicationOptions, connectio
   try {
     blueprint = await Blueprint.load(
       options,
+      modulesFor(options),
       (names) => [
         ...connectionBeans(names, () => offline),
         { name: 'rabbitApplication', type: RabbitApplication, create: () => undefined },

@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import type { Module, ModuleHost } from './module.js';
 
 const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
 /** One Ctrl-C arrives twice under npm and tsx: from the terminal, and forwarded. */
@@ -11,8 +12,25 @@ type Stop = (signal: NodeJS.Signals) => Promise<void>;
 const stops = new Set<Stop>();
 let signalledAt: number | undefined;
 
+/** Closes the application on SIGTERM and SIGINT, and then ends the process. */
+export class SignalsModule implements Module {
+  readonly name = 'the signal handlers';
+  private release: (() => void) | undefined;
+
+  start(host: ModuleHost): void {
+    this.release = stopOnSignals((signal) => {
+      host.logger.info({ signal }, `Closing on ${signal}`);
+      return host.close();
+    });
+  }
+
+  close(): void {
+    this.release?.();
+  }
+}
+
 /** Calls `stop` on SIGTERM and SIGINT, until the returned function is called. */
-export function stopOnSignals(stop: Stop): () => void {
+function stopOnSignals(stop: Stop): () => void {
   // First in line, to see the program's `once` listeners before they are removed.
   if (stops.size === 0) for (const signal of SIGNALS) process.prependListener(signal, onSignal);
   stops.add(stop);

@@ -1,0 +1,29 @@
+import type { ListenerDefaults, ListenerEndpoint } from '#client';
+import type { Extensions } from '../extensions.js';
+
+/** The listener options that beans and modules can give to every listener of a connection. */
+export type SharedListenerOptions = Pick<ListenerDefaults, 'errorHandler' | 'recoverer'>;
+
+/** Where a listener gets what its own options leave out, strongest first. */
+export interface DefaultSources {
+  /** `rabbitmq.listener`. */
+  readonly configured: ListenerDefaults;
+  readonly beans: Extensions;
+  readonly modules: readonly SharedListenerOptions[];
+}
+
+/** Gathers the defaults for all the endpoints of a connection, and returns the function that gives them to one. */
+export function gatherListenerDefaults(
+  endpoints: readonly ListenerEndpoint[],
+  { configured, beans, modules }: DefaultSources,
+): (endpoint: ListenerEndpoint) => ListenerEndpoint {
+  const named = new Set(endpoints.flatMap(({ errorHandler, recoverer }) => [errorHandler, recoverer]));
+  const errorHandler =
+    configured.errorHandler ?? beans.errorHandler(named) ?? modules.find((each) => each.errorHandler)?.errorHandler;
+  const recoverer = configured.recoverer ?? beans.recoverer(named) ?? modules.find((each) => each.recoverer)?.recoverer;
+  return (endpoint) => ({
+    ...endpoint,
+    errorHandler: endpoint.errorHandler ?? errorHandler,
+    recoverer: endpoint.recoverer ?? recoverer,
+  });
+}

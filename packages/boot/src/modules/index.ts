@@ -1,0 +1,19 @@
+import type { ApplicationOptions } from '../options.js';
+import { EmbeddedBrokerModule } from './embedded-broker.js';
+import type { Module } from './module.js';
+import { SignalsModule } from './signals.js';
+import { TelemetryModule, wantsTelemetry } from './telemetry.js';
+
+/** The modules of an application. `further` are those of whatever launches it, such as the test kit. */
+export function modulesFor(options: ApplicationOptions, further: readonly Module[] = []): Module[] {
+  const { settings = {}, shutdownHooks = true } = options;
+  const env = (settings ? settings.env : undefined) ?? process.env;
+  return [
+    // First, to be closed last: a signal must not end the process while another module closes.
+    ...(shutdownHooks ? [new SignalsModule()] : []),
+    ...further,
+    // After the others, so that its spans enclose their interceptors.
+    ...(wantsTelemetry(options.telemetry) ? [new TelemetryModule()] : []),
+    new EmbeddedBrokerModule(env.NODE_ENV),
+  ];
+}
