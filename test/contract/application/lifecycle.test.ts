@@ -18,6 +18,7 @@ import {
   RabbitAdmin,
   RabbitApplication,
   RabbitListener,
+  RabbitListenerErrorHandler,
   RabbitTemplate,
   RepublishMessageRecoverer,
 } from 'springhare';
@@ -191,4 +192,39 @@ test('does not take a service for a recoverer because it has a method called rec
   const app = await run([Accounts]);
   await app.get(RabbitTemplate).convertAndSend(queue, 'kept');
   await expect.poll(() => app.get(RabbitAdmin).getQueueInfo(`${queue}.parked`)).toMatchObject({ messageCount: 1 });
+});
+
+const recover = () => void seen.push('found');
+const handleError = () => void seen.push('found');
+
+class Extending extends MessageRecoverer {
+  recover = recover;
+}
+class TypedByBean {
+  @Bean(RabbitListenerErrorHandler) lenient() {
+    return { handleError };
+  }
+}
+class ArchivingRecoverer {
+  recover = recover;
+}
+class LenientListenerErrorHandler {
+  handleError = handleError;
+}
+
+test.each([
+  ['the class that it extends', { components: [Extending] }],
+  ['the type that @Bean gives', { components: [TypedByBean] }],
+  ['the token that it is listed under', { instances: [[MessageRecoverer, { recover }]] }],
+  ['a name that ends in Recoverer', { components: [ArchivingRecoverer] }],
+  ['a name that ends in ListenerErrorHandler', { components: [LenientListenerErrorHandler] }],
+])('finds a recoverer or error handler by %s', async (_, { components = [], instances }) => {
+  class Failing {
+    @RabbitListener({ queuesToDeclare: queue }) fail() {
+      throw new Error('no');
+    }
+  }
+  const app = await run([Failing, ...components], {}, { instances });
+  await app.get(RabbitTemplate).convertAndSend(queue, 'text');
+  await expect.poll(() => seen).toEqual(['found']);
 });
