@@ -60,7 +60,7 @@ const mayImport = {
 test('imports between packages run one way', () => {
   const against = ({ file, target }: Import) =>
     // `#console/` is the built page, which the broker serves as files.
-    /^#(?!console\/)/.test(target) && !mayImport[packageOf(file)].includes(target.slice(1));
+    /^#(?!console\/)/.test(target) && !mayImport[packageOf(file)].includes(target.slice(1).split('/')[0]);
   expect(breaches('packages/', against)).toEqual([]);
 });
 
