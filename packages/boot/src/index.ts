@@ -3,78 +3,7 @@
 import 'reflect-metadata';
 
 export { Exclude, Expose, Transform, Type } from 'class-transformer';
-export {
-  type AckMode,
-  Acknowledgment,
-  AmqpError,
-  AmqpRejectAndDontRequeueError,
-  AmqpTemplate,
-  AnonymousQueue,
-  type BatchingOptions,
-  BatchingRabbitTemplate,
-  type BatchOptions,
-  Binding,
-  BindingBuilder,
-  type BindingOptions,
-  BrokerError,
-  type ClientOptions,
-  type Clock,
-  type Compression,
-  type ConnectionEvent,
-  ConnectionFactory,
-  type ConnectionStatus,
-  ConversionError,
-  type ConvertOptions,
-  CustomExchange,
-  consoleLogger,
-  type Declarable,
-  Declarables,
-  DirectExchange,
-  Exchange,
-  ExchangeBuilder,
-  type ExchangeOptions,
-  FanoutExchange,
-  type HandleContext,
-  type Handler,
-  type HandlerParameter,
-  HeadersExchange,
-  ImmediateAcknowledgeAmqpError,
-  ImmediateRequeueAmqpError,
-  ListenerContainer,
-  type ListenerDefaults,
-  type ListenerEndpoint,
-  type ListenerOptions,
-  type ListenerStatus,
-  type LogLevel,
-  Message,
-  type MessageFailureEvent,
-  type MessageHeaders,
-  type MessagePostProcessor,
-  MessageProperties,
-  MessageType,
-  type ParkedMessage,
-  type ParkedOptions,
-  type PayloadType,
-  Queue,
-  QueueBuilder,
-  type QueueInfo,
-  type QueueOptions,
-  RabbitAdmin,
-  type RabbitEventMap,
-  type RabbitEvents,
-  RabbitTemplate,
-  type ReceiveOptions,
-  RemoteError,
-  type ReplayOptions,
-  RepublishMessageRecoverer,
-  type RequestOptions,
-  type RetryOptions,
-  type SendContext,
-  type SendOptions,
-  type TemplateOptions,
-  TopicExchange,
-  ValidationError,
-} from '#client';
+export * from '#client/public';
 export {
   Autowired,
   type AutowiredOptions,
@@ -110,6 +39,7 @@ export {
   SendTo,
   Signal,
 } from './listeners/decorators.js';
+export { type ConnectionEndpoints, type EndpointLookup, endpointsOf } from './listeners/endpoints-of.js';
 export { ListenerRegistry } from './listeners/registry.js';
 export type { Health } from './operations/health.js';
 export type { ApplicationOptions, RabbitOptions } from './options.js';
@@ -117,4 +47,5 @@ export { RabbitApplication } from './rabbit-application.js';
 export { RabbitConnection } from './rabbit-connection.js';
 export type { ScanOptions } from './scan.js';
 export type { SettingsOptions } from './settings/properties.js';
+// These classes take the place of the client's interfaces of the same names.
 export { Logger, MessageConverter, MessageRecoverer, RabbitInterceptor, RabbitListenerErrorHandler } from './tokens.js';
