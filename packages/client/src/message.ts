@@ -9,6 +9,28 @@ export function headerNumber(value: unknown): number {
   return typeof value === 'object' ? 0 : Number(value) || 0;
 }
 
+/** Its property is not enumerable, so comparisons, logs and JSON pass over it. */
+const HEADER_FRAME = Symbol('header frame');
+/** Of a header frame's payload, these come before the properties: class, weight and body size. */
+const BYTES_BEFORE_PROPERTIES = 12;
+
+type Received = { [HEADER_FRAME]?: Buffer };
+
+/** Bytes that start with the frame in which these properties, or those that they were cloned from, arrived. */
+export function headerFrameOf(properties: Partial<MessageProperties>): Buffer | undefined {
+  return (properties as Received)[HEADER_FRAME];
+}
+
+export function keepHeaderFrame(properties: MessageProperties, frame: Buffer): void {
+  Object.defineProperty(properties, HEADER_FRAME, { value: frame, writable: true });
+}
+
+/** The bytes of the body and, on a received message, of the properties as they arrived. */
+export function sizeOf({ body, properties }: Message): number {
+  const frame = headerFrameOf(properties);
+  return body.length + (frame ? frame.readUInt32BE(3) - BYTES_BEFORE_PROPERTIES : 0);
+}
+
 /** What travels beside a message's body and, on a received message, how it arrived. */
 export class MessageProperties {
   contentType: string | undefined = undefined;
@@ -46,6 +68,8 @@ export class MessageProperties {
     const { headers, ...others } = values;
     this.headers = { ...headers };
     Object.assign(this, others);
+    const frame = headerFrameOf(values);
+    if (frame) keepHeaderFrame(this, frame);
   }
 
   /** Milliseconds to wait before the message is routed: the `x-delay` header. */
@@ -72,7 +96,7 @@ export class MessageProperties {
     return this;
   }
 
-  /** A copy with headers of its own. */
+  /** A copy with headers of its own. What came from the broker and is left unchanged is sent on byte for byte. */
   clone(): MessageProperties {
     return new MessageProperties(this);
   }

@@ -9,6 +9,8 @@ export interface Received {
   name: MethodName | 'end';
   fields: Fields;
   properties?: Fields;
+  /** The payload of the header frame, for what decoding would lose. */
+  header?: Buffer;
   body?: Buffer;
 }
 
@@ -107,7 +109,7 @@ export class Wire {
       else this.arrive(method);
     } else {
       const message = this.incomplete.get(channel)!;
-      if (type === FrameType.header) Object.assign(message, decodeHeader(payload));
+      if (type === FrameType.header) Object.assign(message, decodeHeader(payload), { header: payload });
       else message.body = Buffer.concat([message.body!, payload]);
       if (message.body!.length === message.bodySize) this.arrive(message);
     }

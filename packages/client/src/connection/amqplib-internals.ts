@@ -1,8 +1,22 @@
-// All that the client uses of amqplib beyond its documented API. package.json holds amqplib to one minor version for it.
+// All that the client uses of amqplib beyond its documented API. package.json pins amqplib's version for it.
 import type { Socket } from 'node:net';
-import type { Channel, ChannelModel } from 'amqplib';
+import type { Channel, ChannelModel, Message, MessageProperties } from 'amqplib';
 import { ignore } from '../support/async.js';
-import type { PublishFields } from './wire.js';
+import { FRAME_OVERHEAD, firstFrame, setBodySize } from './header-frame.js';
+
+/** The arguments of `basic.publish` and the message's properties, by amqplib's names. */
+export type PublishFields = Record<string, unknown>;
+
+export interface PublishFrames {
+  readonly method: Buffer;
+  readonly header: Buffer;
+}
+
+/** Only a header frame has a `size`, which is that of its body. */
+interface Frame {
+  size?: number;
+  fields: MessageProperties & { headerFrame?: Buffer };
+}
 
 interface FrameSink {
   write(frames: Buffer): boolean;
@@ -17,18 +31,24 @@ interface ChannelSlot {
 interface InnerConnection {
   stream: Socket;
   frameMax: number;
+  heartbeat: number;
+  unparsed: { bytes: Buffer };
+  recvFrame(): Frame | false;
+  sendContent(channel: number, body: Buffer): boolean;
   sendMessage(channel: number, method: number, fields: object, kind: number, properties: object, body: Buffer): boolean;
   channels: (ChannelSlot | null)[];
   freshChannel(...parameters: unknown[]): number;
 }
 
 interface InnerChannel {
+  ch: number;
   connection: InnerConnection;
   rpc(method: number, fields: object, reply: number): Promise<unknown>;
   sendMessage(fields: PublishFields, properties: PublishFields, body: Buffer): boolean;
 }
 
 const inner = (channel: Channel): InnerChannel => channel as unknown as InnerChannel;
+const innerConnection = (model: ChannelModel): InnerConnection => model.connection as unknown as InnerConnection;
 
 /** With this much gathered it is written at once, so that the broker works while the application goes on. */
 const WRITE_AT_BYTES = 16 * 1024;
@@ -39,7 +59,7 @@ const WRITE_AT_BYTES = 16 * 1024;
  * sends all channels' frames straight to the socket, in order, joined into as few system calls as keep both sides busy.
  */
 export function writeDirectly(model: ChannelModel): void {
-  const connection = model.connection as unknown as InnerConnection;
+  const connection = innerConnection(model);
   const { stream: socket, channels, freshChannel } = connection;
   let gathered = 0;
   const flush = (): void => {
@@ -71,29 +91,104 @@ export function writeDirectly(model: ChannelModel): void {
   });
 }
 
-const BASIC_CLASS = 60;
-const BASIC_PUBLISH = (BASIC_CLASS << 16) | 40;
+const NO_BODY = Buffer.alloc(0);
+
+/** amqplib's decoding loses types and digits, so this leaves each message's header frame with its properties. */
+export function keepHeaderFrames(model: ChannelModel): void {
+  const connection = innerConnection(model);
+  const { recvFrame, unparsed, frameMax } = connection;
+  connection.recvFrame = (): Frame | false => {
+    const { bytes } = unparsed;
+    const frame = recvFrame.call(connection);
+    // After a read, amqplib calls this again, and only that innermost call has seen the frame's first byte.
+    if (frame === false || frame.size === undefined || frame.fields.headerFrame) return frame;
+    // A body of one frame is a view of the read buffer too. Any other would not keep that buffer alive.
+    const shared = frame.size > 0 && frame.size <= frameMax - FRAME_OVERHEAD;
+    frame.fields.headerFrame = shared ? bytes : Buffer.from(firstFrame(bytes));
+    return frame;
+  };
+}
+
+/** Bytes that start with the frame that these properties were decoded from. */
+export function headerFrameIn(properties: MessageProperties): Buffer {
+  return (properties as Frame['fields']).headerFrame as Buffer;
+}
+
+/** amqplib does not export its decoder, so this is a read from nowhere. */
+export function decodeProperties(channel: Channel, headerFrame: Buffer): MessageProperties {
+  const { recvFrame } = Object.getPrototypeOf(inner(channel).connection) as InnerConnection;
+  const nowhere = { unparsed: { bytes: headerFrame, keepOnly: ignore }, maxFrameSize: 0 };
+  return (recvFrame.call(nowhere) as Frame).fields;
+}
+
+/** The frames of a publish with no body. amqplib does not export its encoder, so this is a send to nowhere. */
+export function encodePublish(channel: Channel, fields: PublishFields): PublishFrames {
+  const { ch, connection, sendMessage } = inner(channel);
+  const written: Buffer[] = [];
+  const channels = { [ch]: { buffer: { write: (frames: Buffer): number => written.push(frames) } } };
+  const nowhere = { ch, connection: { channels, sendMessage: connection.sendMessage, sendContent: ignore } };
+  sendMessage.call(nowhere, fields, fields, NO_BODY);
+  const frames = Buffer.concat(written);
+  const method = firstFrame(frames);
+  return { method, header: frames.subarray(method.length) };
+}
+
+/** Writes what `encodePublish` made, with a body. Returns false once the write buffer is full. */
+export function sendFrames(channel: Channel, { method, header }: PublishFrames, body: Buffer): boolean {
+  const { ch, connection } = inner(channel);
+  if (!Buffer.isBuffer(body)) throw new TypeError('content is not a buffer');
+  // Properties cannot be split, and a broker answers too large a frame by closing the connection.
+  if (header.length > connection.frameMax) {
+    throw new Error(
+      `The message's headers take ${header.length} bytes, and the broker's frame_max is ${connection.frameMax}.`,
+    );
+  }
+  setBodySize(header, body.length);
+  const hasRoom = (connection.channels[ch] as ChannelSlot).buffer.write(Buffer.concat([method, header]));
+  return connection.sendContent(ch, body) && hasRoom;
+}
+
 /** amqplib writes 64 KiB of headers at most, and the other properties come to far less than 4 KiB. */
 const LARGEST_PROPERTIES_FRAME = 68 * 1024;
 
-/** Properties cannot be split, and a broker answers too large a frame by closing the connection. */
-function refuseOversizedProperties(connection: InnerConnection, fields: PublishFields): void {
-  const write = ({ length }: Buffer): void => {
-    if (length <= connection.frameMax) return;
-    throw new Error(
-      `The message's headers take ${length} bytes, and the broker's frame_max is ${connection.frameMax}.`,
-    );
-  };
-  // amqplib does not export its encoder, so this is a send to nowhere.
-  const nowhere = { channels: [{ buffer: { write } }], sendContent: ignore };
-  connection.sendMessage.call(nowhere, 0, BASIC_PUBLISH, fields, BASIC_CLASS, fields, Buffer.alloc(0));
-}
-
 /** `publish`, without its per-message prototype chain for headers and its per-message confirm callback. */
 export function sendMessage(channel: Channel, fields: PublishFields, body: Buffer): boolean {
-  const { connection } = inner(channel);
-  if (connection.frameMax < LARGEST_PROPERTIES_FRAME) refuseOversizedProperties(connection, fields);
-  return inner(channel).sendMessage(fields, fields, body);
+  const mayNotFit = inner(channel).connection.frameMax < LARGEST_PROPERTIES_FRAME;
+  return mayNotFit
+    ? sendFrames(channel, encodePublish(channel, fields), body)
+    : inner(channel).sendMessage(fields, fields, body);
+}
+
+/** Takes the place of amqplib's own confirm window, which would only repeat the listener's work. */
+export function onConfirm(
+  channel: Channel,
+  listener: (tag: number, multiple: boolean, accepted: boolean) => void,
+): void {
+  channel.removeAllListeners('ack').removeAllListeners('nack');
+  channel.on('ack', ({ deliveryTag, multiple }) => listener(deliveryTag, multiple, true));
+  channel.on('nack', ({ deliveryTag, multiple }) => listener(deliveryTag, multiple, false));
+}
+
+const settled = { fields: { deliveryTag: 0 } } as Message;
+
+/** amqplib settles a delivery by its message, and reads nothing of it but the tag, at once. */
+export function deliveryWith(tag: number): Message {
+  settled.fields.deliveryTag = tag;
+  return settled;
+}
+
+/** Whether amqplib threw this because the channel or its connection is closing or closed. */
+export function isUseAfterClose(error: unknown): boolean {
+  return (error as Error).name === 'IllegalOperationError';
+}
+
+export function socketOf(model: ChannelModel): Socket {
+  return innerConnection(model).stream;
+}
+
+/** The interval that was agreed with the broker, in milliseconds. 0 is off. */
+export function heartbeatOf(model: ChannelModel): number {
+  return innerConnection(model).heartbeat * 1000;
 }
 
 const TX_CLASS = 90 << 16;

@@ -1,12 +1,13 @@
 import type { Channel as RawChannel, Message as RawMessage } from 'amqplib';
 import { AmqpError, messageOf } from '../errors.js';
-import type { Message } from '../message.js';
+import { headerFrameOf, type Message } from '../message.js';
 import { ignore } from '../support/async.js';
 import type { Binding } from '../topology/binding.js';
 import type { Arguments } from '../topology/declarable.js';
 import type { Exchange } from '../topology/exchange.js';
 import type { Queue } from '../topology/queue.js';
-import { callTx, sendMessage } from './amqplib-internals.js';
+import { callTx, deliveryWith, isUseAfterClose, onConfirm, sendMessage } from './amqplib-internals.js';
+import { sendCopy } from './exact-copy.js';
 import { CONNECTION_LOST, refusalIn } from './refusal.js';
 import { type Publication, toFields, toMessage, toTable } from './wire.js';
 
@@ -35,8 +36,6 @@ export class Channel {
   /** Why the channel is closed, once it is. */
   failure: AmqpError | undefined;
   private closing = false;
-  // amqplib settles a delivery by its message, and reads nothing of it but the tag.
-  private readonly settled = { fields: { deliveryTag: 0 } } as RawMessage;
 
   constructor(private readonly raw: RawChannel) {
     raw.on('error', (error: Error) => {
@@ -125,25 +124,24 @@ export class Channel {
 
   /** Does nothing on a closed channel: the broker has taken the message back already. */
   ack(tag: number, multiple: boolean = false): void {
-    this.settled.fields.deliveryTag = tag;
-    if (this.open) this.raw.ack(this.settled, multiple);
+    if (this.open) this.raw.ack(deliveryWith(tag), multiple);
   }
 
   /** Does nothing on a closed channel. */
   reject(tag: number, requeue: boolean): void {
-    this.settled.fields.deliveryTag = tag;
-    if (this.open) this.raw.reject(this.settled, requeue);
+    if (this.open) this.raw.reject(deliveryWith(tag), requeue);
   }
 
   /** Puts a message back. Unlike a reject, from RabbitMQ 4.3 this does not count toward a delivery limit. */
   requeue(tag: number): void {
-    this.settled.fields.deliveryTag = tag;
-    if (this.open) this.raw.nack(this.settled, false, true);
+    if (this.open) this.raw.nack(deliveryWith(tag), false, true);
   }
 
   /** Returns false once the connection's write buffer is full. */
   publish(publication: Publication): boolean {
     try {
+      const arrived = headerFrameOf(publication.message.properties);
+      if (arrived) return sendCopy(this.raw, publication, arrived);
       return sendMessage(this.raw, toFields(publication), publication.message.body);
     } catch (error) {
       throw this.translate(error, 'INVALID_MESSAGE');
@@ -151,10 +149,7 @@ export class Channel {
   }
 
   observePublishes(observer: PublishObserver): void {
-    // amqplib's own confirm window would only repeat the observer's work.
-    this.raw.removeAllListeners('ack').removeAllListeners('nack');
-    this.raw.on('ack', ({ deliveryTag, multiple }) => observer.confirmed(deliveryTag, multiple, true));
-    this.raw.on('nack', ({ deliveryTag, multiple }) => observer.confirmed(deliveryTag, multiple, false));
+    onConfirm(this.raw, (tag, multiple, accepted) => observer.confirmed(tag, multiple, accepted));
     this.raw.on('return', ({ fields, properties }) =>
       observer.returned(fields.exchange, fields.routingKey, properties.messageId),
     );
@@ -184,7 +179,7 @@ export class Channel {
   private translate(error: unknown, code: string): AmqpError {
     if (error instanceof AmqpError) return error;
     const cause = { cause: error };
-    if ((error as Error).name === 'IllegalOperationError') {
+    if (isUseAfterClose(error)) {
       return this.failure ?? new AmqpError(CONNECTION_LOST, 'The channel is closing.', cause);
     }
     return this.failure ?? refusalIn(error) ?? new AmqpError(code, messageOf(error), cause);

@@ -4,7 +4,7 @@ import type { ClientSettings } from '../options/types.js';
 import { ignore, onAbort } from '../support/async.js';
 import { goodbyeTimeout, within } from '../support/time.js';
 import type { Address } from './address.js';
-import { writeDirectly } from './amqplib-internals.js';
+import { keepHeaderFrames, writeDirectly } from './amqplib-internals.js';
 import { Channel } from './channel.js';
 import { ChannelPool } from './channel-pool.js';
 import { CONNECTION_LOST, connectFailure, refusalIn } from './refusal.js';
@@ -27,6 +27,7 @@ export class Connection {
     private readonly settings: ClientSettings,
   ) {
     writeDirectly(model);
+    keepHeaderFrames(model);
     model.on('error', ignore);
     this.closed = new Promise((resolve) => {
       model.once('close', (error?: Error) => {

@@ -1,6 +1,7 @@
-import type { Message as RawMessage } from 'amqplib';
+import type { Message as RawMessage, MessageProperties as RawProperties } from 'amqplib';
 import { AmqpError } from '../errors.js';
-import { Message, type MessageHeaders, MessageProperties } from '../message.js';
+import { keepHeaderFrame, Message, type MessageHeaders, MessageProperties } from '../message.js';
+import { headerFrameIn, type PublishFields } from './amqplib-internals.js';
 
 /** One `basic.publish`. */
 export interface Publication {
@@ -9,8 +10,6 @@ export interface Publication {
   readonly message: Message;
   readonly mandatory: boolean;
 }
-
-export type PublishFields = Record<string, unknown>;
 
 /** amqplib's key for a value with an explicit AMQP type. */
 const TYPE_TAG = '!';
@@ -94,7 +93,7 @@ export function toFields({ exchange, routingKey, mandatory, message: { propertie
   };
 }
 
-export function toMessage({ content, fields, properties: raw }: RawMessage, queue: string): Message {
+export function toProperties(raw: RawProperties): MessageProperties {
   const properties = new MessageProperties();
   properties.contentType = raw.contentType;
   properties.contentEncoding = raw.contentEncoding;
@@ -112,6 +111,12 @@ export function toMessage({ content, fields, properties: raw }: RawMessage, queu
   properties.type = raw.type;
   properties.appId = raw.appId;
   properties.receivedUserId = raw.userId;
+  return properties;
+}
+
+export function toMessage({ content, fields, properties: raw }: RawMessage, queue: string): Message {
+  const properties = toProperties(raw);
+  keepHeaderFrame(properties, headerFrameIn(raw));
   properties.receivedExchange = fields.exchange;
   properties.receivedRoutingKey = fields.routingKey;
   properties.redelivered = fields.redelivered;

@@ -1,0 +1,103 @@
+// Takes a content header frame apart and puts it together, without decoding a value.
+
+/** Type, channel and size before a frame's payload, and one byte after it. */
+export const FRAME_OVERHEAD = 8;
+const FRAME_END = Buffer.of(0xce);
+const SIZE_AT = 3;
+const BODY_SIZE_AT = 11;
+const FLAGS_AT = 19;
+const FIRST_FLAG = 0x8000;
+const LENGTH_BYTES = 4;
+
+/** In their order on the wire. */
+export const PROPERTY_NAMES = [
+  'contentType',
+  'contentEncoding',
+  'headers',
+  'deliveryMode',
+  'priority',
+  'correlationId',
+  'replyTo',
+  'expiration',
+  'messageId',
+  'timestamp',
+  'type',
+  'userId',
+  'appId',
+  'clusterId',
+] as const;
+
+export type PropertyName = (typeof PROPERTY_NAMES)[number];
+export type EncodedProperties = Partial<Record<PropertyName, Buffer>>;
+
+export interface EncodedHeader {
+  readonly name: string;
+  /** Its name, type and value. */
+  readonly bytes: Buffer;
+}
+
+/** The others are short strings, but for the headers. */
+const PROPERTY_WIDTHS: Partial<Record<PropertyName, number>> = { deliveryMode: 1, priority: 1, timestamp: 8 };
+/** By type tag. The other types start with their length. */
+const FIELD_WIDTHS: Partial<Record<string, number>> = {
+  ...{ V: 0, t: 1, b: 1, B: 1, s: 2, u: 2, I: 4, i: 4, f: 4 },
+  ...{ D: 5, l: 8, L: 8, d: 8, T: 8 },
+};
+
+const shortWidth = (bytes: Buffer, at: number): number => 1 + bytes.readUInt8(at);
+const longWidth = (bytes: Buffer, at: number): number => LENGTH_BYTES + bytes.readUInt32BE(at);
+
+export function firstFrame(bytes: Buffer): Buffer {
+  return bytes.subarray(0, bytes.readUInt32BE(SIZE_AT) + FRAME_OVERHEAD);
+}
+
+export function setBodySize(frame: Buffer, size: number): void {
+  frame.writeBigUInt64BE(BigInt(size), BODY_SIZE_AT);
+}
+
+export function splitProperties(frame: Buffer): EncodedProperties {
+  const flags = frame.readUInt16BE(FLAGS_AT);
+  const properties: EncodedProperties = {};
+  let at = FLAGS_AT + 2;
+  for (const [index, name] of PROPERTY_NAMES.entries()) {
+    if ((flags & (FIRST_FLAG >> index)) === 0) continue;
+    const end = at + (PROPERTY_WIDTHS[name] ?? (name === 'headers' ? longWidth : shortWidth)(frame, at));
+    properties[name] = frame.subarray(at, end);
+    at = end;
+  }
+  return properties;
+}
+
+/** A frame like `model`, with these properties in place of its own. */
+export function joinProperties(model: Buffer, properties: EncodedProperties): Buffer {
+  const parts = [model.subarray(0, FLAGS_AT + 2)];
+  let flags = 0;
+  for (const [index, name] of PROPERTY_NAMES.entries()) {
+    const bytes = properties[name];
+    if (!bytes) continue;
+    flags |= FIRST_FLAG >> index;
+    parts.push(bytes);
+  }
+  const frame = Buffer.concat([...parts, FRAME_END]);
+  frame.writeUInt32BE(frame.length - FRAME_OVERHEAD, SIZE_AT);
+  frame.writeUInt16BE(flags, FLAGS_AT);
+  return frame;
+}
+
+export function splitTable(table: Buffer | undefined): EncodedHeader[] {
+  const headers: EncodedHeader[] = [];
+  for (let at = LENGTH_BYTES; table && at < table.length; ) {
+    const tagAt = at + shortWidth(table, at);
+    const width = FIELD_WIDTHS[String.fromCharCode(table.readUInt8(tagAt))] ?? longWidth(table, tagAt + 1);
+    const end = tagAt + 1 + width;
+    headers.push({ name: table.toString('utf8', at + 1, tagAt), bytes: table.subarray(at, end) });
+    at = end;
+  }
+  return headers;
+}
+
+export function joinTable(headers: readonly EncodedHeader[]): Buffer {
+  const table = Buffer.concat([Buffer.alloc(LENGTH_BYTES), ...headers.map(({ bytes }) => bytes)]);
+  table.writeUInt32BE(table.length - LENGTH_BYTES);
+  return table;
+}
