@@ -1,5 +1,17 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { decodeMethod, FrameType } from './wire/frames.js';
+import type { MethodName } from './wire/index.js';
+
+function without(method: MethodName, frames: Buffer): Buffer {
+  const kept: Buffer[] = [];
+  for (let at = 0; at < frames.length; ) {
+    const frame = frames.subarray(at, at + frames.readUInt32BE(at + 3) + 8);
+    if (frame[0] !== FrameType.method || decodeMethod(frame.subarray(7, -1)).name !== method) kept.push(frame);
+    at += frame.length;
+  }
+  return Buffer.concat(kept);
+}
 
 /** A TCP proxy on loopback in front of a broker, which can cut, stall and refuse connections. */
 export class FaultProxy {
@@ -9,6 +21,14 @@ export class FaultProxy {
   refusing = false;
   /** Sees each chunk that a client sends. Returning false cuts every connection, and the chunk is lost. */
   inspect: ((chunk: Buffer) => boolean) | undefined;
+  /** Sees each chunk that a client sends. If it returns bytes, the client gets those and its connection ends. */
+  answer: ((chunk: Buffer) => Buffer | undefined) | undefined;
+  /** Milliseconds that the broker's answers take. */
+  latency = 0;
+  /** Bytes a second that each client can send. */
+  uploadRate = Number.POSITIVE_INFINITY;
+  /** A method of the broker's that clients do not get. Set it while the broker sends only small frames. */
+  withhold: MethodName | undefined;
   private stalled = false;
   private readonly sockets = new Set<Socket>();
   private readonly clients = new Set<Socket>();
@@ -61,6 +81,19 @@ export class FaultProxy {
     await new Promise((resolve) => this.server.close(resolve));
   }
 
+  private upload(client: Socket, broker: Socket, chunk: Buffer): void {
+    const answer = this.answer?.(chunk);
+    if (answer) {
+      client.write(answer);
+      broker.destroy();
+      return;
+    }
+    broker.write(chunk);
+    if (this.uploadRate === Number.POSITIVE_INFINITY) return;
+    client.pause();
+    setTimeout(() => this.stalled || client.resume(), (1000 * chunk.length) / this.uploadRate);
+  }
+
   private accept(client: Socket): void {
     if (this.refusing) {
       client.destroy();
@@ -75,6 +108,9 @@ export class FaultProxy {
       this.sockets.add(from.setNoDelay());
       from.on('data', (chunk) => {
         if (from === client && this.inspect?.(chunk) === false) this.cut();
+        else if (from === client) this.upload(client, broker, chunk);
+        else if (this.withhold) to.write(without(this.withhold, chunk));
+        else if (this.latency > 0) setTimeout(() => to.write(chunk), this.latency);
         else to.write(chunk);
       });
       from.on('error', () => to.destroy());

@@ -106,6 +106,11 @@ export class Channel {
     await this.call(() => this.raw.prefetch(count));
   }
 
+  /** A round trip that needs no permission. It lifts the prefetch limit for later consumers on this channel. */
+  ping(): Promise<void> {
+    return this.prefetch(0);
+  }
+
   /** Resolves to the consumer's tag. `deliver` gets `null` when the broker cancels the consumer. */
   async consume(queue: string, options: ConsumeOptions, deliver: (message: Message | null) => void): Promise<string> {
     const onMessage = (raw: RawMessage | null): void => deliver(raw && toMessage(raw, queue));

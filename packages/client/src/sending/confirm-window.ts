@@ -1,6 +1,7 @@
 import type { Publication } from '../connection/wire.js';
 import type { Send } from './send.js';
 import { nackedError, unroutableError } from './send-errors.js';
+import { WindowLimit } from './window-limit.js';
 
 function returnKey({ exchange, routingKey, message }: Publication): string {
   return JSON.stringify([exchange, routingKey, message.properties.messageId]);
@@ -10,6 +11,8 @@ function returnKey({ exchange, routingKey, message }: Publication): string {
 export class ConfirmWindow {
   private readonly sends = new Map<number, Send>();
   private readonly returnKeys = new Set<string>();
+  private readonly limit = new WindowLimit();
+  private bytes = 0;
   private lastTag = 0;
   private lastReturnedTag = 0;
 
@@ -17,8 +20,18 @@ export class ConfirmWindow {
     return this.sends.size;
   }
 
+  get full(): boolean {
+    return this.limit.isReached(this.sends.size, this.bytes);
+  }
+
   get oldest(): Send | undefined {
     return this.sends.values().next().value;
+  }
+
+  /** Makes room beside sends that the broker has read and is slow to confirm. */
+  stretch(): void {
+    const [oldestTag] = this.sends.keys();
+    if (oldestTag !== undefined) this.limit.stretch(oldestTag, this.sends.size, this.bytes);
   }
 
   /** A returned message is known by its id alone, so two with the same id must not be in flight together. */
@@ -28,6 +41,8 @@ export class ConfirmWindow {
 
   add(send: Send, publication: Publication): void {
     this.sends.set(++this.lastTag, send);
+    this.bytes += send.bytes;
+    this.limit.written(this.lastTag, this.sends.size, this.bytes);
     if (send.uniqueId || !publication.mandatory) return;
     send.returnKey = returnKey(publication);
     this.returnKeys.add(send.returnKey);
@@ -78,6 +93,8 @@ export class ConfirmWindow {
 
   private remove(tag: number, send: Send): void {
     this.sends.delete(tag);
+    this.bytes -= send.bytes;
+    this.limit.left(tag);
     if (send.returnKey !== undefined) this.returnKeys.delete(send.returnKey);
   }
 }

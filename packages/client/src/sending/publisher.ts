@@ -3,12 +3,15 @@ import { closedError, type Link } from '../connection/link.js';
 import { CONNECTION_LOST } from '../connection/refusal.js';
 import type { Publication } from '../connection/wire.js';
 import { type AmqpError, BrokerError, hasCode } from '../errors.js';
-import { isPromise } from '../support/async.js';
+import { ignore, isPromise } from '../support/async.js';
 import { Fifo } from '../support/fifo.js';
 import { AcceptedSends } from './accepted-sends.js';
 import { ConfirmWindow } from './confirm-window.js';
 import type { PendingSends, Send } from './send.js';
 import { refusedError, timeoutError } from './send-errors.js';
+
+/** A full window whose oldest send stays unconfirmed for this long has stalled. */
+const STALL = 500;
 
 /** For sends that belong to the channel they went out on, as requests do. These are never sent twice. */
 export interface ChannelOwner {
@@ -20,14 +23,22 @@ export interface ChannelOwner {
 export class Publisher {
   private readonly waiting = new Fifo<Send>();
   private readonly accepted = new AcceptedSends();
-  /** Exchanges found missing, and the deadline of a send made at that moment. Earlier sends need not ask again. */
+  /** Exchanges found missing, and the last send made by that moment. Earlier sends need not ask again. */
   private readonly missing = new Map<string, { refusal: BrokerError; upTo: number }>();
   private window = new ConfirmWindow();
   private channel: Channel | undefined;
   /** The one send in flight, while the broker may yet refuse it. */
   private alone: Publication | undefined;
-  /** Sends up to this deadline were in flight when the broker refused one, and it is not yet known which. */
+  /** Sends up to this one were in flight when the broker refused one, and it is not yet known which. */
   private suspectsUpTo = 0;
+  private lastSequence = 0;
+  /**
+   * How long the window has held the line up, in all, while the broker went on confirming. That is our own doing, so
+   * it does not count toward the timeout of a send that waited.
+   */
+  private timeHeld = 0;
+  private heldSince: number | undefined;
+  private stallTimer: NodeJS.Timeout | undefined;
   private busy = false;
   private bufferFull = false;
   private timer: NodeJS.Timeout | undefined;
@@ -43,7 +54,8 @@ export class Publisher {
   enqueue(send: Send): Promise<void> {
     if (this.closed) send.fail(closedError());
     if (!send.admitTo(this.pending)) return send.done;
-    send.deadline = performance.now() + this.timeout;
+    send.sequence = ++this.lastSequence;
+    send.deadline = performance.now() + this.timeout - this.timeHeld;
     // The link keeps the process alive while a send waits, and this timer outlasts the sends.
     this.timer ??= setTimeout(this.expire, this.timeout).unref();
     this.waiting.push(send);
@@ -54,6 +66,7 @@ export class Publisher {
   close(): void {
     this.closed = true;
     clearTimeout(this.timer);
+    clearTimeout(this.stallTimer);
     for (const send of [...this.window.takeWhile(() => true), ...this.waiting.clear()]) send.fail(closedError());
     void this.channel?.close();
   }
@@ -65,10 +78,25 @@ export class Publisher {
       else if (!this.channel) this.occupy(this.openChannel());
       else if (!this.channel.open || this.bufferFull || this.alone) return;
       else if (this.link.blocked !== undefined) return void this.link.whenUnblocked(this.pump);
+      else if (this.window.full) return void this.holdForWindow();
       else if (!send.prepared) this.prepare(send);
       else if (!this.write(this.channel, send, send.prepared)) return;
     }
     if (this.missing.size > 0) this.missing.clear();
+  };
+
+  private holdForWindow(): void {
+    this.heldSince ??= performance.now();
+    this.stallTimer ??= setTimeout(this.checkStall, STALL, this.window.oldest).unref();
+  }
+
+  /** Sends to a queue that has stopped confirming would otherwise keep the window from those to every other queue. */
+  private readonly checkStall = async (oldest: Send | undefined): Promise<void> => {
+    const { window, channel } = this;
+    // The answer comes once the broker has read all that went before, and never from a connection that is dead.
+    if (window.full && window.oldest === oldest) await channel?.ping().then(() => window.stretch(), ignore);
+    this.stallTimer = undefined;
+    this.pump();
   };
 
   /** Holds up the line until `work` is done, which keeps the sends in order. */
@@ -95,9 +123,9 @@ export class Publisher {
 
   /** Returns false if the send has to wait for confirms first. */
   private write(channel: Channel, send: Send, publication: Publication): boolean {
-    const risky = send.deadline <= this.suspectsUpTo || !this.accepted.covers(publication);
+    const risky = send.sequence <= this.suspectsUpTo || !this.accepted.covers(publication);
     const missing = risky ? this.missing.get(publication.exchange) : undefined;
-    if (missing && send.deadline <= missing.upTo) {
+    if (missing && send.sequence <= missing.upTo) {
       send.fail(refusedError(publication, missing.refusal));
       return true;
     }
@@ -110,6 +138,7 @@ export class Publisher {
       return true;
     }
     send.written = true;
+    send.timeHeld = this.timeHeld;
     this.window.add(send, publication);
     if (risky) this.alone = publication;
     return true;
@@ -134,6 +163,8 @@ export class Publisher {
     channel.observePublishes({
       confirmed: (tag: number, multiple: boolean, accepted: boolean): void => {
         window.confirm(tag, multiple, accepted);
+        if (this.heldSince !== undefined) this.timeHeld += Math.min(performance.now() - this.heldSince, 2 * STALL);
+        this.heldSince = undefined;
         if (this.alone && window.size === 0) {
           this.accepted.add(this.alone);
           this.alone = undefined;
@@ -151,7 +182,7 @@ export class Publisher {
 
   private recover(failure: AmqpError): void {
     const unconfirmed = this.window.takeWhile(() => true);
-    this.channel = this.alone = undefined;
+    this.channel = this.alone = this.heldSince = undefined;
     if (failure instanceof BrokerError) this.blame(unconfirmed, failure);
     this.owner?.closed(failure);
     for (const send of unconfirmed) {
@@ -167,10 +198,10 @@ export class Publisher {
   private blame(unconfirmed: readonly Send[], refusal: BrokerError): void {
     for (const send of unconfirmed) if (send.prepared) this.accepted.forget(send.prepared.exchange);
     const [culprit] = unconfirmed;
-    if (unconfirmed.length > 1) this.suspectsUpTo = (unconfirmed.at(-1) as Send).deadline;
+    if (unconfirmed.length > 1) this.suspectsUpTo = (unconfirmed.at(-1) as Send).sequence;
     if (unconfirmed.length > 1 || !culprit?.prepared) return;
     if (refusal.replyCode === 404) {
-      this.missing.set(culprit.prepared.exchange, { refusal, upTo: performance.now() + this.timeout });
+      this.missing.set(culprit.prepared.exchange, { refusal, upTo: this.lastSequence });
     }
     culprit.fail(refusedError(culprit.prepared, refusal));
     this.suspectsUpTo = 0;
@@ -178,15 +209,18 @@ export class Publisher {
 
   private readonly expire = (): void => {
     const now = performance.now();
-    const overdue = this.window.takeWhile((send) => send.deadline <= now);
-    while ((this.waiting.peek()?.deadline ?? Number.POSITIVE_INFINITY) <= now)
-      overdue.push(this.waiting.shift() as Send);
+    const dueInFlight = (send?: Send): number => (send ? send.deadline + send.timeHeld : Number.POSITIVE_INFINITY);
+    const dueInLine = (): number => (this.waiting.peek()?.deadline ?? Number.POSITIVE_INFINITY) + this.timeHeld;
+    const overdue = this.window.takeWhile((send) => dueInFlight(send) <= now);
+    while (dueInLine() <= now) overdue.push(this.waiting.shift() as Send);
     for (const send of overdue) {
       if (send.original) send.fail(timeoutError(send.original, send.written, this.link.status, this.timeout));
     }
     if (this.window.size === 0) this.alone = undefined;
-    const next = this.window.oldest ?? this.waiting.peek();
-    this.timer = next && setTimeout(this.expire, next.deadline - now).unref();
+    const next = Math.min(dueInFlight(this.window.oldest), dueInLine());
+    this.timer = Number.isFinite(next)
+      ? setTimeout(this.expire, Math.min(next - now, this.timeout)).unref()
+      : undefined;
     this.pump();
   };
 }

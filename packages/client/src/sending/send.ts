@@ -2,9 +2,7 @@ import type { Publication } from '../connection/wire.js';
 import { AmqpError } from '../errors.js';
 import { Activity } from '../support/activity.js';
 import { onAbort } from '../support/async.js';
-
-/** What a send costs in memory beside its body, roughly. */
-const OVERHEAD_BYTES = 700;
+import { footprintOf, heldByHooks, releaseReadBuffer } from './footprint.js';
 
 /** All the sends that have not settled, on every channel. */
 export class PendingSends {
@@ -13,15 +11,32 @@ export class PendingSends {
 
   constructor(private readonly maxBytes: number) {}
 
-  admit(bytes: number): boolean {
+  /** Counts memory against the bound, if there is room for it. */
+  reserve(bytes: number): boolean {
     if (this.bytes > 0 && this.bytes + bytes > this.maxBytes) return false;
     this.bytes += bytes;
+    return true;
+  }
+
+  free(bytes: number): void {
+    this.bytes -= bytes;
+  }
+
+  /** Counts memory that is taken already, whether or not there is room for it. */
+  countUntil(settled: Promise<void>, bytes: number): void {
+    const free = (): void => this.free(bytes);
+    this.bytes += bytes;
+    settled.then(free, free);
+  }
+
+  admit(bytes: number): boolean {
+    if (!this.reserve(bytes)) return false;
     this.activity.begin();
     return true;
   }
 
   release(bytes: number): void {
-    this.bytes -= bytes;
+    this.free(bytes);
     this.activity.end();
   }
 
@@ -47,16 +62,22 @@ export class Send {
   /** As the application gave it. Dropped on settling, since a settled send may linger in a queue. */
   original: Publication | undefined;
   prepared: Publication | undefined;
+  /** Its place among its publisher's sends. */
+  sequence = 0;
+  /** When its time is up, but for the time that the window adds. */
   deadline = 0;
+  /** Its publisher's `timeHeld` when it was last written. */
+  timeHeld = 0;
   /** Whether it has gone out at least once, and so may have reached a queue. */
   written = false;
   returned = false;
   /** Set while the application's own `messageId` is in flight. */
   returnKey: string | undefined;
+  /** The memory that it keeps alive. */
+  readonly bytes: number;
   private resolve!: () => void;
   private reject!: (error: unknown) => void;
   private pending: PendingSends | undefined;
-  private readonly bytes: number;
 
   constructor(
     publication: Publication,
@@ -64,9 +85,12 @@ export class Send {
     readonly uniqueId: boolean,
     readonly prepare?: Preparation,
   ) {
-    this.original = publication;
-    this.prepared = prepare ? undefined : publication;
-    this.bytes = publication.message.body.length + OVERHEAD_BYTES;
+    const { exchange, routingKey, message, mandatory } = publication;
+    releaseReadBuffer(message);
+    // Without whatever else the caller's object holds, such as the payload.
+    this.original = { exchange, routingKey, message, mandatory };
+    this.prepared = prepare ? undefined : this.original;
+    this.bytes = footprintOf(message) + heldByHooks(publication);
     this.done = new Promise((resolve, reject) => {
       this.resolve = resolve;
       this.reject = reject;

@@ -3,6 +3,7 @@ import { canShareBatch, packBatch } from '../conversion/index.js';
 import type { Message } from '../message.js';
 import { resolveClientOptions } from '../options/resolve.js';
 import type { BatchingOptions, TemplateOptions } from '../options/types.js';
+import { footprintOf, heldByHooks, passedHooks, releaseReadBuffer } from '../sending/footprint.js';
 import { ignore } from '../support/async.js';
 import { type Outgoing, RabbitTemplate } from './rabbit-template.js';
 import { NO_OPTIONS, type SendOptions } from './send-options.js';
@@ -14,6 +15,10 @@ class OpenBatch {
   readonly messages: Message[] = [];
   readonly confirmed: Promise<void>;
   bytes = 0;
+  /** What its messages count against `maxPendingBytes` until they are packed. */
+  reserved = 0;
+  /** The part of that which interceptors keep alive until the batch has settled. */
+  heldByHooks = 0;
   follow!: (send: Promise<void>) => void;
 
   constructor(
@@ -76,6 +81,8 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
     const { size, bufferLimit } = this.limits;
     const bytes = outgoing.message.body.length + LENGTH_PREFIX_BYTES;
     const batchable = isBatchable(outgoing, options);
+    const memory = batchable ? footprintOf(outgoing.message) + heldByHooks(outgoing) : 0;
+    if (batchable && !this.reserve(memory)) return Promise.reject(this.core.sender.pending.fullError());
     let batch = this.batches.get(outgoing.exchange)?.get(outgoing.routingKey);
     if (batch && !(batchable && batch.bytes + bytes <= bufferLimit && batch.accepts(outgoing))) {
       this.release(batch);
@@ -83,10 +90,21 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
     }
     if (!batchable) return super.transmit(outgoing, options);
     batch ??= this.open(outgoing);
+    releaseReadBuffer(outgoing.message);
     batch.messages.push(outgoing.message);
+    batch.reserved += memory;
+    if (passedHooks(outgoing)) batch.heldByHooks += memory;
     batch.bytes += bytes;
     if (batch.messages.length >= size || batch.bytes >= bufferLimit) this.release(batch);
     return batch.confirmed;
+  }
+
+  /** Packed messages take less memory, so the open batches go out before a send is refused. */
+  private reserve(memory: number): boolean {
+    const { pending } = this.core.sender;
+    if (pending.reserve(memory)) return true;
+    if (this.batches.size > 0) void this.flush();
+    return pending.reserve(memory);
   }
 
   private open(first: Outgoing): OpenBatch {
@@ -109,10 +127,14 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
     byKey?.delete(first.routingKey);
     if (byKey?.size === 0) this.batches.delete(first.exchange);
     if (this.batches.size === 0) this.core.buffers.delete(this);
+    const { pending } = this.core.sender;
+    pending.free(batch.reserved);
     try {
       batch.follow(super.transmit({ ...first, message: packBatch(batch.messages) }, NO_OPTIONS));
     } catch (error) {
       batch.follow(Promise.reject(error));
     }
+    // Counted after the batch itself, which must not be refused for memory that was admitted before.
+    if (batch.heldByHooks > 0) pending.countUntil(batch.confirmed, batch.heldByHooks);
   }
 }

@@ -1,0 +1,1 @@
+import '../faults/bulk-sends.test.js';
