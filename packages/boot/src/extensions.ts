@@ -1,7 +1,13 @@
 import type { ClientOptions } from '#client';
 import { type ApplicationContext, type Class, ContextError, type Definition, isClass, isSubclass } from '#context';
 import { connectionOfBean } from './bean-connection.js';
-import { type MessageConverter, MessageRecoverer, RabbitInterceptor, RabbitListenerErrorHandler } from './tokens.js';
+import {
+  ListenerStage,
+  type MessageConverter,
+  MessageRecoverer,
+  RabbitInterceptor,
+  RabbitListenerErrorHandler,
+} from './tokens.js';
 
 type Found<T> = [Definition, T][];
 
@@ -79,6 +85,12 @@ export class Extensions {
   /** As `errorHandler`. */
   recoverer(reserved: ReadonlySet<unknown>): MessageRecoverer | undefined {
     return this.inRole(RECOVERER, reserved);
+  }
+
+  /** For every listener, in the order in which they start. A bean in `reserved` serves only those that name it. */
+  stages(reserved: ReadonlySet<unknown>): ListenerStage[] {
+    const declared = new Set<unknown>(this.context.getAll(ListenerStage));
+    return this.find<ListenerStage>((value) => declared.has(value) && !reserved.has(value)).map(([, stage]) => stage);
   }
 
   private inRole<T>({ label, type, method, suffix }: Role<T>, reserved: ReadonlySet<unknown>): T | undefined {

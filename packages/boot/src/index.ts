@@ -48,4 +48,11 @@ export { RabbitConnection } from './rabbit-connection.js';
 export type { ScanOptions } from './scan.js';
 export type { SettingsOptions } from './settings/properties.js';
 // These classes take the place of the client's interfaces of the same names.
-export { Logger, MessageConverter, MessageRecoverer, RabbitInterceptor, RabbitListenerErrorHandler } from './tokens.js';
+export {
+  ListenerStage,
+  Logger,
+  MessageConverter,
+  MessageRecoverer,
+  RabbitInterceptor,
+  RabbitListenerErrorHandler,
+} from './tokens.js';

@@ -27,7 +27,7 @@ export class ManagedConnection {
     const { embedded: _embedded, ...client } = options;
     this.extensions = new Extensions(blueprint.context, name);
     this.connection = new RabbitConnection(name, this.extensions.withConverters(client), broker);
-    const { settings, interceptors } = this.connection.connectionFactory.core;
+    const { settings, interceptors } = this.connection.connectionFactory.parts;
     this.settings = settings;
     this.interceptors = interceptors;
     this.plan = blueprint.planner.plans.get(name) as ConnectionPlan;

@@ -37,3 +37,12 @@ export abstract class MessageRecoverer implements client.MessageRecoverer {
   /** The message is acknowledged when this returns, and parked if this throws. */
   abstract recover(message: client.Message, error: unknown): void | Promise<void>;
 }
+
+/** A step of your own in a listener's pipe. A bean of this class serves every listener, unless one names it in `stages`. */
+export abstract class ListenerStage implements client.ListenerStage {
+  /** `next` runs the rest of the pipe, and never rejects. Return its outcome or another. Throwing fails the attempt. */
+  abstract handle(
+    context: client.StageContext,
+    next: () => Promise<client.Outcome>,
+  ): client.Outcome | Promise<client.Outcome>;
+}

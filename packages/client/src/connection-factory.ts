@@ -1,9 +1,9 @@
 import type { ConnectionStatus } from './connection/link.js';
-import { Core } from './core.js';
 import type { RabbitEvents } from './events.js';
 import type { RabbitInterceptor } from './interceptor.js';
 import type { ClientOptions } from './options/types.js';
 import { within } from './support/time.js';
+import { type Parts, wire } from './wiring.js';
 
 /**
  * The connections to one broker or cluster, one for publishing and one for consuming. They open on first use, and
@@ -15,43 +15,43 @@ import { within } from './support/time.js';
  */
 export class ConnectionFactory {
   /** For Springhare's own classes. Not part of the public API. */
-  readonly core: Core;
+  readonly parts: Parts;
   private closing: Promise<void> | undefined;
 
   constructor(options: ClientOptions = {}) {
-    this.core = new Core(options);
+    this.parts = wire(options);
   }
 
   get events(): RabbitEvents {
-    return this.core.events;
+    return this.parts.events;
   }
 
   get status(): ConnectionStatus[] {
-    return [this.core.consumerLink.status, this.core.publisherLink.status];
+    return [this.parts.consumerLink.status, this.parts.publisherLink.status];
   }
 
   addInterceptor(interceptor: RabbitInterceptor): void {
-    this.core.interceptors.push(interceptor);
+    this.parts.interceptors.push(interceptor);
   }
 
   /** Connects now. Rejects at once if the broker refuses, and after `startupTimeout` if none answers. */
   async start(): Promise<void> {
-    await Promise.all([this.core.consumerLink.ready(), this.core.publisherLink.ready()]);
+    await Promise.all([this.parts.consumerLink.ready(), this.parts.publisherLink.ready()]);
   }
 
   /** Stops the listeners, lets running handlers, sends and requests finish within `timeout`, and disconnects. */
-  close(timeout: number = this.core.settings.shutdownTimeout): Promise<void> {
+  close(timeout: number = this.parts.settings.shutdownTimeout): Promise<void> {
     this.closing ??= this.shutDown(performance.now() + timeout);
     return this.closing;
   }
 
   private async shutDown(deadline: number): Promise<void> {
-    const { listeners, buffers, sender, requester, publisherLink, consumerLink } = this.core;
-    this.core.closing = true;
+    const { listeners, buffers, work, sender, requester, publisherLink, consumerLink } = this.parts;
+    listeners.refuseNew();
     const timeLeft = (): number => deadline - performance.now();
     await Promise.all([...listeners].map((listener) => listener.stop(timeLeft())));
     for (const buffer of buffers) void buffer.flush();
-    await within(timeLeft(), sender.pending.activity.idle());
+    await within(timeLeft(), work.idle());
     requester.close();
     sender.close();
     await Promise.all([publisherLink.close(deadline), consumerLink.close(deadline)]);

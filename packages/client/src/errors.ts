@@ -73,6 +73,9 @@ export class ImmediateAcknowledgeAmqpError extends AmqpError {
   }
 }
 
+/** The most characters of a failure that go into a header. All of a message's headers must fit in one frame. */
+export const FAILURE_TEXT_LENGTH = 4096;
+
 /** Always text, though a subclass or `Object.assign` may have put anything in `message`. */
 export function messageOf(error: unknown): string {
   const said = error instanceof Error ? error.message || (error as NodeJS.ErrnoException).code || error.name : error;

@@ -4,8 +4,9 @@ export type { Channel } from './connection/channel.js';
 export { readHeaderAs } from './conversion/header.js';
 export { typeIdOf } from './conversion/index.js';
 export { ClassPlan } from './conversion/json/class-plan.js';
-export { delayLadder, LadderTopology } from './delay/ladder-topology.js';
+export { delayLadder, isLadderLevel, LadderTopology } from './delay/ladder-topology.js';
 export { hasCode, messageOf } from './errors.js';
+export type { RunningListener } from './listener/running-listeners.js';
 export type { LogMethod } from './logger.js';
 export * as optionKinds from './options/kinds.js';
 export {
@@ -16,10 +17,11 @@ export {
 } from './options/resolve.js';
 export { CLIENT_SCHEMA, LISTENER_SCHEMA, type OptionSchema, OptionSpec } from './options/schema.js';
 export type { ClientSettings } from './options/types.js';
-export { parkingQueue } from './parking/parking.js';
+export { parkingQueue, parkingQueueName } from './parking/parking-queue.js';
 export * from './public.js';
-export { parseReplyAddress } from './reply.js';
+export { DIRECT_REPLY_TO, parseReplyAddress } from './reply.js';
 export { within } from './support/time.js';
+export type { WorkKind } from './support/work-tracker.js';
 export { HeadersConfigurer, RoutingKeyConfigurer } from './topology/binding-builder.js';
 export { DELAYED_TYPE, DELAYED_TYPE_ARGUMENT } from './topology/exchange.js';
 export { ANONYMOUS_PREFIX } from './topology/queue.js';

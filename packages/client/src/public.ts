@@ -1,3 +1,4 @@
+export { BatchingRabbitTemplate } from './batching-template.js';
 export type { QueueInfo } from './connection/channel.js';
 export type { ConnectionStatus } from './connection/link.js';
 export { ConnectionFactory } from './connection-factory.js';
@@ -15,14 +16,9 @@ export {
 export type { ConnectionEvent, MessageFailureEvent, RabbitEventMap, RabbitEvents } from './events.js';
 export type { HandleContext, RabbitInterceptor, SendContext } from './interceptor.js';
 export { Acknowledgment } from './listener/acknowledgment.js';
-export type {
-  Handler,
-  HandlerParameter,
-  ListenerEndpoint,
-  MessageRecoverer,
-  RabbitListenerErrorHandler,
-} from './listener/endpoint.js';
-export { ListenerContainer, type ListenerStatus } from './listener/listener-container.js';
+export type { Handler, HandlerParameter, ListenerEndpoint } from './listener/endpoint.js';
+export type { ListenerStatus } from './listener/status.js';
+export { ListenerContainer } from './listener-container.js';
 export { consoleLogger, type Logger, type LogLevel } from './logger.js';
 export { Message, type MessageHeaders, type MessagePostProcessor, MessageProperties } from './message.js';
 export type {
@@ -37,11 +33,17 @@ export type {
 } from './options/types.js';
 export type { ParkedMessage, ParkedOptions, ReplayOptions } from './parking/parked-messages.js';
 export { RabbitAdmin } from './rabbit-admin.js';
+export { RabbitTemplate } from './rabbit-template.js';
+export { RepublishMessageRecoverer } from './republish-recoverer.js';
+export type {
+  ListenerStage,
+  MessageRecoverer,
+  Outcome,
+  RabbitListenerErrorHandler,
+  StageContext,
+} from './strategies.js';
 export type { Clock } from './support/time.js';
 export { AmqpTemplate } from './template/amqp-template.js';
-export { BatchingRabbitTemplate } from './template/batching-template.js';
-export { RabbitTemplate } from './template/rabbit-template.js';
-export { RepublishMessageRecoverer } from './template/republish-recoverer.js';
 export type { ConvertOptions, ReceiveOptions, RequestOptions, SendOptions } from './template/send-options.js';
 export { Binding, type BindingOptions } from './topology/binding.js';
 export { BindingBuilder } from './topology/binding-builder.js';

@@ -1,42 +1,35 @@
 import type { Channel, QueueInfo } from './connection/channel.js';
 import { explained } from './connection/refusal.js';
 import type { ConnectionFactory } from './connection-factory.js';
-import type { Core } from './core.js';
 import { hasCode } from './errors.js';
-import {
-  type ParkedMessage,
-  ParkedMessages,
-  type ParkedOptions,
-  type ReplayOptions,
-} from './parking/parked-messages.js';
+import { type ParkedMessage, type ParkedOptions, type ReplayOptions } from './parking/parked-messages.js';
 import type { Binding } from './topology/binding.js';
 import { type Declarable, Declarables } from './topology/declarable.js';
 import { describe } from './topology/declare.js';
 import type { Exchange } from './topology/exchange.js';
 import type { Queue } from './topology/queue.js';
+import type { Parts } from './wiring.js';
 
 /** Declares, inspects and deletes topology. What it declares is declared again after each reconnection. */
 export class RabbitAdmin {
-  private readonly core: Core;
-  readonly #parked: ParkedMessages;
+  private readonly parts: Parts;
 
   constructor(connectionFactory: ConnectionFactory) {
-    this.core = connectionFactory.core;
-    this.#parked = new ParkedMessages(this.core.consumerLink, this.core.sender, this.core.parking);
+    this.parts = connectionFactory.parts;
   }
 
   /** Declares the topology or, with the option `declare: false`, only its exclusive queues and their bindings. */
   async initialize(topology: readonly (Declarable | Declarables)[]): Promise<void> {
     const all = new Declarables(...topology);
-    if (this.core.settings.declare) return this.declare(all);
-    const own = this.core.topology.describe(all.declarables);
+    if (this.parts.settings.declare) return this.declare(all);
+    const own = this.parts.topology.describe(all.declarables);
     if (own.length > 0) await this.declare(...own);
   }
 
   /** Declares the exchanges, then the queues, then the bindings. */
   declare(...items: readonly (Declarable | Declarables)[]): Promise<void> {
     const { declarables } = new Declarables(...items);
-    return this.core.consumerLink.run((connection) => this.core.topology.declare(connection, declarables));
+    return this.parts.consumerLink.run((connection) => this.parts.topology.declare(connection, declarables));
   }
 
   /** Resolves to the queue's name. */
@@ -57,21 +50,21 @@ export class RabbitAdmin {
   async deleteQueue(name: string, options: { ifUnused?: boolean; ifEmpty?: boolean } = {}): Promise<number> {
     const deleted = await this.run(`delete queue "${name}"`, (channel) => channel.deleteQueue(name, options));
     // A running listener brings its queue back.
-    if (![...this.core.listeners].some((listener) => listener.queues.includes(name)))
-      this.core.topology.forgetQueue(name);
-    this.core.delayer.distrustBindings();
+    if (![...this.parts.listeners].some((listener) => listener.queues.includes(name)))
+      this.parts.topology.forgetQueue(name);
+    this.parts.delayer.distrustBindings();
     return deleted;
   }
 
   async deleteExchange(name: string, options: { ifUnused?: boolean } = {}): Promise<void> {
     await this.run(`delete exchange "${name}"`, (channel) => channel.deleteExchange(name, options));
-    this.core.topology.forgetExchange(name);
-    this.core.delayer.distrustBindings();
+    this.parts.topology.forgetExchange(name);
+    this.parts.delayer.distrustBindings();
   }
 
   async removeBinding(binding: Binding): Promise<void> {
     await this.run(`remove ${describe(binding)}`, (channel) => channel.unbind(binding));
-    this.core.topology.forgetBinding(binding);
+    this.parts.topology.forgetBinding(binding);
   }
 
   /** Resolves to the number of messages that were removed. */
@@ -88,17 +81,17 @@ export class RabbitAdmin {
 
   /** The messages that failed on `queue`, oldest first. They stay parked. `queue` may also name a parking queue. */
   listParked(queue: string, options: ParkedOptions = {}): Promise<ParkedMessage[]> {
-    return this.#parked.list(queue, options);
+    return this.parts.parked.list(queue, options);
   }
 
   /** Sends parked messages back to the queue where they failed, and to no other. Resolves to their number. */
   replayParked(queue: string, options: ReplayOptions = {}): Promise<number> {
-    return this.#parked.replay(queue, options);
+    return this.parts.parked.replay(queue, options);
   }
 
   private async run<T>(doing: string, operation: (channel: Channel) => Promise<T>): Promise<T> {
     try {
-      return await this.core.consumerLink.run((connection) => connection.pool.use(operation));
+      return await this.parts.consumerLink.run((connection) => connection.pool.use(operation));
     } catch (error) {
       throw explained(error, doing);
     }

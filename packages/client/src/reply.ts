@@ -1,6 +1,6 @@
-import { messageOf, RemoteError } from './errors.js';
+import { EXCEPTION_MESSAGE } from '#conventions';
+import { FAILURE_TEXT_LENGTH, messageOf, RemoteError } from './errors.js';
 import { Message, type MessageProperties } from './message.js';
-import { EXCEPTION_MESSAGE, FAILURE_TEXT_LENGTH } from './parking/failure-headers.js';
 
 export const DIRECT_REPLY_TO = 'amq.rabbitmq.reply-to';
 

@@ -2,10 +2,13 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Acker } from '../src/listener/acker.js';
 
-const steps = fc.array(fc.tuple(fc.constantFrom('deliver', 'deliver', 'ack', 'ack', 'reject', 'flush'), fc.nat()), {
-  maxLength: 80,
-  size: 'max',
-});
+const steps = fc.array(
+  fc.tuple(fc.constantFrom('deliver', 'deliver', 'ack', 'ack', 'reject', 'requeue', 'flush'), fc.nat()),
+  {
+    maxLength: 80,
+    size: 'max',
+  },
+);
 
 test('tells the broker of exactly the settled deliveries, each once', () => {
   fc.assert(
@@ -17,7 +20,11 @@ test('tells the broker of exactly the settled deliveries, each once', () => {
         for (const other of atBroker) if (other === tag || (multiple && other < tag)) atBroker.delete(other);
         expect(handling.filter((held) => !atBroker.has(held))).toEqual([]);
       };
-      const acker = new Acker({ ack: settle, reject: (tag) => settle(tag, false) });
+      const acker = new Acker({
+        ack: settle,
+        reject: (tag) => settle(tag, false),
+        requeue: (tag) => settle(tag, false),
+      });
       let last = 0;
       for (const [step, choice] of script) {
         if (step === 'deliver') {

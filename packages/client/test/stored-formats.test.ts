@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { asSent } from '../src/arrival.js';
 import { seal } from '../src/delay/envelope.js';
 import { delayLadder, levelsOf, MAX_DELAY } from '../src/delay/ladder-topology.js';
 import { Message } from '../src/message.js';
+import { asSent } from '../src/parking/arrival.js';
 
 // Messages wait in users' brokers in these forms. A later version must still read them, and declare the same ladder.
 

@@ -1,10 +1,12 @@
 import type { RabbitConnection } from '#boot';
 import type { PublishEvent } from '#broker';
 import {
+  DIRECT_REPLY_TO,
   type HandleContext,
   hasCode,
   ImmediateAcknowledgeAmqpError,
   ImmediateRequeueAmqpError,
+  isLadderLevel,
   type Message,
   type RabbitInterceptor,
   type SendContext,
@@ -13,7 +15,6 @@ import { listed } from './errors.js';
 import { tellFailure, tellHandled, tellParked, tellSent } from './narration.js';
 import type { Failure, Handled, MessageRecord, Parked, Sent } from './records.js';
 import type { Timeline } from './timeline.js';
-import { DIRECT_REPLY_TO, listenersOf } from './watched.js';
 
 type Draft = { -readonly [Key in keyof Sent]: Sent[Key] };
 
@@ -26,38 +27,38 @@ export class Journal {
   /** Rises with everything that happens. */
   changes = 0;
   /** Each tells of one record, in the order of events. */
-  readonly #tellers: (() => string)[] = [];
-  readonly #running = new Set<HandleContext>();
+  private readonly tellers: (() => string)[] = [];
+  private readonly calls = new Set<HandleContext>();
   /** The sends whose way through the broker is not yet known to its end, by message id. */
-  readonly #travelling = new Map<unknown, { send: Draft; ladder: string }>();
-  readonly #connections = new Map<string, RabbitConnection>();
+  private readonly travelling = new Map<unknown, { send: Draft; ladder: string }>();
+  private readonly connections = new Map<string, RabbitConnection>();
 
   constructor(private readonly timeline: Timeline) {}
 
   get running(): string[] {
-    return [...this.#running].map(({ handler, queue }) => `${handler} is handling a message from "${queue}"`);
+    return [...this.calls].map(({ handler, queue }) => `${handler} is handling a message from "${queue}"`);
   }
 
   get story(): string {
-    if (this.#tellers.length === 0) return 'Nothing was sent or handled.';
-    return `What did happen:${listed(this.#tellers, (tell) => tell())}`;
+    if (this.tellers.length === 0) return 'Nothing was sent or handled.';
+    return `What did happen:${listed(this.tellers, (tell) => tell())}`;
   }
 
   /** `delayPrefix` starts the names of the queues that delayed messages wait in. */
   interceptor(connection: string, delayPrefix: string): RabbitInterceptor {
     return {
-      aroundSend: (context, next) => this.#recordSend(connection, `${delayPrefix}.`, context, next),
-      aroundHandle: (context, next) => this.#recordHandling(connection, context, next),
+      aroundSend: (context, next) => this.recordSend(connection, `${delayPrefix}.`, context, next),
+      aroundHandle: (context, next) => this.recordHandling(connection, context, next),
     };
   }
 
   /** Call this before any listener starts. */
   follow(connection: RabbitConnection): void {
     const { name, events, connectionFactory } = connection;
-    this.#connections.set(name, connection);
+    this.connections.set(name, connection);
     const read = (message: Message): unknown => {
       try {
-        return connectionFactory.core.converter.fromMessage(message);
+        return connectionFactory.parts.conversion.converter.fromMessage(message);
       } catch {
         return undefined;
       }
@@ -65,30 +66,30 @@ export class Journal {
     events.on('parked', ({ queue, message, error, destination }) => {
       // The handler's own type beats the one that the message claims.
       const failure = this.failures.findLast((each) => each.error === error && each.queue === queue);
-      const record = this.#received(name, message, failure ? failure.payload : read(message));
-      this.#add(this.parked, { ...record, queue, destination, error }, tellParked);
+      const record = this.received(name, message, failure ? failure.payload : read(message));
+      this.add(this.parked, { ...record, queue, destination, error }, tellParked);
     });
   }
 
   /** Learns from the private broker where a send has gone. */
   readonly tap = ({ message, destinations, result }: PublishEvent): void => {
     const { messageId } = message.properties;
-    const travelling = this.#travelling.get(messageId);
+    const travelling = this.travelling.get(messageId);
     if (!travelling || result === 'rejected') return;
     const { send, ladder } = travelling;
     const inLadder = destinations.filter(({ name }) => name.startsWith(ladder));
-    if (result === 'delayed' || inLadder.some(({ name }) => /\.\d+$/.test(name))) {
+    if (result === 'delayed' || inLadder.some(({ name }) => isLadderLevel(name))) {
       send.state = 'delayed';
       return;
     }
-    this.#travelling.delete(messageId);
+    this.travelling.delete(messageId);
     send.queues = destinations
       .filter((each) => each.kind === 'queue' && !inLadder.includes(each))
       .map(({ name }) => name);
     send.state = destinations.length > inLadder.length ? 'routed' : 'unroutable';
   };
 
-  async #recordSend(
+  private async recordSend(
     connection: string,
     ladder: string,
     context: SendContext,
@@ -99,24 +100,22 @@ export class Journal {
     const delay = Number(properties.delay) > 0 ? Number(properties.delay) : undefined;
     const record = { payload, message, connection, exchange, routingKey, time: this.timeline.now };
     const send: Draft = { ...record, state: 'pending', queues: [], delay, error: undefined };
-    this.#add(this.sent, send, tellSent);
-    const transaction = context.inReplyTo
-      ? undefined
-      : this.#connections.get(connection)?.connectionFactory.core.transactions.current;
+    this.add(this.sent, send, tellSent);
+    const transaction = this.connections.get(connection)?.connectionFactory.parts.units.current?.outcome;
     const sending = next();
     // A reply gets its id only on the way out.
     const id = properties.messageId;
-    if (id !== undefined) this.#travelling.set(id, { send, ladder });
+    if (id !== undefined) this.travelling.set(id, { send, ladder });
     const finish = (state: Sent['state']): void => {
       if (send.state === 'pending') send.state = state;
-      if (send.state !== 'delayed' && this.#travelling.get(id)?.send === send) this.#travelling.delete(id);
+      if (send.state !== 'delayed' && this.travelling.get(id)?.send === send) this.travelling.delete(id);
       this.changes++;
     };
     try {
       await sending;
       // In a transaction a send resolves at once, and goes out with the commit. A request is not held back.
       if (!transaction || properties.replyTo === DIRECT_REPLY_TO) finish('routed');
-      else void transaction.outcome.then((isCommitted) => finish(isCommitted ? 'routed' : 'rolled-back'));
+      else void transaction.then((isCommitted) => finish(isCommitted ? 'routed' : 'rolled-back'));
     } catch (error) {
       send.error = error;
       if (hasCode(error, 'UNROUTABLE')) send.state = 'unroutable';
@@ -126,40 +125,44 @@ export class Journal {
     }
   }
 
-  async #recordHandling(connection: string, context: HandleContext, next: () => Promise<unknown>): Promise<unknown> {
+  private async recordHandling(
+    connection: string,
+    context: HandleContext,
+    next: () => Promise<unknown>,
+  ): Promise<unknown> {
     const { listenerId, handler, attempt, messages, payload } = context;
-    const isBatch = listenersOf(this.#connections.get(connection)).some(
+    const isBatch = [...(this.connections.get(connection)?.connectionFactory.parts.listeners ?? [])].some(
       ({ id, settings }) => id === listenerId && settings.batch,
     );
     const records = messages.map((message, index) => ({
-      ...this.#received(connection, message, isBatch ? (payload as unknown[])[index] : payload),
+      ...this.received(connection, message, isBatch ? (payload as unknown[])[index] : payload),
       queue: message.properties.consumerQueue as string,
       ...{ listenerId, handler, attempt },
     }));
-    this.#running.add(context);
+    this.calls.add(context);
     this.changes++;
     try {
       const result = await next();
-      for (const record of records) this.#add(this.handled, { ...record, result }, tellHandled);
+      for (const record of records) this.add(this.handled, { ...record, result }, tellHandled);
       return result;
     } catch (error) {
       // These two are how a handler says what it wants, and no failure.
       const isChoice = error instanceof ImmediateRequeueAmqpError || error instanceof ImmediateAcknowledgeAmqpError;
-      if (!isChoice) for (const record of records) this.#add(this.failures, { ...record, error }, tellFailure);
+      if (!isChoice) for (const record of records) this.add(this.failures, { ...record, error }, tellFailure);
       throw error;
     } finally {
-      this.#running.delete(context);
+      this.calls.delete(context);
     }
   }
 
-  #received(connection: string, message: Message, payload: unknown): MessageRecord {
+  private received(connection: string, message: Message, payload: unknown): MessageRecord {
     const { receivedExchange: exchange = '', receivedRoutingKey: routingKey = '' } = message.properties;
     return { payload, message, connection, exchange, routingKey, time: this.timeline.now };
   }
 
-  #add<T>(records: T[], record: T, tell: (record: T) => string): void {
+  private add<T>(records: T[], record: T, tell: (record: T) => string): void {
     records.push(record);
-    this.#tellers.push(() => tell(record));
+    this.tellers.push(() => tell(record));
     this.changes++;
   }
 }

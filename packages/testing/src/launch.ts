@@ -9,9 +9,9 @@ import {
 } from '#boot';
 import { CLIENT_SCHEMA } from '#client';
 import type { Journal } from './journal.js';
+import type { TestBroker } from './test-broker.js';
 import type { Timeline } from './timeline.js';
-import type { Venue } from './venue.js';
-import { Watched } from './watched.js';
+import { WatchedConnection } from './watched-connection.js';
 
 /** In place of what the settings say of another broker. Since the code wins, their placeholders are not even read. */
 const LOGIN = { username: 'guest', password: 'guest', virtualHost: '/' };
@@ -22,19 +22,19 @@ const RECONNECT = { initialInterval: 1, multiplier: 2, maxInterval: 100 };
 const SHUTDOWN_TIMEOUT = 1000;
 
 export interface TestEnvironment {
-  readonly venue: Venue;
+  readonly testBroker: TestBroker;
   readonly timeline: Timeline;
   readonly journal: Journal;
   /** Whether the broker starts empty, so that the application has to declare whatever its settings say. */
   readonly isEmpty: boolean;
 }
 
-/** Runs the application with every connection led to the environment's venue. */
+/** Runs the application with every connection led to the environment's broker. */
 export async function launchOn(
   environment: TestEnvironment,
   options: LaunchOptions,
-): Promise<{ app: RabbitApplication; connections: Watched[] }> {
-  const { venue, timeline, journal } = environment;
+): Promise<{ app: RabbitApplication; connections: WatchedConnection[] }> {
+  const { testBroker, timeline, journal } = environment;
   const followed: RabbitConnection[] = [];
 
   const configure = async (merged: RabbitOptions, name: string): Promise<RabbitOptions> => {
@@ -44,7 +44,7 @@ export async function launchOn(
       ...merged,
       ...LOGIN,
       ...NO_ADDRESS,
-      url: await venue.urlFor(addressOf(code) ?? name),
+      url: await testBroker.urlFor(addressOf(code) ?? name),
       embedded: false,
       declare: environment.isEmpty || merged.declare,
       clock: timeline.clock,
@@ -62,7 +62,7 @@ export async function launchOn(
 
   const kit: Module = { name: 'the test kit', configure, connected };
   const app = await launch({ shutdownHooks: false, ...options, ...withoutAddresses(options) }, [kit]);
-  return { app, connections: followed.map((connection) => new Watched(connection)) };
+  return { app, connections: followed.map((connection) => new WatchedConnection(connection)) };
 }
 
 function addressOf({ url, addresses, host, port, virtualHost }: RabbitOptions): string | undefined {

@@ -1,16 +1,16 @@
 import { Broker, type BrokerLogger, type BrokerModel, type PublishEvent } from '#broker';
 import type { RabbitTestOptions } from './options.js';
+import type { Reading, TestBroker } from './test-broker.js';
 import type { Timeline } from './timeline.js';
-import type { Reading, Venue } from './venue.js';
 import { Wires } from './wires.js';
 
 /** Its warnings would mostly be about the faults that the test has asked for. */
 const ONLY_ERRORS: BrokerLogger = { info: (): void => {}, warn: (): void => {}, error: console.error };
 
 /** Bundled brokers in memory, on free ports, that follow the test's clock. */
-export class PrivateBrokers implements Venue {
-  readonly #brokers = new Map<string, Broker>();
-  readonly #wires = new Wires();
+export class PrivateBrokers implements TestBroker {
+  private readonly brokers = new Map<string, Broker>();
+  private readonly wires = new Wires();
 
   constructor(
     private readonly options: RabbitTestOptions['broker'],
@@ -19,17 +19,17 @@ export class PrivateBrokers implements Venue {
   ) {}
 
   async urlFor(address: string): Promise<string> {
-    return (this.#brokers.get(address) ?? (await this.#start(address))).url;
+    return (this.brokers.get(address) ?? (await this.start(address))).url;
   }
 
   models(): BrokerModel[] {
-    return [...this.#brokers.values()].map((broker) => broker.model);
+    return [...this.brokers.values()].map((broker) => broker.model);
   }
 
   read(): Reading {
     const sessions = this.models().flatMap((model) => [...model.sessions]);
     const blocked = sessions.filter((session) => session.blocked);
-    return this.#wires.read(new Set(blocked.map((session) => session.connection?.socket)));
+    return this.wires.read(new Set(blocked.map((session) => session.connection?.socket)));
   }
 
   checkAdvance(): void {}
@@ -37,19 +37,19 @@ export class PrivateBrokers implements Venue {
   async pass(): Promise<void> {}
 
   async dropConnections(): Promise<void> {
-    this.#wires.cut();
+    this.wires.cut();
   }
 
   async close(): Promise<void> {
-    this.#wires.close();
-    await Promise.all([...this.#brokers.values()].map((broker) => broker.close()));
+    this.wires.close();
+    await Promise.all([...this.brokers.values()].map((broker) => broker.close()));
   }
 
-  async #start(address: string): Promise<Broker> {
+  private async start(address: string): Promise<Broker> {
     const fixed = { host: '127.0.0.1', port: 0, dataDir: undefined, clock: this.timeline.clock };
     const broker = await Broker.start({ logger: ONLY_ERRORS, ...this.options, ...fixed });
-    this.#brokers.set(address, broker);
-    this.#wires.watch(broker.host, broker.port);
+    this.brokers.set(address, broker);
+    this.wires.watch(broker.host, broker.port);
     broker.model.taps.all.add(this.tap);
     return broker;
   }

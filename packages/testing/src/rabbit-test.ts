@@ -1,8 +1,9 @@
 import type { RabbitApplication, RabbitTemplate } from '#boot';
 import { hasCode, invalidOption } from '#client';
 import type { Token } from '#context';
-import { Examiner } from './examiner.js';
+import { Expectations } from './expectations.js';
 import { Faults } from './faults.js';
+import { IdleWatcher } from './idle-watcher.js';
 import { Journal } from './journal.js';
 import { launchOn } from './launch.js';
 import { show } from './narration.js';
@@ -11,16 +12,15 @@ import { PrivateBrokers } from './private-brokers.js';
 import { type Criteria, type ErrorMatcher, type Expectation, matches, type Query, toCriteria } from './query.js';
 import { RealBroker } from './real-broker.js';
 import type { Failure, Handled, MessageRecord, Parked, Sent } from './records.js';
+import type { TestBroker } from './test-broker.js';
 import { TestClock } from './test-clock.js';
 import { Timeline } from './timeline.js';
-import type { Venue } from './venue.js';
-import type { Watched } from './watched.js';
-import { Watchman } from './watchman.js';
+import type { WatchedConnection } from './watched-connection.js';
 
 interface Parts {
   readonly app: RabbitApplication;
-  readonly connections: readonly Watched[];
-  readonly venue: Venue;
+  readonly connections: readonly WatchedConnection[];
+  readonly testBroker: TestBroker;
   readonly timeline: Timeline;
   readonly journal: Journal;
   readonly timeout: number;
@@ -39,19 +39,19 @@ export class RabbitTest implements AsyncDisposable {
   readonly app: RabbitApplication;
   readonly clock: TestClock;
   readonly faults: Faults;
-  readonly #parts: Parts;
-  readonly #watchman: Watchman;
-  readonly #examiner: Examiner;
-  #closing: Promise<void> | undefined;
+  private readonly parts: Parts;
+  private readonly watcher: IdleWatcher;
+  private readonly expectations: Expectations;
+  private closing: Promise<void> | undefined;
 
   private constructor(parts: Parts) {
-    const { app, connections, venue, timeline, journal, timeout } = parts;
+    const { app, connections, testBroker, timeline, journal, timeout } = parts;
     this.app = app;
-    this.#parts = parts;
-    this.#watchman = new Watchman(connections, venue, timeline, journal, timeout);
-    this.#examiner = new Examiner(journal, this.#watchman);
-    this.clock = new TestClock(timeline, venue, () => this.idle());
-    this.faults = new Faults(venue, connections);
+    this.parts = parts;
+    this.watcher = new IdleWatcher(connections, testBroker, timeline, journal, timeout);
+    this.expectations = new Expectations(journal, this.watcher);
+    this.clock = new TestClock(timeline, testBroker, () => this.idle());
+    this.faults = new Faults(testBroker, connections);
   }
 
   /** Takes the options of `RabbitApplication.run`, but ignores every broker address in them and in the settings. */
@@ -60,12 +60,15 @@ export class RabbitTest implements AsyncDisposable {
     if (!(timeout > 0)) throw invalidOption(`timeout must be a number of milliseconds, not ${show(timeout)}.`);
     const timeline = new Timeline();
     const journal = new Journal(timeline);
-    const venue = url ? new RealBroker(url, timeline) : new PrivateBrokers(broker, timeline, journal.tap);
+    const testBroker = url ? new RealBroker(url, timeline) : new PrivateBrokers(broker, timeline, journal.tap);
     try {
-      const launched = await launchOn({ venue, timeline, journal, isEmpty: !url && !broker?.definitions }, application);
-      return new RabbitTest({ ...launched, venue, timeline, journal, timeout });
+      const launched = await launchOn(
+        { testBroker, timeline, journal, isEmpty: !url && !broker?.definitions },
+        application,
+      );
+      return new RabbitTest({ ...launched, testBroker, timeline, journal, timeout });
     } catch (error) {
-      await venue.close();
+      await testBroker.close();
       timeline.close();
       throw error;
     }
@@ -78,7 +81,7 @@ export class RabbitTest implements AsyncDisposable {
 
   /** The address of the default connection's broker, for a client of your own. */
   get url(): string {
-    return this.app.connection().connectionFactory.core.settings.url as string;
+    return this.app.connection().connectionFactory.parts.settings.url as string;
   }
 
   /** The bean of a class or a name, or its stub. */
@@ -88,81 +91,81 @@ export class RabbitTest implements AsyncDisposable {
 
   /** Resolves when nothing is in flight and no handler is running. What waits for the clock does not count. */
   idle(): Promise<void> {
-    return this.#watchman.idle();
+    return this.watcher.idle();
   }
 
   /** The sends so far, also those that failed. */
   sent<T = unknown>(query?: Query<T>): Sent<T>[] {
-    return select(this.#parts.journal.sent, query) as Sent<T>[];
+    return select(this.parts.journal.sent, query) as Sent<T>[];
   }
 
   handled<T = unknown>(query?: Query<T>): Handled<T>[] {
-    return select(this.#parts.journal.handled, query) as Handled<T>[];
+    return select(this.parts.journal.handled, query) as Handled<T>[];
   }
 
   failures<T = unknown>(query?: Query<T>): Failure<T>[] {
-    return select(this.#parts.journal.failures, query) as Failure<T>[];
+    return select(this.parts.journal.failures, query) as Failure<T>[];
   }
 
   parked<T = unknown>(query?: Query<T>): Parked<T>[] {
-    return select(this.#parts.journal.parked, query) as Parked<T>[];
+    return select(this.parts.journal.parked, query) as Parked<T>[];
   }
 
   /** Waits for a send that the broker has routed or is delaying, and resolves to the latest. */
   async expectSent<T = unknown>(query?: Query<T, Expectation<T>>): Promise<Sent<T>> {
-    return (await this.#examiner.expect('be sent', this.#parts.journal.sent, toCriteria(query))) as Sent<T>;
+    return (await this.expectations.expect('be sent', this.parts.journal.sent, toCriteria(query))) as Sent<T>;
   }
 
   /** Waits for a handler to finish with such a message, and resolves to the latest. */
   async expectHandled<T = unknown>(query?: Query<T, Expectation<T>>): Promise<Handled<T>> {
-    return (await this.#examiner.expect('be handled', this.#parts.journal.handled, toCriteria(query))) as Handled<T>;
+    return (await this.expectations.expect('be handled', this.parts.journal.handled, toCriteria(query))) as Handled<T>;
   }
 
   /** Waits for a handler to throw, and resolves to the latest such failure. None that match will fail the test. */
   async expectFailure<T = unknown>(query?: ErrorMatcher | Expectation<T>): Promise<Failure<T>> {
     const expectation = aboutError(query);
-    if (expectation.times !== 0) this.#examiner.allowFailure(expectation);
-    return (await this.#examiner.expect('fail', this.#parts.journal.failures, expectation)) as Failure<T>;
+    if (expectation.times !== 0) this.expectations.allowFailure(expectation);
+    return (await this.expectations.expect('fail', this.parts.journal.failures, expectation)) as Failure<T>;
   }
 
   /** Waits for a message to be parked, and resolves to the latest. The failures that led there will not fail the test. */
   async expectParked<T = unknown>(query?: Query<T, Expectation<T>>): Promise<Parked<T>> {
     const expectation = toCriteria(query);
-    if (expectation.times !== 0) this.#examiner.allowParking(expectation);
-    return (await this.#examiner.expect('be parked', this.#parts.journal.parked, expectation)) as Parked<T>;
+    if (expectation.times !== 0) this.expectations.allowParking(expectation);
+    return (await this.expectations.expect('be parked', this.parts.journal.parked, expectation)) as Parked<T>;
   }
 
   /** Keeps failures from failing the test, whether or not they happen: those that match, or all. */
   allowFailures<T = unknown>(query?: ErrorMatcher | Criteria<T>): void {
-    this.#examiner.allowFailure(aboutError(query));
+    this.expectations.allowFailure(aboutError(query));
   }
 
   /** Lets what is in flight finish, and stops everything. Rejects if a message failed and the test did not expect it. */
   close(): Promise<void> {
     // A test that has closed it by hand has seen the verdict, and must not get it again from `await using`.
-    if (this.#closing) return this.#closing.catch(() => {});
-    this.#closing = this.#stop();
-    return this.#closing;
+    if (this.closing) return this.closing.catch(() => {});
+    this.closing = this.stop();
+    return this.closing;
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
 
-  async #stop(): Promise<void> {
-    const { venue, timeline, timeout } = this.#parts;
+  private async stop(): Promise<void> {
+    const { testBroker, timeline, timeout } = this.parts;
     try {
       this.faults.unblockPublishers();
-      if (!this.#watchman.isStuck) await this.#watchman.idle(timeout);
+      if (!this.watcher.isStuck) await this.watcher.idle(timeout);
     } catch (error) {
       // A test may end with a handler still waiting.
       if (!hasCode(error, 'NOT_IDLE')) throw error;
     } finally {
-      this.#watchman.close();
-      await this.app.close().finally(() => venue.close());
+      this.watcher.close();
+      await this.app.close().finally(() => testBroker.close());
       timeline.close();
     }
-    this.#examiner.throwIfFailed();
+    this.expectations.throwIfFailed();
   }
 }
 

@@ -1,13 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
 import { RabbitTestError } from './errors.js';
+import type { Reading, TestBroker } from './test-broker.js';
 import type { Timeline } from './timeline.js';
-import type { Reading, Venue } from './venue.js';
-import type { Watched } from './watched.js';
+import type { WatchedConnection } from './watched-connection.js';
 
 const LONGEST_ADVANCE = 60_000;
 
 /** A RabbitMQ, which can only be asked from outside and keeps its own time. */
-export class RealBroker implements Venue {
+export class RealBroker implements TestBroker {
   constructor(
     private readonly url: string,
     private readonly timeline: Timeline,
@@ -25,7 +25,7 @@ export class RealBroker implements Venue {
   }
 
   /** A queue answers only after it has sent off the deliveries that were due before the question. */
-  async read(connections: readonly Watched[]): Promise<Reading> {
+  async read(connections: readonly WatchedConnection[]): Promise<Reading> {
     if (connections.some((watched) => watched.busy.length > 0)) return { busy: [], progress: 0 };
     // A listener that waits for the clock or for a manual ack may have used up its prefetch.
     const isClockAwaited = Number.isFinite(this.timeline.nextDue);
@@ -57,8 +57,8 @@ export class RealBroker implements Venue {
     return setTimeout(milliseconds);
   }
 
-  async dropConnections(connections: readonly Watched[]): Promise<void> {
-    const links = connections.flatMap(({ core }) => [core.consumerLink, core.publisherLink]);
+  async dropConnections(connections: readonly WatchedConnection[]): Promise<void> {
+    const links = connections.flatMap(({ parts }) => [parts.consumerLink, parts.publisherLink]);
     await Promise.all(links.map((link) => link.current?.close()));
   }
 

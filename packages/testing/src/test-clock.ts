@@ -1,24 +1,24 @@
 import { inspect } from 'node:util';
 import { invalidOption } from '#client';
+import type { TestBroker } from './test-broker.js';
 import type { Timeline } from './timeline.js';
-import type { Venue } from './venue.js';
 
 /** The time that delays, TTLs, retry back-offs and batches follow. The process's timers and `Date` are left alone. */
 export class TestClock {
-  readonly #timeline: Timeline;
-  readonly #venue: Venue;
-  readonly #idle: () => Promise<void>;
-  #lastAdvance: Promise<unknown> = Promise.resolve();
+  private readonly timeline: Timeline;
+  private readonly testBroker: TestBroker;
+  private readonly idle: () => Promise<void>;
+  private lastAdvance: Promise<unknown> = Promise.resolve();
 
-  constructor(timeline: Timeline, venue: Venue, idle: () => Promise<void>) {
-    this.#timeline = timeline;
-    this.#venue = venue;
-    this.#idle = idle;
+  constructor(timeline: Timeline, testBroker: TestBroker, idle: () => Promise<void>) {
+    this.timeline = timeline;
+    this.testBroker = testBroker;
+    this.idle = idle;
   }
 
   /** Milliseconds since 1970: the test's start, plus all that it has advanced. */
   now(): number {
-    return this.#timeline.now;
+    return this.timeline.now;
   }
 
   /**
@@ -28,23 +28,23 @@ export class TestClock {
   async advance(milliseconds: number): Promise<void> {
     if (!Number.isFinite(milliseconds) || milliseconds < 0)
       throw invalidOption(`clock.advance takes a number of milliseconds, 0 or more, not ${inspect(milliseconds)}.`);
-    const move = (): Promise<void> => this.#moveTo(this.#timeline.now + milliseconds);
-    const moved = this.#lastAdvance.then(move, move);
-    this.#lastAdvance = moved;
+    const move = (): Promise<void> => this.moveTo(this.timeline.now + milliseconds);
+    const moved = this.lastAdvance.then(move, move);
+    this.lastAdvance = moved;
     await moved;
   }
 
-  async #moveTo(end: number): Promise<void> {
-    const timeline = this.#timeline;
-    this.#venue.checkAdvance(end - timeline.now);
-    await this.#idle();
+  private async moveTo(end: number): Promise<void> {
+    const timeline = this.timeline;
+    this.testBroker.checkAdvance(end - timeline.now);
+    await this.idle();
     while (timeline.now < end) {
       const from = timeline.now;
       // The clock moves first, so that what a real broker delivers meanwhile counts as late, and never as early.
       timeline.now = Math.min(timeline.nextDue, end);
-      await this.#venue.pass(timeline.now - from);
+      await this.testBroker.pass(timeline.now - from);
       timeline.fireDue();
-      await this.#idle();
+      await this.idle();
     }
   }
 }

@@ -1,6 +1,6 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
-import type { Reading } from './venue.js';
+import type { Reading } from './test-broker.js';
 
 interface Wire {
   client?: Socket;
@@ -17,26 +17,26 @@ const SERVERS = 'net.server.socket';
  * on its way. Node announces its sockets, so this also covers a client that the test has opened itself.
  */
 export class Wires {
-  readonly #addresses = new Set<string>();
+  private readonly addresses = new Set<string>();
   /** By the two ports. */
-  readonly #wires = new Map<string, Wire>();
+  private readonly wires = new Map<string, Wire>();
   /** What the wires that are gone add to the count of progress. */
-  #past = 0;
+  private past = 0;
 
   constructor() {
-    subscribe(CLIENTS, this.#onClient);
-    subscribe(SERVERS, this.#onServer);
+    subscribe(CLIENTS, this.onClient);
+    subscribe(SERVERS, this.onServer);
   }
 
   watch(host: string, port: number): void {
-    this.#addresses.add(`${host}:${port}`);
+    this.addresses.add(`${host}:${port}`);
   }
 
   /** `unread` are the sockets that a broker leaves unread on purpose. */
   read(unread: ReadonlySet<unknown>): Reading {
     const busy = new Set<string>();
-    let progress = this.#past;
-    for (const { client, server, broken } of this.#wires.values()) {
+    let progress = this.past;
+    for (const { client, server, broken } of this.wires.values()) {
       progress += trafficOf(client) + trafficOf(server);
       // The other end of a lone server socket is in another process.
       if (!client && !broken) continue;
@@ -48,36 +48,36 @@ export class Wires {
   }
 
   cut(): void {
-    for (const { server } of this.#wires.values()) server?.destroy();
+    for (const { server } of this.wires.values()) server?.destroy();
   }
 
   close(): void {
-    unsubscribe(CLIENTS, this.#onClient);
-    unsubscribe(SERVERS, this.#onServer);
+    unsubscribe(CLIENTS, this.onClient);
+    unsubscribe(SERVERS, this.onServer);
   }
 
-  readonly #onClient = (message: unknown): void => {
+  private readonly onClient = (message: unknown): void => {
     const { socket } = message as { socket: Socket };
     socket.once('connect', () =>
-      this.#add('client', socket, `${socket.remoteAddress}:${socket.remotePort}`, socket.localPort),
+      this.add('client', socket, `${socket.remoteAddress}:${socket.remotePort}`, socket.localPort),
     );
   };
 
-  readonly #onServer = (message: unknown): void => {
+  private readonly onServer = (message: unknown): void => {
     const { socket } = message as { socket: Socket };
-    this.#add('server', socket, `${socket.localAddress}:${socket.localPort}`, socket.remotePort);
+    this.add('server', socket, `${socket.localAddress}:${socket.localPort}`, socket.remotePort);
   };
 
-  #add(end: 'client' | 'server', socket: Socket, brokerAddress: string, clientPort: number | undefined): void {
-    if (!this.#addresses.has(brokerAddress)) return;
+  private add(end: 'client' | 'server', socket: Socket, brokerAddress: string, clientPort: number | undefined): void {
+    if (!this.addresses.has(brokerAddress)) return;
     const key = `${brokerAddress}:${clientPort}`;
-    const wire = this.#wires.get(key) ?? {};
+    const wire = this.wires.get(key) ?? {};
     wire[end] = socket;
-    this.#wires.set(key, wire);
+    this.wires.set(key, wire);
     socket.once('close', () => {
-      this.#past += trafficOf(socket) + 1;
+      this.past += trafficOf(socket) + 1;
       wire[end] = undefined;
-      if (!wire.client && !wire.server) this.#wires.delete(key);
+      if (!wire.client && !wire.server) this.wires.delete(key);
       else wire.broken = true;
     });
   }

@@ -34,12 +34,17 @@ test('lets a running handler finish before time moves, so that a jump trips no a
   expect(rabbit.handled().map(({ message }) => message.properties.redelivered)).toEqual([false]);
 });
 
-test('takes back a message that is held past the ack timeout, as RabbitMQ would', async () => {
+test('takes back a message that is held past the ack timeout, as RabbitMQ would, and its wait goes on', async () => {
   const rabbit = await start([listener('orders', fail, { retry: { initialInterval: 45 * MINUTE } })]);
   rabbit.allowFailures();
   await rabbit.template.convertAndSend('orders', 1);
-  await rabbit.clock.advance(31 * MINUTE);
-  expect(rabbit.failures().map(({ message }) => message.properties.redelivered)).toEqual([false, true]);
+  await rabbit.clock.advance(44 * MINUTE);
+  expect(rabbit.failures()).toHaveLength(1);
+  await rabbit.clock.advance(MINUTE);
+  expect(rabbit.failures().map(({ attempt, message }) => [attempt, message.properties.redelivered])).toEqual([
+    [1, false],
+    [2, true],
+  ]);
 });
 
 test('needs no advance for a wait of zero', async () => {

@@ -18,7 +18,7 @@ import { useApplications } from './support.js';
 const { run } = useApplications({ delayedExchange: false });
 
 test('adds no interceptor while no SDK is registered', async () => {
-  expect((await run([])).connection().connectionFactory.core.interceptors).toEqual([]);
+  expect((await run([])).connection().connectionFactory.parts.interceptors).toEqual([]);
 });
 
 describe('with the SDK', () => {

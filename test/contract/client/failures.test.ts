@@ -12,7 +12,7 @@ import {
   RepublishMessageRecoverer,
 } from '#client';
 import { unique, useTarget } from '../../support/target.js';
-import { connect, fail, range, QUICK_RETRY as retry } from './setup.js';
+import { connect, fail, gate, range, QUICK_RETRY as retry } from './setup.js';
 
 const target = useTarget();
 
@@ -187,17 +187,18 @@ test('parks a requeued message before its quorum queue would drop it', async () 
   await holds(`${name}.parked`, 1);
 });
 
-test('parks the messages of a consumer that keeps dying, before the quorum queue drops them', async () => {
-  const { template, queue, listen, count } = connect(target.url);
+test('neither parks nor loses a message whose handler is cut off by a stop again and again', async () => {
+  const { template, queue, listen, count, holds } = connect(target.url);
   const name = await queue({ quorum: true });
-  await template.convertAndSend(name, 'poison');
-  let calls = 0;
-  for (let run = 1; run <= 25 && !(await count(`${name}.parked`)); run++) {
-    const listener = await listen(name, () => new Promise(() => calls++));
-    await expect.poll(async () => calls === run || (await count(`${name}.parked`)) === 1).toBe(true);
+  await template.convertAndSend(name, 'slow');
+  for (let run = 1; run <= 25; run++) {
+    const called = gate();
+    const listener = await listen(name, () => new Promise(called.open));
+    await called.passed;
     await listener.stop(0);
   }
-  expect([calls, await count(`${name}.parked`)]).toEqual([18, 1]);
+  await holds(name, 1);
+  expect(await count(`${name}.parked`)).toBeUndefined();
 });
 
 test('asks the error handler first, and the recoverer in place of parking', async () => {

@@ -142,15 +142,14 @@ test('ends a receive that waits for the connection when its signal fires', async
   expect(await outcomeOf(template.receive(name, { signal: AbortSignal.timeout(50) }))).toBe('ABORTED');
 });
 
-test('keeps a failed message whose headers leave no room for the failure, says so, and goes on with the others', async () => {
-  const { template, queue, listen, holds } = connect(target.url);
+test('parks a failed message whose headers are as large as a send allows', async () => {
+  const { admin, template, queue, listen, holds } = connect(target.url);
   const name = await queue();
-  const seen = [];
-  const listener = await listen(name, (payload) => (payload === 'good' ? void seen.push(payload) : fail()), { retry });
-  await template.convertAndSend('', name, 'odd', { headers: { large: 'x'.repeat(65_450) } });
-  await template.convertAndSend(name, 'good');
-  await expect.poll(() => seen).toEqual(['good']);
-  expect(listener.status.state).toBe('parking-failed');
-  await listener.stop();
-  await holds(name, 1);
+  const large = 'x'.repeat(65_450);
+  await listen(name, () => fail(), { retry });
+  await template.convertAndSend('', name, 'odd', { headers: { large } });
+  await holds(`${name}.parked`, 1);
+  expect(await admin.listParked(name)).toMatchObject([
+    { error: 'boom', message: { properties: { headers: { large } } } },
+  ]);
 });

@@ -9,6 +9,7 @@ import {
   LadderTopology,
   optionKinds,
   parkingQueue,
+  parkingQueueName,
   Queue,
 } from '#client';
 import type { Description } from './describe.js';
@@ -73,7 +74,11 @@ function withoutTemporary(declarables: readonly Declarable[]): Declarable[] {
 /** Also for a queue with a dead-letter exchange, which cannot take one message out of a batch. */
 function parkingQueues({ declarables, listeners }: Description): Queue[] {
   const queues = new Map(declarables.flatMap((each) => (each instanceof Queue ? [[each.name, each]] : [])));
-  return listeners.flatMap((listener) => listener.queues.map((name) => parkingQueue(name, queues.get(name))));
+  return listeners.flatMap((listener) =>
+    listener.queues.map((name) =>
+      parkingQueue(parkingQueueName(name, queues.get(name)), queues.get(name)?.quorum ?? false),
+    ),
+  );
 }
 
 function ladder(

@@ -5,6 +5,7 @@ import type {
   ExchangeOptions,
   HandlerParameter,
   ListenerOptions,
+  ListenerStage,
   MessageRecoverer,
   PayloadType,
   Queue,
@@ -37,7 +38,7 @@ export interface QueueBinding {
 }
 
 export interface RabbitListenerOptions
-  extends OrText<Omit<ListenerOptions, 'retry' | 'batch' | 'errorHandler' | 'recoverer'>> {
+  extends OrText<Omit<ListenerOptions, 'retry' | 'batch' | 'errorHandler' | 'recoverer' | 'stages'>> {
   /** Queues that exist or are declared elsewhere. `'#{beanName}'` is the name of that `Queue` bean. */
   queues?: OneOrMany<string | Queue>;
   /** Queues to declare and listen on. */
@@ -55,6 +56,8 @@ export interface RabbitListenerOptions
   errorHandler?: RabbitListenerErrorHandler | Token<RabbitListenerErrorHandler>;
   /** Takes a failed message in place of parking: the object, or its bean's class or name. */
   recoverer?: MessageRecoverer | Token<MessageRecoverer>;
+  /** Steps of your own around each attempt, outermost first: the objects, or their beans' classes or names. */
+  stages?: readonly (ListenerStage | Token<ListenerStage>)[];
 }
 
 export interface PayloadOptions {

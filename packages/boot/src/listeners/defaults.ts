@@ -2,7 +2,7 @@ import type { ListenerDefaults, ListenerEndpoint } from '#client';
 import type { Extensions } from '../extensions.js';
 
 /** The listener options that beans and modules can give to every listener of a connection. */
-export type SharedListenerOptions = Pick<ListenerDefaults, 'errorHandler' | 'recoverer'>;
+export type SharedListenerOptions = Pick<ListenerDefaults, 'errorHandler' | 'recoverer' | 'stages'>;
 
 /** Where a listener gets what its own options leave out, strongest first. */
 export interface DefaultSources {
@@ -17,13 +17,18 @@ export function gatherListenerDefaults(
   endpoints: readonly ListenerEndpoint[],
   { configured, beans, modules }: DefaultSources,
 ): (endpoint: ListenerEndpoint) => ListenerEndpoint {
-  const named = new Set(endpoints.flatMap(({ errorHandler, recoverer }) => [errorHandler, recoverer]));
+  const named = new Set(
+    endpoints.flatMap(({ errorHandler, recoverer, stages }) => [errorHandler, recoverer, stages].flat()),
+  );
   const errorHandler =
     configured.errorHandler ?? beans.errorHandler(named) ?? modules.find((each) => each.errorHandler)?.errorHandler;
   const recoverer = configured.recoverer ?? beans.recoverer(named) ?? modules.find((each) => each.recoverer)?.recoverer;
+  // The client puts those of `rabbitmq.listener` around these.
+  const stages = [...modules.flatMap((each) => each.stages ?? []), ...beans.stages(named)];
   return (endpoint) => ({
     ...endpoint,
     errorHandler: endpoint.errorHandler ?? errorHandler,
     recoverer: endpoint.recoverer ?? recoverer,
+    stages: stages.concat(endpoint.stages ?? []),
   });
 }

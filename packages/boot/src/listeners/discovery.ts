@@ -81,7 +81,7 @@ function resolveAll(value: unknown, lookup: PropertyLookup, site: string, key = 
     const items = value.map((item) => resolveAll(item, lookup, site, key));
     return LISTS.has(key) ? items.flat() : items;
   }
-  if (!isPlain(value) || key === 'errorHandler' || key === 'recoverer') return value;
+  if (!isPlain(value) || ['errorHandler', 'recoverer', 'stages'].includes(key)) return value;
   return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, resolveAll(each, lookup, site, name)]));
 }
 

@@ -1,4 +1,4 @@
-import type { Handler, ListenerDefaults, ListenerEndpoint, Message } from '#client';
+import type { Handler, ListenerDefaults, ListenerEndpoint, ListenerStage, Message } from '#client';
 import { ContextError, type Token } from '#context';
 import type { HandlerMethod } from './handlers.js';
 import { type ListenerLookup, requireBean } from './lookup.js';
@@ -38,8 +38,11 @@ function toEndpoint(
   };
   const errorHandler = strategy(options.errorHandler, 'errorHandler');
   const recoverer = strategy(options.recoverer, 'recoverer');
+  // The client refuses what is no list.
+  const { stages: given } = options;
+  const stages = (Array.isArray(given) ? given.map((stage) => strategy(stage, 'stages')) : given) as ListenerStage[];
   // The client reads numbers, durations and flags from text.
-  return { ...(rest as ListenerDefaults), id, queues, handlers, errorHandler, recoverer };
+  return { ...(rest as ListenerDefaults), id, queues, handlers, errorHandler, recoverer, stages };
 }
 
 function toHandler({ member, pickers, ...method }: HandlerMethod, instance: Methods): Handler {

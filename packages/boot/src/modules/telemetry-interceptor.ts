@@ -14,6 +14,7 @@ import {
 import {
   AmqpError,
   ANONYMOUS_PREFIX,
+  DIRECT_REPLY_TO,
   type HandleContext,
   type Message,
   type MessageHeaders,
@@ -23,7 +24,6 @@ import {
 } from '#client';
 
 const SCOPE = 'springhare';
-const DIRECT_REPLY_TO = 'amq.rabbitmq.reply-to';
 const DURATION = {
   unit: 's',
   advice: { explicitBucketBoundaries: [0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10] },

@@ -17,7 +17,7 @@ export interface Health {
   listeners: ListenerStatus[];
 }
 
-const TROUBLED: readonly ListenerStatus['state'][] = ['starting', 'recovering', 'parking-failed'];
+const TROUBLED: readonly ListenerStatus['state'][] = ['starting', 'recovering', 'parking-failed', 'stalled'];
 
 export function healthOf(
   state: ApplicationState,

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { messageOf, type ParkedMessage, type ParkedOptions, RabbitAdmin } from '#client';
+import { isParkingQueue, PARKED_SUFFIX } from '#conventions';
 import { examples } from '../help.js';
 import { shownMessage } from '../output/message.js';
 import { counted, note, printJson, report } from '../output/print.js';
@@ -61,7 +62,7 @@ async function withParked<T>(
   return withConnections(choice, async (connections) => {
     const admin = new RabbitAdmin(connections);
     // A misspelt name must not look like a queue with nothing parked.
-    const known = from ?? (await admin.getQueueInfo(`${queue}.parked`)) ?? (await admin.getQueueInfo(queue));
+    const known = from ?? (await admin.getQueueInfo(queue + PARKED_SUFFIX)) ?? (await admin.getQueueInfo(queue));
     if (known === null)
       throw new Error(`There is no queue '${queue}'. 'springhare parked list' shows the parking queues.`);
     return work(admin, { from, limit, filter });
@@ -106,7 +107,7 @@ function shortened(text: string | null): string | null {
 async function listQueues(options: RemoteOptions): Promise<void> {
   const api = new ManagementApi(options);
   const all = await api.get<{ name: string; messages?: number }[]>(path`/queues/${api.vhost}?columns=name,messages`);
-  const queues = all.filter(({ name }) => name.endsWith('.parked'));
+  const queues = all.filter(({ name }) => isParkingQueue(name));
   if (options.json) await printJson(queues);
   else if (queues.length === 0) note(`Nothing is parked in vhost '${api.vhost}'.`);
   else

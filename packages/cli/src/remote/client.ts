@@ -24,8 +24,8 @@ export async function withConnections<T>(
 
 /** What `work` leaves unacknowledged goes back to its queue. */
 export function withChannel<T>(options: RemoteOptions, work: (channel: Channel) => Promise<T>): Promise<T> {
-  return withConnections(options, async ({ core }) => {
-    const channel = await (await core.consumerLink.ready()).openChannel();
+  return withConnections(options, async ({ parts }) => {
+    const channel = await (await parts.consumerLink.ready()).openChannel();
     try {
       return await work(channel);
     } finally {

@@ -23,6 +23,11 @@ export function levelsOf(delay: number): number[] {
   return levels;
 }
 
+/** Whether a message that reaches this queue, one of those under the prefix of delays, waits there for its time. */
+export function isLadderLevel(queue: string): boolean {
+  return /\.\d+$/.test(queue);
+}
+
 /** The exchanges and queues of one ladder. */
 export class LadderTopology {
   /** Hands each due message to its target. */

@@ -1,40 +1,38 @@
 import type { Message } from '../message.js';
 import type { Parkable } from '../parking/parking.js';
-import type { Acker } from './acker.js';
+import type { Lifetime } from './lifetime.js';
 
-/** The time for which a listener holds deliveries: until their channel closes, or the listener has stopped. */
-export class Tenure {
-  private readonly ending = new AbortController();
-  private readonly ended = new AbortController();
-  /** Plain fields, since reading a signal costs too much to do for every message. */
-  isEnding = false;
-  isOver = false;
+export type Settlement = 'ack' | 'requeue' | 'reject';
 
-  /** Fires when no new work should begin. */
-  get endingSignal(): AbortSignal {
-    return this.ending.signal;
-  }
-
-  /** Fires when running work can no longer be acknowledged. */
-  get endedSignal(): AbortSignal {
-    return this.ended.signal;
-  }
-
-  windDown(): void {
-    this.isEnding = true;
-    this.ending.abort();
-  }
-
-  end(reason: Error): void {
-    this.isOver = true;
-    this.windDown();
-    this.ended.abort(reason);
-  }
+/** The consumer that a delivery came through, and whose prefetch it takes up until it is settled. */
+export interface DeliverySource {
+  settle(delivery: Delivery, settlement: Settlement): void;
+  setAside(): void;
+  /** A handler has taken this many milliseconds for one of its messages. */
+  worked(duration: number): void;
 }
 
-/** The items of a message in Spring's batch format, which one ack covers. */
-interface Siblings {
-  unsettled: number;
+/** What has gone wrong with a message so far. It outlasts a delivery, and passes to the next of the same message. */
+export interface Trouble {
+  /** Attempts that have failed, and the clock's time at which the next is due. */
+  attempts?: number;
+  nextAttemptAt?: number;
+  /** Calls that have outlasted the ack timeout. */
+  hangs?: number;
+  /** It is not put in a batch, since one that it was in has hung. */
+  unbatched?: boolean;
+  /** Calls during which the event loop was blocked past the heartbeat. */
+  blocks?: number;
+  /** It may have ended or blocked its process, and so runs alone. */
+  suspect?: boolean;
+  /** Deaths of the process while it ran alone, where no marker queue could count them. */
+  strikes?: number;
+  /** It is to be parked with this, and not handled. */
+  verdict?: Error;
+  /** A parking that is under way. It resolves to whether the message was parked. */
+  parking?: Promise<boolean>;
+  /** For a packed batch: each item's own, or `done`. */
+  items?: (Trouble | 'done' | undefined)[];
 }
 
 /** One message, or one item of a packed batch, and the right to settle it once. */
@@ -43,14 +41,31 @@ export class Delivery implements Parkable {
   content: Message;
   unpacked = false;
   settled = false;
+  /** While this is true, it keeps its place in the line and waits. */
+  isBeingScreened = false;
+  /** It needs no handler for now: it waits for a retry, a parking or a manual ack. */
+  isAside = false;
+  /** The clock's time since which a handler has had it, while one does. */
+  handledSince: number | undefined = undefined;
+  trouble: Trouble | undefined = undefined;
+  /** For a packed batch, which one ack covers. */
+  items: Delivery[] | undefined = undefined;
+  /** Called once the broker has been told. */
+  onSettled: (() => void) | undefined = undefined;
+  private unsettledItems = 0;
+  private activeItems = 0;
 
   constructor(
     /** As it arrived, for parking and retrying. */
     readonly message: Message,
-    readonly tenure: Tenure,
-    /** Tags restart on a new channel, so each delivery keeps the acker of its own. Absent without acks. */
-    private readonly acker: Acker | undefined,
-    private readonly siblings?: Siblings,
+    readonly lifetime: Lifetime,
+    /** Absent without acks. */
+    readonly source: DeliverySource | undefined,
+    readonly arrivedAt: number,
+    /** What it takes in memory. */
+    readonly bytes: number,
+    /** The packed batch that it is an item of. */
+    readonly whole?: Delivery,
   ) {
     this.content = message;
   }
@@ -60,50 +75,69 @@ export class Delivery implements Parkable {
   }
 
   get canHandBack(): boolean {
-    return this.acker !== undefined;
+    return this.source !== undefined;
   }
 
   get canDeadLetter(): boolean {
-    return this.canHandBack && !this.siblings;
+    return this.canHandBack && !this.whole;
+  }
+
+  get needsHandler(): boolean {
+    return !this.settled && !this.trouble?.parking;
   }
 
   /** Whether the listener should leave it to the broker. A packed batch that has been begun is finished. */
   get abandoned(): boolean {
-    return this.tenure.isEnding && (this.tenure.isOver || this.canDeadLetter);
+    return this.lifetime.isEnding && (this.lifetime.isOver || this.canDeadLetter);
   }
 
-  split(items: readonly Message[]): Delivery[] {
-    const siblings = { unsettled: items.length };
-    if (items.length === 0) this.ack();
-    return items.map((item, index) => {
+  note(trouble: Trouble): void {
+    this.trouble = { ...this.trouble, ...trouble };
+  }
+
+  setAttempts(failed: number): void {
+    this.message.properties.retryCount = this.content.properties.retryCount = failed;
+  }
+
+  /** Lets the broker send another in its place, so that the messages behind it go on. */
+  setAside(): void {
+    if (this.isAside || this.settled) return;
+    this.isAside = true;
+    if (!this.whole) this.source?.setAside();
+    else if (--this.whole.activeItems === 0) this.whole.setAside();
+  }
+
+  split(messages: readonly Message[]): Delivery[] {
+    this.unsettledItems = this.activeItems = messages.length;
+    this.items = messages.map((item, index) => {
       // Handlers that skip duplicates by id must not take the items for copies of one another.
       if (item.properties.messageId !== undefined) item.properties.messageId += `.${index}`;
-      const delivery = new Delivery(item, this.tenure, this.acker, siblings);
+      const delivery = new Delivery(item, this.lifetime, this.source, this.arrivedAt, 0, this);
       delivery.unpacked = true;
       return delivery;
     });
+    if (messages.length === 0) this.ack();
+    return this.items;
   }
 
   ack(): void {
-    if (this.settle()) this.acker?.ack(this.tag);
+    this.settle('ack');
   }
 
   requeue(): void {
-    if (this.settle()) this.acker?.reject(this.tag, true);
+    this.settle('requeue');
   }
 
   deadLetter(): void {
-    if (this.settle()) this.acker?.reject(this.tag, false);
+    this.settle('reject');
   }
 
-  private get tag(): number {
-    return this.message.properties.deliveryTag as number;
-  }
-
-  /** Returns whether the broker is to be told now. */
-  private settle(): boolean {
-    if (this.settled) return false;
+  private settle(settlement: Settlement): void {
+    if (this.settled) return;
     this.settled = true;
-    return !this.siblings || --this.siblings.unsettled === 0;
+    if (!this.whole) this.source?.settle(this, settlement);
+    else if (--this.whole.unsettledItems === 0) this.whole.settle(settlement);
+    else if (!this.isAside && --this.whole.activeItems === 0) this.whole.setAside();
+    this.onSettled?.();
   }
 }

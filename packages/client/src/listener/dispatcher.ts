@@ -1,95 +1,244 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { ListenerSettings } from '../options/types.js';
-import type { Activity } from '../support/activity.js';
+import type { Outcome } from '../strategies.js';
 import { Fifo } from '../support/fifo.js';
 import type { Clock } from '../support/time.js';
+import type { WorkTracker } from '../support/work-tracker.js';
 import type { Delivery } from './delivery.js';
-import type { Pipeline } from './pipeline.js';
+import type { JobSource } from './intake/backlog.js';
+import { Job, type Slot, type Step } from './job.js';
 
 /** Handlers that never wait would otherwise keep acks, heartbeats and timers from their turn. */
 const TIME_SLICE = 10;
 
-/** Hands deliveries to the pipeline in their order, no more than `concurrency` at once, singly or in batches. */
-export class Dispatcher {
-  private readonly arrived = new Fifo<Delivery>();
-  private workers = 0;
-  /** Nothing may overtake a message while it is unpacked. */
-  private unpacking = false;
-  private sliceEnd = 0;
-  private collected: Delivery[] = [];
-  private batchIsDue = false;
-  private cancelBatchTimer: (() => void) | undefined;
+export interface DispatcherParts {
+  readonly source: JobSource;
+  readonly pipe: Step;
+  readonly concurrency: number;
+  readonly clock: Clock;
+  readonly work: WorkTracker;
+  /** `deliveries` are those that the job began with, and `time` is how long its last call of a handler took. */
+  onOutcome(job: Job, outcome: Outcome, deliveries: readonly Delivery[], time: number): void;
+}
+
+/** One job, from its admission to its outcome or its loss. */
+class Turn implements Slot {
+  state: 'queued' | 'running' | 'resting' | 'over' = 'queued';
+  /** The slots that it holds. */
+  held = 0;
+  startedAt = 0;
+  /** Set while it waits for its slots. */
+  proceed: (() => void) | undefined = undefined;
+  cancelGrace: (() => void) | undefined = undefined;
+  private inHand: readonly Delivery[] | undefined = undefined;
 
   constructor(
-    private readonly pipeline: Pipeline,
-    private readonly settings: ListenerSettings,
+    readonly deliveries: readonly Delivery[],
+    /** A suspect takes every slot, and so runs alone. */
+    readonly slots: number,
+    private readonly dispatcher: Dispatcher,
     private readonly clock: Clock,
-    private readonly activity: Activity,
   ) {}
 
-  accept(delivery: Delivery): void {
-    this.arrived.push(delivery);
-    this.spawn();
+  rest<T>(deliveries: readonly Delivery[], event: Promise<T>): Promise<T> {
+    return this.dispatcher.rest(this, deliveries, event);
   }
 
-  /** Ends the wait for a batch to fill. */
-  drain(): void {
-    this.batchIsDue = this.collected.length > 0;
-    this.spawn();
+  handOver(deliveries: readonly Delivery[]): void {
+    this.startedAt = this.clock.now();
+    if (this.inHand) for (const delivery of this.inHand) delivery.handledSince = undefined;
+    for (const delivery of deliveries) delivery.handledSince = this.startedAt;
+    this.inHand = deliveries;
+  }
+}
+
+/** Admits jobs to the pipe in their order, no more than `concurrency` at once. */
+export class Dispatcher {
+  /** The clock's time at which a job last began or ended. */
+  progressAt: number;
+  /** How many jobs have come to an outcome. */
+  finished = 0;
+  private free: number;
+  private readonly turns = new Set<Turn>();
+  /** Jobs that wait for their slots: one that has just been taken, or any number that have rested. */
+  private readonly queued = new Fifo<Turn>();
+  private readonly pauses = new Set<{ reason: string }>();
+  private isPumping = false;
+  private sliceEnd: number | undefined;
+  private isYielding = false;
+
+  constructor(private readonly parts: DispatcherParts) {
+    this.free = parts.concurrency;
+    this.progressAt = parts.clock.now();
   }
 
-  private spawn(): void {
-    while (this.workers < this.settings.concurrency) {
-      const job = this.takeJob();
-      if (!job) return;
-      void this.work(job);
+  /** Whether no further job could begin now. */
+  get isFull(): boolean {
+    return this.free === 0 || this.queued.length > 0;
+  }
+
+  get isResting(): boolean {
+    for (const turn of this.turns) if (turn.state === 'resting') return true;
+    return false;
+  }
+
+  get pauseReason(): string | undefined {
+    return this.pauses.values().next().value?.reason;
+  }
+
+  /** Admits nothing new until the returned function is called. Call `pump` after that. */
+  pause(reason: string): () => void {
+    const pause = { reason };
+    this.pauses.add(pause);
+    return (): void => {
+      if (this.pauses.delete(pause)) this.progressAt = this.parts.clock.now();
+    };
+  }
+
+  /** For a listener that is stopping: what exists nowhere else, or has been begun, must be finished. */
+  endPauses(): void {
+    this.pauses.clear();
+  }
+
+  readonly pump = (): void => {
+    if (this.isPumping || this.isYielding) return;
+    this.isPumping = true;
+    for (let turn = this.nextTurn(); turn; turn = this.nextTurn()) {
+      this.free -= turn.held = turn.slots;
+      if (turn.proceed) turn.proceed();
+      else this.begin(turn);
     }
-  }
+    this.isPumping = false;
+  };
 
-  private async work(first: Delivery | Delivery[]): Promise<void> {
-    this.workers++;
-    this.activity.begin();
-    if (this.workers === 1) this.sliceEnd = performance.now() + TIME_SLICE;
-    for (let job: Delivery | Delivery[] | undefined = first; job; job = this.takeJob()) {
-      if (Array.isArray(job)) await this.pipeline.handleBatch(job);
-      else if (this.unpacking) await this.unpack(job);
-      else await this.pipeline.handle(job);
-      if (this.arrived.length > 0 && performance.now() > this.sliceEnd) {
-        await nextTurn();
-        this.sliceEnd = performance.now() + TIME_SLICE;
-      }
+  /** Frees the slots of jobs whose deliveries are lost, after the time that `graceOf` gives each to end by itself. */
+  dropLost(graceOf: (delivery: Delivery) => number): void {
+    for (const turn of this.turns) {
+      if (turn.cancelGrace || !turn.deliveries.every(({ lifetime }) => lifetime.isOver)) continue;
+      const grace = turn.deliveries.reduce((least, each) => Math.min(least, graceOf(each)), Number.POSITIVE_INFINITY);
+      if (grace === 0) this.end(turn);
+      else turn.cancelGrace = this.parts.clock.schedule(grace, () => this.endAndGoOn(turn));
     }
-    this.workers--;
-    this.activity.end();
+    this.pump();
   }
 
-  private async unpack(delivery: Delivery): Promise<void> {
-    this.arrived.prepend(await this.pipeline.unpack(delivery));
-    this.unpacking = false;
-    this.spawn();
+  /** For a listener that has stopped. */
+  dropAll(): void {
+    for (const turn of this.turns) this.end(turn);
   }
 
-  private takeJob(): Delivery | Delivery[] | undefined {
-    if (this.unpacking) return undefined;
-    const { batch } = this.settings;
-    for (let delivery = this.arrived.shift(); delivery; delivery = this.arrived.shift()) {
-      if (delivery.abandoned) continue;
-      this.unpacking = this.pipeline.needsUnpacking(delivery);
-      if (this.unpacking || !batch) return delivery;
-      if (this.collected.push(delivery) >= batch.size) return this.takeBatch();
+  async rest<T>(turn: Turn, deliveries: readonly Delivery[], event: Promise<T>): Promise<T> {
+    if (turn.state !== 'running') return event;
+    turn.handOver([]);
+    this.shift(turn, 'resting');
+    // With one slot, the listener keeps the order of its messages, and so nothing may pass.
+    if (this.parts.concurrency > 1) {
+      this.release(turn);
+      for (const delivery of deliveries) delivery.setAside();
+      this.pump();
     }
-    if (!batch || this.collected.length === 0) return undefined;
-    if (this.batchIsDue || this.collected[0]?.tenure.isEnding) return this.takeBatch();
-    this.cancelBatchTimer ??= this.clock.schedule(batch.timeout, () => this.drain());
+    const result = await event;
+    if (turn.held === 0) await this.queueUp(turn);
+    if ((turn.state as Turn['state']) === 'over') return result;
+    this.shift(turn, 'running');
+    turn.handOver(deliveries);
+    this.progressAt = turn.startedAt;
+    return result;
+  }
+
+  private queueUp(turn: Turn): Promise<void> {
+    return new Promise((resolve) => {
+      if (turn.state === 'over') return resolve();
+      turn.proceed = resolve;
+      this.queued.push(turn);
+      this.pump();
+    });
+  }
+
+  private nextTurn(): Turn | undefined {
+    while (this.queued.peek()?.state === 'over') this.queued.shift();
+    if (this.free === 0 || this.isSliceOver()) return undefined;
+    const waiting = this.queued.peek();
+    if (waiting) return waiting.slots <= this.free ? this.queued.shift() : undefined;
+    const deliveries = this.pauses.size === 0 ? this.parts.source.take() : undefined;
+    if (!deliveries) return undefined;
+    const { concurrency, clock } = this.parts;
+    const turn = new Turn(deliveries, deliveries[0]?.trouble?.suspect ? concurrency : 1, this, clock);
+    if (turn.slots <= this.free) return turn;
+    this.queued.push(turn);
     return undefined;
   }
 
-  private takeBatch(): Delivery[] {
-    const batch = this.collected.filter((delivery) => !delivery.abandoned);
-    this.collected = [];
-    this.batchIsDue = false;
-    this.cancelBatchTimer?.();
-    this.cancelBatchTimer = undefined;
-    return batch;
+  /** A slice runs from the first job of a turn of the event loop. */
+  private isSliceOver(): boolean {
+    if (this.sliceEnd === undefined) {
+      this.sliceEnd = performance.now() + TIME_SLICE;
+      this.parts.work.of.admitting.begin();
+      setImmediate(this.endSlice);
+      return false;
+    }
+    this.isYielding = performance.now() > this.sliceEnd;
+    return this.isYielding;
+  }
+
+  private readonly endSlice = (): void => {
+    const { isYielding } = this;
+    this.sliceEnd = undefined;
+    this.isYielding = false;
+    if (isYielding) this.pump();
+    this.parts.work.of.admitting.end();
+  };
+
+  private begin(turn: Turn): void {
+    const { deliveries } = turn;
+    // One that has waited for its slots may have been given up meanwhile.
+    if (deliveries.length === 1 && deliveries[0]?.abandoned) {
+      this.release(turn);
+      return;
+    }
+    turn.state = 'running';
+    this.parts.work.of.handling.begin();
+    turn.handOver(deliveries);
+    this.progressAt = turn.startedAt;
+    this.turns.add(turn);
+    const job = new Job(deliveries, turn);
+    const outcome = this.parts.pipe(job);
+    if (outcome instanceof Promise) {
+      void outcome.then((eventual) => {
+        this.finish(turn, job, eventual);
+        this.pump();
+      });
+    } else this.finish(turn, job, outcome);
+  }
+
+  private finish(turn: Turn, job: Job, outcome: Outcome): void {
+    if (turn.state === 'over') return;
+    this.progressAt = this.parts.clock.now();
+    this.finished++;
+    this.parts.onOutcome(job, outcome, turn.deliveries, this.progressAt - turn.startedAt);
+    this.end(turn);
+  }
+
+  private endAndGoOn(turn: Turn): void {
+    this.end(turn);
+    this.pump();
+  }
+
+  private end(turn: Turn): void {
+    if (!this.turns.delete(turn)) return;
+    turn.cancelGrace?.();
+    this.release(turn);
+    this.parts.work.of[turn.state === 'resting' ? 'waiting' : 'handling'].end();
+    turn.state = 'over';
+    turn.proceed?.();
+  }
+
+  private release(turn: Turn): void {
+    this.free += turn.held;
+    turn.held = 0;
+  }
+
+  private shift(turn: Turn, state: 'running' | 'resting'): void {
+    turn.state = state;
+    if (state === 'resting') this.parts.work.move('handling', 'waiting');
+    else this.parts.work.move('waiting', 'handling');
   }
 }

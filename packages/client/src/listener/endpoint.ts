@@ -1,7 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { PayloadType } from '../conversion/index.js';
-import type { HandleContext } from '../interceptor.js';
-import type { Message } from '../message.js';
 import type { ListenerOptions } from '../options/types.js';
 
 /** What one parameter of a handler receives. In a batch listener, the first four are arrays. */
@@ -36,12 +34,12 @@ export interface ListenerEndpoint extends ListenerOptions {
   handlers: readonly Handler[];
 }
 
-export interface RabbitListenerErrorHandler {
-  /** Return to count the message as handled, with the value as its reply. Throw to go on with retrying and parking. */
-  handleError(error: unknown, context: HandleContext): unknown;
+const PAYLOAD_ONLY: readonly HandlerParameter[] = [{ kind: 'payload' }];
+
+export function parametersOf(handler: Handler): readonly HandlerParameter[] {
+  return handler.parameters ?? PAYLOAD_ONLY;
 }
 
-export interface MessageRecoverer {
-  /** Takes a message that failed for good. It is acknowledged when this returns, and parked if this throws. */
-  recover(message: Message, error: unknown): void | Promise<void>;
+export function takes(handler: Handler, kind: HandlerParameter['kind']): boolean {
+  return parametersOf(handler).some((parameter) => parameter.kind === kind);
 }

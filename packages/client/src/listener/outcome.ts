@@ -7,23 +7,12 @@ import {
 import type { Message } from '../message.js';
 import type { ListenerSettings } from '../options/types.js';
 import { DIRECT_REPLY_TO } from '../reply.js';
+import type { Outcome } from '../strategies.js';
 import { backoffInterval } from '../support/time.js';
 import type { Handler } from './endpoint.js';
 
-/** What is to become of a message. */
-export type Outcome =
-  | { kind: 'ack' }
-  /** The handler settles it itself. */
-  | { kind: 'leave' }
-  | { kind: 'requeue'; error: unknown }
-  | { kind: 'retry'; error: unknown; attempt: number; delay: number }
-  | { kind: 'park'; error: unknown }
-  | { kind: 'reply'; address: string; result: unknown }
-  /** The caller is told of the failure. */
-  | { kind: 'refuse'; address: string; error: unknown };
-
 export const ACK: Outcome = { kind: 'ack' };
-const LEAVE: Outcome = { kind: 'leave' };
+export const LEAVE: Outcome = { kind: 'leave' };
 
 /** Decides outcomes, and does nothing about them. */
 export class OutcomePolicy {
@@ -35,6 +24,11 @@ export class OutcomePolicy {
     // Behind a direct reply-to there is always somebody waiting, who would otherwise time out.
     const answers = (result !== undefined && result !== null) || caller?.startsWith(DIRECT_REPLY_TO);
     if (address !== undefined && answers) return { kind: 'reply', address, result: result ?? null };
+    return this.done;
+  }
+
+  /** For a message that needs nothing more than its acknowledgement. */
+  get done(): Outcome {
     return this.settings.ackMode === 'manual' ? LEAVE : ACK;
   }
 
@@ -44,7 +38,10 @@ export class OutcomePolicy {
     return address === undefined ? { kind: 'park', error } : { kind: 'refuse', address, error };
   }
 
-  failed(message: Message, error: unknown): Outcome {
+  /** `messages` is how many were handled together with `message`, itself included. */
+  failed(message: Message, error: unknown, messages: number): Outcome {
+    // A batch fails as a whole, for the sake of any one item.
+    if (messages > 1) return { kind: 'split', error };
     if (error instanceof ImmediateRequeueAmqpError) return { kind: 'requeue', error };
     const address = this.callerOf(message);
     if (address !== undefined) return { kind: 'refuse', address, error };

@@ -1,26 +1,39 @@
-import type { Core } from '../core.js';
-import { aroundSend } from '../interceptor.js';
+import type { MessageConverter } from '../conversion/index.js';
+import { aroundSend, type RabbitInterceptor } from '../interceptor.js';
 import { Message, MessageProperties } from '../message.js';
 import { DIRECT_REPLY_TO, failureReply, parseReplyAddress } from '../reply.js';
+import type { Sender } from '../sending/sender.js';
+import type { UnitOfWork } from '../transaction/unit-of-work.js';
 
 /** Sends a handler's result or failure to where the request or `@SendTo` asks. */
 export class Replier {
-  constructor(private readonly core: Core) {}
+  constructor(
+    private readonly sender: Sender,
+    private readonly converter: MessageConverter,
+    private readonly interceptors: readonly RabbitInterceptor[],
+  ) {}
 
-  async reply(request: Message, address: string, result: unknown): Promise<void> {
+  /** With a `unit`, the reply goes out when that commits. */
+  async reply(request: Message, address: string, result: unknown, unit?: UnitOfWork): Promise<void> {
     const message =
       result instanceof Message
         ? new Message(result.body, result.properties.clone())
-        : this.core.converter.toMessage(result, new MessageProperties());
-    return this.send(request, address, message, result);
+        : this.converter.toMessage(result, new MessageProperties());
+    return this.send(request, address, message, result, unit);
   }
 
   async refuse(request: Message, address: string, error: unknown): Promise<void> {
     return this.send(request, address, failureReply(error, new MessageProperties()), undefined);
   }
 
-  private send(inReplyTo: Message, address: string, message: Message, payload: unknown): Promise<void> {
-    const { sender, interceptors } = this.core;
+  private send(
+    inReplyTo: Message,
+    address: string,
+    message: Message,
+    payload: unknown,
+    unit?: UnitOfWork,
+  ): Promise<void> {
+    const { sender, interceptors } = this;
     const { properties } = message;
     // A caller that has gone away is no failure of the handler.
     const direct = address.startsWith(DIRECT_REPLY_TO);
@@ -31,7 +44,8 @@ export class Replier {
     if (direct) properties.persistent = false;
     const { exchange, routingKey } = parseReplyAddress(address);
     const context = { exchange, routingKey, message, mandatory: !direct, payload, inReplyTo };
-    const send = (): Promise<void> => sender.send(sender.createSend(context));
+    const send = (): Promise<void> =>
+      unit ? unit.hold(sender.createSend(context)) : sender.send(sender.createSend(context));
     return interceptors.length === 0 ? send() : aroundSend(interceptors, context, send);
   }
 }

@@ -1,88 +1,108 @@
-import type { Core } from '../core.js';
-import { hasCode, messageOf } from '../errors.js';
-import type { MessageFailureEvent } from '../events.js';
-import { Message } from '../message.js';
 import type { ListenerSettings } from '../options/types.js';
+import { copyRecordOf } from '../parking/copy-record.js';
+import { type Returns, returnsOf } from '../parking/returns.js';
 import { DIRECT_REPLY_TO } from '../reply.js';
-import type { Activity } from '../support/activity.js';
-import { onAbort } from '../support/async.js';
-import { backoffInterval, pause } from '../support/time.js';
+import type { Sender } from '../sending/sender.js';
+import type { Outcome } from '../strategies.js';
+import { type Clock, pause } from '../support/time.js';
+import type { WorkTracker } from '../support/work-tracker.js';
 import type { Delivery } from './delivery.js';
-import { isLastDelivery } from './delivery-limit.js';
-import type { Outcome } from './outcome.js';
-import { Replier } from './replier.js';
+import type { FailureLog } from './failure-log.js';
+import type { History } from './guilt/history.js';
+import type { Parker } from './parker.js';
+import type { Replier } from './replier.js';
 
 type Kind<Name extends Outcome['kind']> = Extract<Outcome, { kind: Name }>;
 
-const PARKING_BACKOFF = { initialInterval: 500, multiplier: 2, maxInterval: 30_000 };
 /** Keeps a handler that puts the same message back again and again from spinning. */
 const REQUEUE_PAUSE = 100;
+/** RabbitMQ 4's own delivery limit. */
+const MOST_REQUEUES = 20;
 
-/** The one place that acts on outcomes. */
+export interface SettlerParts {
+  readonly settings: ListenerSettings;
+  readonly sender: Sender;
+  readonly replier: Replier;
+  readonly returns: Returns;
+  readonly parker: Parker;
+  readonly history: History;
+  readonly log: FailureLog;
+  readonly work: WorkTracker;
+  readonly clock: Clock;
+}
+
+/** The one place that acts on outcomes. Whatever that takes, the next message does not wait for it. */
 export class Settler {
-  /** Waits on the clock, during which nothing is running. */
-  resting = 0;
-  private readonly parkingFailures = new Map<Delivery, unknown>();
-  private readonly replier: Replier;
+  constructor(private readonly parts: SettlerParts) {}
 
-  constructor(
-    private readonly core: Core,
-    private readonly listenerId: string,
-    private readonly settings: ListenerSettings,
-    private readonly activity: Activity,
-  ) {
-    this.replier = new Replier(core);
+  settle(delivery: Delivery, outcome: Outcome): void {
+    if (delivery.settled || delivery.lifetime.isOver) return;
+    if (outcome.kind === 'ack') delivery.ack();
+    else if (outcome.kind === 'leave') delivery.setAside();
+    else {
+      // The handler is done with it, but for one that replies and has yet to acknowledge.
+      if (outcome.kind !== 'reply' || this.parts.settings.ackMode !== 'manual') delivery.handledSince = undefined;
+      const { settling } = this.parts.work.of;
+      settling.begin();
+      void this.carryOut(delivery, outcome).finally(settling.end);
+    }
   }
 
-  /** Why a message cannot be parked at present. */
-  get parkingFailure(): string | undefined {
-    const [failure] = this.parkingFailures.values();
-    return this.parkingFailures.size > 0 ? messageOf(failure) : undefined;
+  /** For a message that has come again while its earlier delivery is being parked. */
+  follow(delivery: Delivery, parking: Promise<boolean>): void {
+    delivery.setAside();
+    void parking.then((isParked) => isParked && delivery.ack());
   }
 
-  /** Returns a promise if the listener has to wait. It resolves to true if the handler is to be called again. */
-  settle(delivery: Delivery, outcome: Outcome): Promise<unknown> | undefined {
-    if (delivery.tenure.isOver) return undefined;
+  /** Returns a message to its queue, in a way that cannot take it to a delivery limit. */
+  private async handBack(delivery: Delivery, requeues?: number): Promise<void> {
+    const { returns, history } = this.parts;
+    if (returns.isWorn(delivery.message, 1) && (await this.renew(delivery, requeues))) return;
+    history.remember(delivery);
+    delivery.requeue();
+  }
+
+  /** Replaces the message by a copy at the back of its queue. Resolves to false if the message is still the caller's. */
+  async renew(delivery: Delivery, requeues?: number): Promise<boolean> {
+    const { returns, history } = this.parts;
+    const { message, trouble } = delivery;
+    const strikes = trouble?.suspect ? (trouble.strikes ?? 0) : undefined;
+    const sending = returns.renew(message, { strikes, requeues: requeues ?? copyRecordOf(message).requeues });
+    // The copy may arrive before its confirm does.
+    if (trouble) history.remember(delivery);
+    try {
+      await sending;
+    } catch (error) {
+      history.take(delivery);
+      if (!returns.isAtRisk(message, error)) return false;
+      this.settle(delivery, { kind: 'park', error: returns.limitError(message, error) });
+      return true;
+    }
+    delivery.ack();
+    return true;
+  }
+
+  private carryOut(delivery: Delivery, outcome: Exclude<Outcome, { kind: 'ack' | 'leave' }>): Promise<void> {
     switch (outcome.kind) {
-      case 'ack':
-        return void delivery.ack();
-      case 'leave':
-        return undefined;
-      // The ack waits for the reply's confirm, but the next message need not.
       case 'reply':
-        return void this.activity.track(this.reply(delivery, outcome));
+        return this.reply(delivery, outcome);
       case 'refuse':
-        return void this.activity.track(this.refuse(delivery, outcome));
+        return this.refuse(delivery, outcome);
       case 'requeue':
         return this.requeue(delivery, outcome.error);
       case 'retry':
-        return this.retry(delivery, outcome);
+        return this.sendBack(delivery, outcome, () => this.parts.log.retried(delivery, outcome));
       case 'park':
+      case 'split':
         return this.park(delivery, outcome.error);
     }
   }
 
-  /** A handler failed after it had settled its message, so there is nothing left to retry or park. */
-  reportLateFailure(delivery: Delivery, error: unknown): void {
-    const { listenerId } = this;
-    this.core.logger.error(
-      { err: error, listenerId, queue: delivery.queue },
-      `Listener ${listenerId} failed after it had settled its message: ${messageOf(error)}`,
-    );
-  }
-
-  reportBatchFailure(size: number, error: unknown): void {
-    const { listenerId } = this;
-    this.core.logger.warn(
-      { err: error, listenerId },
-      `Listener ${listenerId} failed a batch of ${size}, and takes its messages one by one: ${messageOf(error)}`,
-    );
-  }
-
   private async reply(delivery: Delivery, { address, result }: Kind<'reply'>): Promise<void> {
     try {
-      await this.replier.reply(delivery.message, address, result);
-      if (this.settings.ackMode !== 'manual') delivery.ack();
+      await this.parts.replier.reply(delivery.message, address, result);
+      if (this.parts.settings.ackMode === 'manual') delivery.setAside();
+      else delivery.ack();
     } catch (error) {
       if (delivery.message.properties.replyTo) await this.refuse(delivery, { kind: 'refuse', address, error });
       else await this.park(delivery, error);
@@ -90,113 +110,44 @@ export class Settler {
   }
 
   private async refuse(delivery: Delivery, { address, error }: Kind<'refuse'>): Promise<void> {
-    const { listenerId } = this;
     try {
-      await this.replier.refuse(delivery.message, address, error);
+      await this.parts.replier.refuse(delivery.message, address, error);
     } catch {
       // Nobody has heard of the failure, so the request is kept, unless its caller has timed out on its own.
       if (!address.startsWith(DIRECT_REPLY_TO)) return this.park(delivery, error);
     }
     delivery.ack();
-    this.core.logger.warn(
-      { err: error, listenerId, queue: delivery.queue },
-      `A request to ${listenerId} failed: ${messageOf(error)}`,
-    );
+    this.parts.log.log('warn', delivery, 'failed a request', error);
   }
 
   private async requeue(delivery: Delivery, error: unknown): Promise<void> {
-    const { redelivered, retryCount } = delivery.message.properties;
+    const { returns, work, clock } = this.parts;
+    const { message, lifetime } = delivery;
+    const { redelivered, retryCount } = message.properties;
     // Requeuing an item's whole batch would repeat the other items.
-    if (!delivery.canDeadLetter) return this.sendBack(delivery, REQUEUE_PAUSE, retryCount, error);
-    if (isLastDelivery(delivery.message, this.core.topology)) return this.park(delivery, error);
-    if (redelivered) await this.rest(REQUEUE_PAUSE, delivery.tenure.endingSignal);
-    delivery.requeue();
+    if (!delivery.canDeadLetter) return this.sendBack(delivery, { error, attempt: retryCount, delay: REQUEUE_PAUSE });
+    const earlier = (copyRecordOf(message).requeues ?? 0) + returnsOf(message);
+    if (earlier >= (returns.declaredLimit(message) ?? MOST_REQUEUES)) return this.park(delivery, error);
+    if (redelivered || earlier > 0) {
+      delivery.setAside();
+      await work.waitFor('settling', pause(REQUEUE_PAUSE, lifetime.endingSignal, clock));
+    }
+    if (!lifetime.isOver) await this.handBack(delivery, earlier + 1);
   }
 
-  private async retry(delivery: Delivery, { error, attempt, delay }: Kind<'retry'>): Promise<unknown> {
-    const { listenerId } = this;
-    const { maxAttempts, blocking } = this.settings.retry;
-    const announce = (): void => {
-      this.core.logger.warn(
-        { err: error, listenerId, queue: delivery.queue, messageId: delivery.message.properties.messageId, attempt },
-        `Listener ${listenerId} failed attempt ${attempt} of ${maxAttempts}, and tries again in ${delay} ms: ${messageOf(error)}`,
-      );
-      this.core.events.announce('retried', { ...this.failure(delivery, error), attempt, delay });
-    };
-    if (!blocking) return this.sendBack(delivery, delay, attempt, error, announce);
-    announce();
-    const waited = await this.rest(delay, delivery.tenure.endingSignal);
-    delivery.message.properties.retryCount = delivery.content.properties.retryCount = attempt;
-    if (waited || delivery.canHandBack) return waited;
-    return this.park(delivery, error);
-  }
-
-  private async sendBack(
-    delivery: Delivery,
-    delay: number,
-    attempts: number,
-    error: unknown,
-    sent?: () => void,
-  ): Promise<void> {
+  private async sendBack(delivery: Delivery, retry: Omit<Kind<'retry'>, 'kind'>, sent?: () => void): Promise<void> {
+    delivery.setAside();
     try {
-      await this.core.sender.sendBack(delivery.message, delay, attempts);
+      await this.parts.sender.sendBack(delivery.message, retry.delay, retry.attempt);
     } catch (failure) {
-      const { listenerId } = this;
-      this.core.logger.warn({ err: failure, listenerId }, `Could not retry through the broker: ${messageOf(failure)}`);
-      return this.park(delivery, error);
+      this.parts.log.log('warn', delivery, 'could not retry through the broker', failure);
+      return this.park(delivery, retry.error);
     }
     delivery.ack();
     sent?.();
   }
 
-  /** Keeps the message, unacknowledged, for as long as parking fails. */
-  private async park(delivery: Delivery, error: unknown): Promise<void> {
-    const { logger, parking } = this.core;
-    const failure = this.failure(delivery, error);
-    if (delivery.tenure.isOver || (await this.recover(delivery, failure))) return;
-    const giveUp = delivery.canHandBack ? delivery.tenure.endingSignal : delivery.tenure.endedSignal;
-    for (let failures = 1; ; failures++) {
-      try {
-        await parking.park(delivery, failure);
-        break;
-      } catch (refusal) {
-        this.parkingFailures.set(delivery, refusal);
-        logger.error(
-          { err: refusal, listenerId: this.listenerId, queue: delivery.queue },
-          `Could not park a message, so it stays on "${delivery.queue}": ${messageOf(refusal)}`,
-        );
-        // No copy of it can ever be written, so the messages behind it do not wait for one.
-        if (hasCode(refusal, 'INVALID_MESSAGE') && !giveUp.aborted) {
-          return void onAbort(giveUp, () => this.parkingFailures.delete(delivery));
-        }
-        if (!(await this.rest(backoffInterval(PARKING_BACKOFF, failures), giveUp))) break;
-      }
-    }
-    this.parkingFailures.delete(delivery);
-  }
-
-  private async recover(delivery: Delivery, failure: MessageFailureEvent): Promise<boolean> {
-    const { recoverer } = this.settings;
-    if (!recoverer) return false;
-    try {
-      await recoverer.recover(new Message(failure.message.body, failure.message.properties.clone()), failure.error);
-    } catch (error) {
-      this.core.logger.warn({ err: error, listenerId: this.listenerId }, `The recoverer failed: ${messageOf(error)}`);
-      return false;
-    }
-    delivery.ack();
-    this.core.parking.announce(failure, 'with the recoverer');
-    return true;
-  }
-
-  private failure({ queue, message }: Delivery, error: unknown): MessageFailureEvent {
-    return { listenerId: this.listenerId, queue, message, error };
-  }
-
-  private async rest(delay: number, signal: AbortSignal): Promise<boolean> {
-    this.resting++;
-    const waited = await pause(delay, signal, this.core.clock);
-    this.resting--;
-    return waited;
+  private park(delivery: Delivery, error: unknown): Promise<void> {
+    return this.parts.parker.park(delivery, error);
   }
 }

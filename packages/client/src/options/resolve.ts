@@ -5,6 +5,8 @@ import { flag } from './kinds.js';
 import { CLIENT_SCHEMA, LISTENER_SCHEMA, MAX_PREFETCH, type OptionSchema, OptionSpec } from './schema.js';
 import type { ClientOptions, ClientSettings, ListenerDefaults, ListenerOptions, ListenerSettings } from './types.js';
 
+const PREFETCH_CEILING = 250;
+
 type Values = Record<string, unknown>;
 
 export function invalidOption(message: string): AmqpError {
@@ -53,9 +55,11 @@ export function resolveListenerOptions(
   const given = { ...options, batch: switched === undefined ? options.batch : {} };
   const settings = resolve(LISTENER_SCHEMA, given, defaults as Values, `Listener ${id}: `) as ListenerSettings;
   if (switched === false) settings.batch = undefined;
+  settings.stages = [...new Set([...(defaults.stages ?? []), ...(settings.stages ?? [])])];
+  settings.adaptsPrefetch = settings.prefetch === undefined;
   if (options.prefetch === undefined) {
     const busy = settings.concurrency * (settings.batch?.size ?? 1);
-    settings.prefetch = Math.min(Math.max(settings.prefetch, busy), MAX_PREFETCH);
+    settings.prefetch = Math.min(Math.max(settings.prefetch ?? PREFETCH_CEILING, busy), MAX_PREFETCH);
   }
   return settings;
 }

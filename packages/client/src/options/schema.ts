@@ -21,13 +21,23 @@ const secret = (kind: kinds.OptionKind, defaultValue: unknown, description: stri
   new OptionSpec(kind, defaultValue, description, true);
 
 const { array, duration, factor, flag, flagOrObject, integer, objectWith, oneOf, size, text, textList } = kinds;
+const arrayOfObjectsWith = (method: string): kinds.OptionKind => ({
+  expected: `an array of objects with ${method}`,
+  codeOnly: true,
+  read: (value: unknown): unknown =>
+    Array.isArray(value) && value.every((item) => objectWith(method).read(item)) ? value : undefined,
+});
 const MiB = 2 ** 20;
 
 export const MAX_PREFETCH = 65_535;
 
 const LISTENER_DEFAULTS = {
   concurrency: option(integer(1, MAX_PREFETCH), 1, 'Messages that a listener handles at once'),
-  prefetch: option(integer(1, MAX_PREFETCH), 250, 'Unacknowledged messages sent ahead, for each queue'),
+  prefetch: option(
+    integer(1, MAX_PREFETCH),
+    undefined,
+    'Unacknowledged messages sent ahead, for each queue; unset, it follows the work',
+  ),
   ackMode: option(oneOf('auto', 'manual', 'none'), 'auto', 'Who acknowledges a message'),
   autoStartup: option(flag, true, 'Whether a listener starts with the application'),
   transacted: option(flag, false, "Commits a handler's sends only if it succeeds"),
@@ -40,6 +50,8 @@ const LISTENER_DEFAULTS = {
   },
   errorHandler: option(objectWith('handleError'), undefined, 'Sees each failure of a handler first'),
   recoverer: option(objectWith('recover'), undefined, 'Takes a failed message in place of parking'),
+  stages: option(arrayOfObjectsWith('handle'), undefined, 'Steps of your own around each attempt'),
+  stallTimeout: option(duration(1), 300_000, 'Time without progress after which health says `stalled`'),
 } satisfies OptionSchema;
 
 /** The options of one listener. */

@@ -1,8 +1,8 @@
 import type { ConnectionOptions } from 'node:tls';
 import type { Compression, MessageConverter, PayloadType } from '../conversion/index.js';
 import type { RabbitInterceptor } from '../interceptor.js';
-import type { MessageRecoverer, RabbitListenerErrorHandler } from '../listener/endpoint.js';
 import type { Logger, LogLevel } from '../logger.js';
+import type { ListenerStage, MessageRecoverer, RabbitListenerErrorHandler } from '../strategies.js';
 import type { Backoff, Clock } from '../support/time.js';
 
 export interface RetryOptions {
@@ -31,7 +31,7 @@ export type AckMode = 'auto' | 'manual' | 'none';
 export interface ListenerDefaults {
   /** Messages handled at once. Above 1, they may finish out of order. Default: 1. */
   concurrency?: number;
-  /** Unacknowledged messages that the broker sends ahead, for each queue. Default: 250, or `concurrency` times the batch size if that is more. */
+  /** Unacknowledged messages that the broker sends ahead, for each queue. Default: it follows the work, from `concurrency` times the batch size up to 250. */
   prefetch?: number;
   /** `auto` acknowledges after the handler, `manual` leaves it to the handler, `none` lets the broker forget what it sends. Default: `auto`. */
   ackMode?: AckMode;
@@ -44,6 +44,10 @@ export interface ListenerDefaults {
   errorHandler?: RabbitListenerErrorHandler;
   /** Takes a failed message, in place of parking. */
   recoverer?: MessageRecoverer;
+  /** Steps of your own around each attempt, outermost first. A listener's own come after the application's. Default: none. */
+  stages?: readonly ListenerStage[];
+  /** Milliseconds without progress after which health shows the listener as stalled. Default: five minutes. */
+  stallTimeout?: number;
 }
 
 export interface ListenerOptions extends ListenerDefaults {
@@ -142,8 +146,13 @@ type With<T, Defaulted extends keyof T> = Omit<T, Defaulted> & Required<Pick<T, 
 
 export type ListenerSettings = With<
   Omit<ListenerOptions, 'retry' | 'batch'>,
-  'concurrency' | 'prefetch' | 'ackMode' | 'autoStartup' | 'transacted' | 'exclusive'
-> & { retry: Required<RetryOptions>; batch?: Required<BatchOptions> };
+  'concurrency' | 'prefetch' | 'ackMode' | 'autoStartup' | 'transacted' | 'exclusive' | 'stages' | 'stallTimeout'
+> & {
+  retry: Required<RetryOptions>;
+  batch?: Required<BatchOptions>;
+  /** Whether the prefetch follows the work, with `prefetch` as its ceiling. */
+  adaptsPrefetch: boolean;
+};
 
 type Unset = 'url' | 'addresses' | 'port' | 'tls' | 'types' | 'converters' | 'messageConverter' | 'interceptors';
 

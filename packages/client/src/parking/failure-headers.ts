@@ -1,15 +1,17 @@
-import { messageOf } from '../errors.js';
+import {
+  addedOnReplay,
+  EXCEPTION_MESSAGE,
+  EXCEPTION_STACKTRACE,
+  ORIGINAL_EXCHANGE,
+  ORIGINAL_QUEUE,
+  ORIGINAL_ROUTING_KEY,
+  type ParkedFailure,
+  REMOVED_ON_REPLAY,
+} from '#conventions';
+import { FAILURE_TEXT_LENGTH, messageOf } from '../errors.js';
 import { Message, type MessageProperties } from '../message.js';
+import { copyOf, copyRecordOf } from './copy-record.js';
 
-// Spring's names, and a stored format: parked messages wait in users' brokers under them.
-export const EXCEPTION_MESSAGE = 'x-exception-message';
-export const EXCEPTION_STACKTRACE = 'x-exception-stacktrace';
-export const ORIGINAL_EXCHANGE = 'x-original-exchange';
-export const ORIGINAL_ROUTING_KEY = 'x-original-routingKey';
-export const ORIGINAL_QUEUE = 'x-original-queue';
-
-/** Characters. All of a message's headers must fit in 64 KiB. */
-export const FAILURE_TEXT_LENGTH = 4096;
 const MAX_CAUSES = 5;
 
 function stackOf(error: unknown): string {
@@ -20,27 +22,31 @@ function stackOf(error: unknown): string {
   return stacks.join('\nCaused by: ');
 }
 
-/** A copy of a received message that says how it failed and where it came from, and that cannot expire. */
-export function withFailure(message: Message, error: unknown, textLength: number = FAILURE_TEXT_LENGTH): Message {
-  const properties = message.properties.clone();
+/** A copy of a received message that cannot expire, and that survives a restart of the broker. */
+export function lastingCopyOf(message: Message, user?: string): Message {
+  const { expiration = copyRecordOf(message).expiration, persistent } = message.properties;
+  const copy = copyOf(message, user, { expiration, ...(persistent === false && { transient: true }) });
+  copy.properties.expiration = undefined;
+  copy.properties.persistent = true;
+  return copy;
+}
+
+/** Says on a copy how its original failed, and where that came from. */
+export function withFailure(copy: Message, error: unknown, textLength: number = FAILURE_TEXT_LENGTH): Message {
+  const { properties } = copy;
   const { headers } = properties;
-  properties.expiration = undefined;
-  properties.persistent = true;
-  // The broker would route the copy to these keys as well.
-  delete headers.CC;
   headers[EXCEPTION_MESSAGE] = messageOf(error).slice(0, textLength);
   headers[EXCEPTION_STACKTRACE] = stackOf(error).slice(0, textLength);
   headers[ORIGINAL_EXCHANGE] ??= properties.receivedExchange;
   headers[ORIGINAL_ROUTING_KEY] ??= properties.receivedRoutingKey;
   headers[ORIGINAL_QUEUE] = properties.consumerQueue;
-  return new Message(message.body, properties);
+  return copy;
 }
 
-/** A replay goes straight to the queue, so the first exchange and key ride along in their headers. */
-export function withoutFailure(message: Message, exchange: string, routingKey: string): Message {
+export function withoutFailure(message: Message, failure: ParkedFailure): Message {
   const properties = message.properties.clone();
-  for (const name of [EXCEPTION_MESSAGE, EXCEPTION_STACKTRACE, ORIGINAL_QUEUE, 'CC']) properties.removeHeader(name);
-  properties.setHeader(ORIGINAL_EXCHANGE, exchange).setHeader(ORIGINAL_ROUTING_KEY, routingKey);
+  for (const name of REMOVED_ON_REPLAY) properties.removeHeader(name);
+  Object.assign(properties.headers, addedOnReplay(failure));
   return new Message(message.body, properties);
 }
 

@@ -1,28 +1,16 @@
-import { asSent } from '../arrival.js';
-import type { Channel } from '../connection/channel.js';
+import { describeFailure, isParkingQueue, type ParkedFailure, replayTarget } from '#conventions';
 import type { Link } from '../connection/link.js';
 import { hasCode } from '../errors.js';
-import type { Message, MessageHeaders } from '../message.js';
+import type { Message } from '../message.js';
 import type { Sender } from '../sending/sender.js';
-import {
-  EXCEPTION_MESSAGE,
-  EXCEPTION_STACKTRACE,
-  ORIGINAL_EXCHANGE,
-  ORIGINAL_QUEUE,
-  ORIGINAL_ROUTING_KEY,
-  withoutFailure,
-} from './failure-headers.js';
-import { PARKED_SUFFIX, type Parking } from './parking.js';
+import { withOriginalProperties } from './copy-record.js';
+import { withoutFailure } from './failure-headers.js';
+import type { Parking } from './parking.js';
+import { QueueScan } from './queue-scan.js';
+import type { Returns } from './returns.js';
 
-export interface ParkedMessage {
+export interface ParkedMessage extends ParkedFailure {
   message: Message;
-  /** Where it failed, and where a replay sends it. Absent if the message does not say. */
-  queue: string | undefined;
-  exchange: string;
-  routingKey: string;
-  /** What the failure said or, for a dead-lettered message, the broker's reason. */
-  error: string | undefined;
-  stack: string | undefined;
 }
 
 export interface ParkedOptions {
@@ -42,98 +30,72 @@ export interface ReplayOptions extends ParkedOptions {
 const DEFAULT_LIST_LIMIT = 100;
 const REPLAYS_IN_FLIGHT = 100;
 
-function describeParked(message: Message): ParkedMessage {
-  const { headers, receivedExchange, receivedRoutingKey } = message.properties;
-  const death = (headers['x-death'] as MessageHeaders[] | undefined)?.[0];
-  const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
-  return {
-    message,
-    queue: text(headers[ORIGINAL_QUEUE] ?? death?.queue),
-    exchange: text(headers[ORIGINAL_EXCHANGE] ?? death?.exchange) ?? receivedExchange ?? '',
-    routingKey:
-      text(headers[ORIGINAL_ROUTING_KEY] ?? (death?.['routing-keys'] as unknown[] | undefined)?.[0]) ??
-      receivedRoutingKey ??
-      '',
-    error: text(headers[EXCEPTION_MESSAGE] ?? death?.reason),
-    stack: text(headers[EXCEPTION_STACKTRACE]),
-  };
-}
+/** Returns a promise if it goes on working with the message. */
+type Visit = (parked: ParkedMessage, received: Message, scan: QueueScan) => Promise<void> | undefined;
 
-/** Lists and replays parked messages. They are read unacknowledged, so closing the channel puts the rest back. */
+/** Lists and replays parked messages. */
 export class ParkedMessages {
   constructor(
     private readonly link: Link,
     private readonly sender: Sender,
     private readonly parking: Parking,
+    private readonly returns: Returns,
   ) {}
 
   list(queue: string, options: ParkedOptions): Promise<ParkedMessage[]> {
-    return this.link.run(async (connection) => {
-      const channel = await connection.openChannel();
+    return this.link.run(async () => {
       const listed: ParkedMessage[] = [];
-      try {
-        for await (const [parked] of this.scan(channel, queue, {
-          ...options,
-          limit: options.limit ?? DEFAULT_LIST_LIMIT,
-        })) {
-          listed.push(parked);
-        }
-        return listed;
-      } finally {
-        await channel.close();
-      }
+      const limit = options.limit ?? DEFAULT_LIST_LIMIT;
+      await this.visit(queue, { ...options, limit }, (parked) => void listed.push(parked));
+      return listed;
     });
   }
 
   async replay(queue: string, options: ReplayOptions): Promise<number> {
-    const channel = await this.link.run((connection) => connection.openChannel());
-    const sends: Promise<void>[] = [];
-    const failures: unknown[] = [];
     let replayed = 0;
-    try {
-      for await (const [{ message, exchange, routingKey, queue: origin }, total] of this.scan(
-        channel,
-        queue,
-        options,
-      )) {
-        const target = origin ?? (queue.endsWith(PARKED_SUFFIX) ? queue.slice(0, -PARKED_SUFFIX.length) : queue);
-        const sent = this.sender.sendToQueue(target, withoutFailure(message, exchange, routingKey)).then(() => {
-          channel.ack(message.properties.deliveryTag as number);
-          replayed++;
-          options.onProgress?.(replayed, total);
-        });
-        sends.push(sent.catch((error: unknown) => void failures.push(error)));
-        if (sends.length >= REPLAYS_IN_FLIGHT) await sends.shift();
-      }
-    } finally {
-      await Promise.all(sends);
-      await channel.close();
-    }
-    if (failures.length > 0) throw failures[0];
+    await this.visit(queue, options, async (parked, received, scan) => {
+      await this.sender.sendToQueue(replayTarget(parked, queue) ?? queue, withoutFailure(received, parked));
+      scan.remove(received);
+      replayed++;
+      options.onProgress?.(replayed, scan.total);
+    });
     return replayed;
   }
 
-  /** Stops at the count that the queue had at first, or a message that fails again would be replayed for ever. */
-  private async *scan(
-    channel: Channel,
-    queue: string,
-    options: ParkedOptions,
-  ): AsyncGenerator<[ParkedMessage, number]> {
-    const whole = queue.endsWith(PARKED_SUFFIX);
+  /** A visit that fails leaves its message parked. The others go on, and this rejects in the end. */
+  private async visit(queue: string, options: ParkedOptions, visit: Visit): Promise<void> {
+    const whole = isParkingQueue(queue);
     const source = options.from ?? (whole ? queue : this.parking.queueNameFor(queue));
-    const total = await channel.checkQueue(source).then(
-      (info) => info.messageCount,
-      (error: unknown) => (hasCode(error, 'NOT_FOUND') && !options.from ? 0 : Promise.reject(error)),
-    );
-    let wanted = options.limit ?? total;
-    for (let seen = 0; seen < total && wanted > 0; seen++) {
-      const message = await channel.get(source);
-      if (!message) return;
-      const parked = describeParked(asSent(message));
-      if (!whole && (parked.queue ?? queue) !== queue) continue;
-      if (options.filter && !options.filter(parked)) continue;
-      wanted--;
-      yield [parked, total];
+    const scan = await this.link
+      .run((connection) => QueueScan.open(connection, source, this.returns, this.parking))
+      .catch((error: unknown) => (hasCode(error, 'NOT_FOUND') && !options.from ? undefined : Promise.reject(error)));
+    if (!scan) return;
+    const visits: Promise<void>[] = [];
+    const failures: unknown[] = [];
+    try {
+      for (let wanted = options.limit ?? scan.total; wanted > 0; ) {
+        if (scan.isRoundFull) await Promise.all(visits.splice(0)).then(() => scan.endRound());
+        const received = await scan.next();
+        if (!received) break;
+        const parked = describeParked(received);
+        if ((!whole && (parked.queue ?? queue) !== queue) || (options.filter && !options.filter(parked))) continue;
+        wanted--;
+        const visiting = visit(parked, received, scan);
+        if (visiting) visits.push(visiting.catch((error: unknown) => void failures.push(error)));
+        if (visits.length >= REPLAYS_IN_FLIGHT) await visits.shift();
+      }
+    } finally {
+      await Promise.all(visits);
+      await scan.close();
     }
+    if (failures.length > 0) throw failures[0];
   }
+}
+
+function describeParked(message: Message): ParkedMessage {
+  const { headers, receivedExchange, receivedRoutingKey } = message.properties;
+  return {
+    ...describeFailure(headers, receivedExchange, receivedRoutingKey),
+    message: withOriginalProperties(message),
+  };
 }

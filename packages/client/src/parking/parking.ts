@@ -1,119 +1,154 @@
 import type { Connection } from '../connection/connection.js';
 import type { Link } from '../connection/link.js';
-import { hasCode, messageOf } from '../errors.js';
+import { BrokerError, hasCode, messageOf } from '../errors.js';
 import type { MessageFailureEvent, RabbitEvents } from '../events.js';
 import type { Logger } from '../logger.js';
-import type { Message } from '../message.js';
+import { Message } from '../message.js';
 import { UNROUTABLE } from '../sending/send-errors.js';
 import type { Sender } from '../sending/sender.js';
-import { MAX_NAME_BYTES } from '../topology/declarable.js';
+import { ignore } from '../support/async.js';
 import { declare } from '../topology/declare.js';
-import { ANONYMOUS_PREFIX, Queue } from '../topology/queue.js';
 import type { TopologyRegistry } from '../topology/registry.js';
-import { withFailure } from './failure-headers.js';
-
-export const PARKED_SUFFIX = '.parked';
-export const SHARED_PARKING_QUEUE = `springhare${PARKED_SUFFIX}`;
+import { asDeadLetter } from './dead-letter.js';
+import { lastingCopyOf, withFailure } from './failure-headers.js';
+import { parkingQueue, parkingQueueName } from './parking-queue.js';
+import { isQuorumQueue } from './queue-type.js';
 
 /** For a message whose own headers leave little room. */
 const SHORT_FAILURE_TEXT = 64;
 
-/** `known` is the queue as the application declared it, if it did. */
-export function parkingQueueName(queue: string, known?: Queue): string {
-  const temporary =
-    known?.exclusive || known?.autoDelete || [ANONYMOUS_PREFIX, 'amq.'].some((start) => queue.startsWith(start));
-  const name = queue + PARKED_SUFFIX;
-  return temporary || Buffer.byteLength(name) > MAX_NAME_BYTES ? SHARED_PARKING_QUEUE : name;
-}
-
-/** As safe as the queue that it serves. From 4.0, a quorum queue would drop a message that is listed 20 times. */
-export function parkingQueue(queue: string, known?: Queue, brokerMajorVersion: number = 4): Queue {
-  const name = parkingQueueName(queue, known);
-  const quorum = known?.quorum && name !== SHARED_PARKING_QUEUE;
-  if (brokerMajorVersion < 4) return new Queue(name, { quorum });
-  return new Queue(name, quorum ? { quorum, deliveryLimit: -1 } : { arguments: { 'x-queue-type': 'classic' } });
-}
-
 /** The delivery of a failed message, as far as parking needs it. */
 export interface Parkable {
-  /** False where the broker cannot dead-letter just this message: it is part of a batch, or was never to be acked. */
+  /** False for an item of a packed batch, and for a message that was never to be acked. */
   readonly canDeadLetter: boolean;
   ack(): void;
   deadLetter(): void;
 }
 
-export interface ParkingContext {
+export interface ParkingParts {
   readonly consumerLink: Link;
+  readonly publisherLink: Link;
   readonly topology: TopologyRegistry;
   readonly sender: Sender;
   readonly events: RabbitEvents;
   readonly logger: Logger;
 }
 
-/** Moves a failed message to where it can wait for a person. It is never settled before it is safe there. */
+interface Route {
+  readonly exchange: string;
+  /** Absent where the message keeps its own. */
+  readonly routingKey: string | undefined;
+}
+
+/** Moves a failed message to a queue where it can wait for a person. It is never settled before it is safe there. */
 export class Parking {
-  constructor(private readonly context: ParkingContext) {}
+  /** By parking queue: the first copy sent there, which may have to declare it. The others keep their order behind it. */
+  private readonly firstCopies = new Map<string, Promise<void>>();
+
+  constructor(private readonly parts: ParkingParts) {}
 
   queueNameFor(queue: string): string {
-    return parkingQueueName(queue, this.context.topology.queue(queue));
+    return parkingQueueName(queue, this.parts.topology.queue(queue));
   }
 
   async park(delivery: Parkable, failure: MessageFailureEvent): Promise<void> {
-    const deadLetterExchange = delivery.canDeadLetter ? await this.deadLetterExchangeOf(failure.queue) : undefined;
-    if (deadLetterExchange !== undefined) {
-      delivery.deadLetter();
-      return this.announce(failure, `through the dead-letter exchange "${deadLetterExchange}"`, deadLetterExchange);
+    const route = delivery.canDeadLetter ? this.deadLetterRouteOf(failure) : undefined;
+    if (!route) return this.keep(failure, () => delivery.ack());
+    try {
+      // The broker says nothing of what becomes of a rejected message. A mandatory, confirmed publish does.
+      const { sender } = this.parts;
+      const { exchange, routingKey = failure.message.properties.receivedRoutingKey ?? '' } = route;
+      const message = asDeadLetter(failure.message, this.user, route.routingKey === undefined);
+      await sender.send(sender.createSend({ exchange, routingKey, message, mandatory: true }));
+    } catch (error) {
+      if (hasCode(error, 'ACCESS_REFUSED') || hasCode(error, 'INVALID_MESSAGE')) {
+        return this.leaveToBroker(delivery, failure, route);
+      }
+      if (!(error instanceof BrokerError || hasCode(error, UNROUTABLE) || hasCode(error, 'NACKED'))) throw error;
+      const why = `its dead-letter exchange "${route.exchange}" did not bring it to a queue`;
+      return this.keep(failure, () => delivery.ack(), `, since ${why}`);
     }
-    const destination = this.queueNameFor(failure.queue);
-    const { message, queue, error } = failure;
-    await this.store(withFailure(message, error), queue).catch((refusal: unknown) => {
-      if (!hasCode(refusal, 'INVALID_MESSAGE')) throw refusal;
-      return this.store(withFailure(message, error, SHORT_FAILURE_TEXT), queue);
-    });
     delivery.ack();
-    this.announce(failure, `in "${destination}"`, destination);
+    this.announce(failure, `through the dead-letter exchange "${route.exchange}"`, route.exchange);
   }
 
   announce(failure: MessageFailureEvent, where: string, destination?: string): void {
     const { queue, message, error, listenerId } = failure;
     const { messageId } = message.properties;
-    this.context.logger.error(
+    this.parts.logger.error(
       { err: error, listenerId, queue, messageId, destination },
       `Parked message ${messageId ?? '(no id)'} from "${queue}" ${where}: ${messageOf(error)}`,
     );
-    this.context.events.announce('parked', { ...failure, destination });
+    this.parts.events.announce('parked', { ...failure, destination });
   }
 
-  private async store(copy: Message, queue: string): Promise<void> {
-    const { sender, consumerLink, topology } = this.context;
-    const name = this.queueNameFor(queue);
-    try {
-      await sender.sendToQueue(name, copy);
-    } catch (error) {
-      if (!hasCode(error, UNROUTABLE)) throw error;
-      await consumerLink.run((connection) =>
-        declare(connection, parkingQueue(queue, topology.queue(queue), connection.majorVersion)),
-      );
-      await sender.sendToQueue(name, copy);
-    }
+  private get user(): string | undefined {
+    return this.parts.publisherLink.current?.address.username;
   }
 
-  /** The broker drops what it dead-letters to an exchange that does not exist, so that one does not count. */
-  private async deadLetterExchangeOf(queue: string): Promise<string | undefined> {
-    const values = this.context.topology.queue(queue)?.arguments;
+  private deadLetterRouteOf({ queue }: MessageFailureEvent): Route | undefined {
+    const values = this.parts.topology.queue(queue)?.arguments;
     const exchange = values?.['x-dead-letter-exchange'];
     const routingKey = values?.['x-dead-letter-routing-key'];
     if (typeof exchange !== 'string' || (exchange === '' && typeof routingKey !== 'string')) return undefined;
-    const check = ({ pool }: Connection): Promise<unknown> =>
-      pool.use<unknown>((channel) =>
-        exchange ? channel.checkExchange(exchange) : channel.checkQueue(String(routingKey)),
-      );
+    return { exchange, routingKey: typeof routingKey === 'string' ? routingKey : undefined };
+  }
+
+  /** Only the broker can use this route, as with an internal exchange. It may lead nowhere, so a copy is kept too. */
+  private async leaveToBroker(delivery: Parkable, failure: MessageFailureEvent, { exchange }: Route): Promise<void> {
     try {
-      await this.context.consumerLink.run(check);
+      await this.keep(failure, () => delivery.deadLetter(), `, and rejected it to "${exchange}"`);
     } catch (error) {
-      if (hasCode(error, 'NOT_FOUND')) return undefined;
-      if (!hasCode(error, 'ACCESS_REFUSED')) throw error;
+      if (!hasCode(error, 'ACCESS_REFUSED') && !hasCode(error, 'INVALID_MESSAGE')) throw error;
+      delivery.deadLetter();
+      this.announce(failure, `by rejecting it to "${exchange}", unconfirmed (${messageOf(error)})`, exchange);
     }
-    return exchange;
+  }
+
+  private async keep(failure: MessageFailureEvent, settle: () => void, remark: string = ''): Promise<void> {
+    const destination = this.queueNameFor(failure.queue);
+    const first = this.firstCopies.get(destination);
+    const stored = first ? first.then(() => this.store(failure, destination)) : this.store(failure, destination);
+    if (!first) this.firstCopies.set(destination, stored.catch(ignore));
+    await stored;
+    settle();
+    this.announce(failure, `in "${destination}"${remark}`, destination);
+  }
+
+  /** Where the message's own headers all but fill a frame, the copy says less about the failure, or nothing. */
+  private async store({ message, queue, error }: MessageFailureEvent, destination: string): Promise<void> {
+    const copy = (): Message => lastingCopyOf(message, this.user);
+    const bare = (): Message => {
+      const properties = message.properties.clone().removeHeader('CC');
+      return new Message(message.body, Object.assign(properties, { expiration: undefined }));
+    };
+    const ifTooLarge =
+      (smaller: () => Message) =>
+      (refusal: unknown): Promise<void> =>
+        hasCode(refusal, 'INVALID_MESSAGE') ? this.send(smaller(), queue, destination) : Promise.reject(refusal);
+    await this.send(withFailure(copy(), error), queue, destination)
+      .catch(ifTooLarge(() => withFailure(copy(), error, SHORT_FAILURE_TEXT)))
+      .catch(ifTooLarge(bare));
+  }
+
+  private async send(copy: Message, queue: string, destination: string): Promise<void> {
+    const { sender, consumerLink } = this.parts;
+    try {
+      await sender.sendToQueue(destination, copy);
+    } catch (error) {
+      if (!hasCode(error, UNROUTABLE)) throw error;
+      await consumerLink.run(async (connection) =>
+        declare(connection, parkingQueue(destination, await this.isQuorum(connection, queue), connection.majorVersion)),
+      );
+      await sender.sendToQueue(destination, copy);
+    }
+  }
+
+  private async isQuorum(connection: Connection, queue: string): Promise<boolean> {
+    const known = this.parts.topology.queue(queue);
+    if (known?.arguments['x-queue-type'] !== undefined || known?.exclusive) return known.quorum;
+    return isQuorumQueue(connection, queue).catch((error: unknown) =>
+      error instanceof BrokerError ? false : Promise.reject(error),
+    );
   }
 }

@@ -1,15 +1,17 @@
 import type { Publication } from '../connection/wire.js';
 import { AmqpError } from '../errors.js';
-import { Activity } from '../support/activity.js';
+import type { Activity } from '../support/activity.js';
 import { onAbort } from '../support/async.js';
 import { footprintOf, heldByHooks, releaseReadBuffer } from './footprint.js';
 
 /** All the sends that have not settled, on every channel. */
 export class PendingSends {
-  readonly activity = new Activity();
   private bytes = 0;
 
-  constructor(private readonly maxBytes: number) {}
+  constructor(
+    private readonly maxBytes: number,
+    private readonly activity: Activity,
+  ) {}
 
   /** Counts memory against the bound, if there is room for it. */
   reserve(bytes: number): boolean {

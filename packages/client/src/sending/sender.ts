@@ -5,6 +5,7 @@ import { type Compression, compress } from '../conversion/index.js';
 import type { Delayer } from '../delay/delayer.js';
 import { DELAY_HEADER, DELIVERY_COUNT_HEADER, type Message } from '../message.js';
 import type { ClientSettings } from '../options/types.js';
+import type { Activity } from '../support/activity.js';
 import { type ChannelOwner, Publisher } from './publisher.js';
 import { PendingSends, type Preparation, Send } from './send.js';
 
@@ -20,8 +21,9 @@ export class Sender {
     private readonly link: Link,
     private readonly delayer: Delayer,
     private readonly settings: ClientSettings,
+    sending: Activity,
   ) {
-    this.pending = new PendingSends(settings.maxPendingBytes);
+    this.pending = new PendingSends(settings.maxPendingBytes, sending);
     this.prompt = this.openPublisher();
     this.delayed = this.openPublisher();
   }

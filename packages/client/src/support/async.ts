@@ -23,3 +23,10 @@ export function isPromise<T>(value: T | PromiseLike<T>): value is PromiseLike<T>
 }
 
 export function ignore(): void {}
+
+export type Eventually<T> = T | Promise<T>;
+
+/** `then`, at once for a value that is there already. Not for users' values, which may have a `then` of their own. */
+export function andThen<T, Next>(value: Eventually<T>, next: (value: T) => Eventually<Next>): Eventually<Next> {
+  return value instanceof Promise ? value.then(next) : next(value);
+}

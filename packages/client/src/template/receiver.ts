@@ -1,13 +1,20 @@
-import { asSent } from '../arrival.js';
 import type { Channel } from '../connection/channel.js';
+import type { Link } from '../connection/link.js';
 import { explained } from '../connection/refusal.js';
 import { decompress, isBatch, isCompressed, type PayloadType, unpackBatch } from '../conversion/index.js';
-import type { Core } from '../core.js';
+import { type Conversion, PayloadReader } from '../conversion/payload-reader.js';
 import { messageOf } from '../errors.js';
+import type { Logger } from '../logger.js';
 import type { Message } from '../message.js';
-import { PayloadReader } from '../payload-reader.js';
+import { asSent } from '../parking/arrival.js';
+import { snapshotOf } from '../parking/copy-record.js';
+import type { Parking } from '../parking/parking.js';
+import type { Returns } from '../parking/returns.js';
 import { abortedError } from '../sending/send.js';
+import type { Activity } from '../support/activity.js';
 import { backoffInterval, pause } from '../support/time.js';
+import { AmqpTransaction } from '../transaction/amqp-transaction.js';
+import type { UnitsOfWork } from '../transaction/unit-of-work.js';
 import type { ReceiveOptions } from './send-options.js';
 
 /** Waiting by a consumer would delete an auto-delete queue, and would count as a consumer of any other. */
@@ -15,11 +22,21 @@ const POLLING = { initialInterval: 2, multiplier: 1.5, maxInterval: 50 };
 
 type Take<T> = (message: Message, channel: Channel, ack: () => void) => Promise<T>;
 
+export interface ReceiverParts {
+  readonly consumerLink: Link;
+  readonly conversion: Conversion;
+  readonly parking: Parking;
+  readonly returns: Returns;
+  readonly units: UnitsOfWork;
+  readonly receiving: Activity;
+  readonly logger: Logger;
+}
+
 /** Takes single messages off a queue, and turns a message that did not come through a listener into its payload. */
 export class Receiver {
   private readonly readers = new Map<unknown, Promise<PayloadReader>>();
 
-  constructor(private readonly core: Core) {}
+  constructor(private readonly parts: ReceiverParts) {}
 
   receive(queue: string, options: ReceiveOptions): Promise<Message | null> {
     return this.poll(queue, options, async (message, _, ack) => {
@@ -46,7 +63,7 @@ export class Receiver {
   async read(message: Message, type: PayloadType | undefined): Promise<unknown> {
     const reader = await this.readerOf(type);
     const content = isCompressed(message)
-      ? await decompress(message, this.core.settings.maxDecompressedBytes)
+      ? await decompress(message, this.parts.conversion.maxDecompressedBytes)
       : message;
     if (!isBatch(content)) return reader.read(content);
     return Promise.all(unpackBatch(content).map(async (item) => reader.read(item)));
@@ -54,8 +71,8 @@ export class Receiver {
 
   private readerOf(type: PayloadType | undefined): Promise<PayloadReader> {
     // `[Order]` is a new array at each call.
-    if (Array.isArray(type)) return PayloadReader.create(this.core, type);
-    const reader = this.readers.get(type) ?? PayloadReader.create(this.core, type);
+    if (Array.isArray(type)) return PayloadReader.create(this.parts.conversion, type);
+    const reader = this.readers.get(type) ?? PayloadReader.create(this.parts.conversion, type);
     this.readers.set(type, reader);
     return reader;
   }
@@ -68,10 +85,11 @@ export class Receiver {
       deadLetter: (): void => channel.reject(tag, false),
     };
     try {
-      await this.core.parking.park(delivery, { queue, message, error });
+      await this.parts.parking.park(delivery, { queue, message, error });
     } catch (failure) {
-      channel.reject(tag, true);
-      this.core.logger.error(
+      if (await this.parts.returns.replaceIfWorn(message)) channel.ack(tag);
+      else channel.requeue(tag);
+      this.parts.logger.error(
         { err: failure, queue },
         `Could not park a message, so it stays on "${queue}": ${messageOf(failure)}`,
       );
@@ -82,7 +100,7 @@ export class Receiver {
     const deadline = performance.now() + timeout;
     for (let empty = 1; ; empty++) {
       if (signal?.aborted) throw abortedError(signal);
-      const taken = await this.core.sender.pending.activity.track(this.takeOne(queue, take, signal));
+      const taken = await this.parts.receiving.track(this.takeOne(queue, take, signal));
       const timeLeft = deadline - performance.now();
       if (taken || !(timeLeft > 0)) return taken ? taken.value : null;
       await pause(Math.min(backoffInterval(POLLING, empty), timeLeft), signal);
@@ -90,18 +108,19 @@ export class Receiver {
   }
 
   private async takeOne<T>(queue: string, take: Take<T>, signal?: AbortSignal): Promise<{ value: T } | undefined> {
-    const transaction = this.core.transactions.current;
+    const unit = this.parts.units.current;
+    const transaction = unit instanceof AmqpTransaction ? unit : undefined;
     const attempt = async (channel: Channel): Promise<{ value: T } | undefined> => {
       const message = await channel.get(queue).catch((error: unknown) => {
         throw explained(error, `receive from queue "${queue}"`);
       });
       if (!message) return undefined;
       const tag = message.properties.deliveryTag as number;
-      const ack = (): void => (transaction ? transaction.ackOnCommit(tag) : channel.ack(tag));
+      const ack = (): void => (transaction ? transaction.ackOnCommit(snapshotOf(message)) : channel.ack(tag));
       return { value: await take(asSent(message), channel, ack) };
     };
     if (transaction) return attempt(await transaction.receivingChannel());
-    return this.core.consumerLink
+    return this.parts.consumerLink
       .run((connection) => connection.getters.use(attempt), signal)
       .catch((error: unknown) => {
         throw signal?.aborted && error === signal.reason ? abortedError(signal) : error;

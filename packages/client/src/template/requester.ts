@@ -9,6 +9,7 @@ import type { ChannelOwner, Publisher } from '../sending/publisher.js';
 import { abortedError, type Send } from '../sending/send.js';
 import { describeDestination } from '../sending/send-errors.js';
 import type { Sender } from '../sending/sender.js';
+import type { Activity } from '../support/activity.js';
 import { onAbort } from '../support/async.js';
 import { LONGEST_TIMER } from '../support/time.js';
 import type { SendOptions } from './send-options.js';
@@ -48,7 +49,10 @@ export class Requester {
   private readonly lines = new Map<string, Line>();
   private closed = false;
 
-  constructor(private readonly sender: Sender) {}
+  constructor(
+    private readonly sender: Sender,
+    private readonly waiting: Activity,
+  ) {}
 
   async request(publication: Publication, timeout: number, { signal, compression }: SendOptions): Promise<Message> {
     if (this.closed) throw closedError();
@@ -79,7 +83,7 @@ export class Requester {
     const timer = setTimeout(timeUp, Math.min(timeout, LONGEST_TIMER));
     const detach = onAbort(signal, () => request.reject(abortedError(signal as AbortSignal)));
     line.requests.set(id, request);
-    this.sender.pending.activity.begin();
+    this.waiting.begin();
     line.publisher.enqueue(send).catch(request.reject);
     try {
       return await reply;
@@ -89,7 +93,7 @@ export class Requester {
       clearTimeout(timer);
       detach();
       line.requests.delete(id);
-      this.sender.pending.activity.end();
+      this.waiting.end();
     }
   }
 

@@ -1,16 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import type { Publication } from '../connection/wire.js';
-import type { ConnectionFactory } from '../connection-factory.js';
-import type { Core } from '../core.js';
-import { AmqpError } from '../errors.js';
-import { aroundSend } from '../interceptor.js';
-import { Message, type MessagePostProcessor, MessageProperties } from '../message.js';
-import { resolveClientOptions } from '../options/resolve.js';
-import type { ClientSettings, TemplateOptions } from '../options/types.js';
-import { remoteErrorIn } from '../reply.js';
-import { isPromise } from '../support/async.js';
-import { AmqpTemplate } from './amqp-template.js';
-import { Receiver } from './receiver.js';
+import type { Publication } from './connection/wire.js';
+import type { ConnectionFactory } from './connection-factory.js';
+import { AmqpError } from './errors.js';
+import { aroundSend } from './interceptor.js';
+import { Message, type MessagePostProcessor, MessageProperties } from './message.js';
+import { resolveClientOptions } from './options/resolve.js';
+import type { ClientSettings, TemplateOptions } from './options/types.js';
+import { remoteErrorIn } from './reply.js';
+import { isPromise } from './support/async.js';
+import { AmqpTemplate } from './template/amqp-template.js';
 import {
   applyOptions,
   type ConvertOptions,
@@ -20,7 +18,8 @@ import {
   SEND_OPTIONS,
   type SendOptions,
   toOptions,
-} from './send-options.js';
+} from './template/send-options.js';
+import type { Parts } from './wiring.js';
 
 /** A message that the template has made, and may change. */
 export interface Outgoing extends Publication {
@@ -33,17 +32,15 @@ type Deliver = (outgoing: Outgoing, options: SendOptions) => Promise<void>;
 
 /** Sends, receives and requests. Every send is persistent, mandatory and confirmed, unless its options say otherwise. */
 export class RabbitTemplate extends AmqpTemplate {
-  protected readonly core: Core;
+  protected readonly parts: Parts;
   protected readonly defaults: ClientSettings['template'];
-  private readonly receiver: Receiver;
 
   /** `options` override the connection factory's `template` options. */
   constructor(connectionFactory: ConnectionFactory, options?: TemplateOptions) {
     super();
-    this.core = connectionFactory.core;
-    const { template } = this.core.settings;
+    this.parts = connectionFactory.parts;
+    const { template } = this.parts.settings;
     this.defaults = options ? resolveClientOptions({ template: { ...template, ...options } }).template : template;
-    this.receiver = new Receiver(this.core);
   }
 
   convertAndSend(routingKey: string, payload: unknown, postProcessor?: MessagePostProcessor): Promise<void>;
@@ -80,12 +77,12 @@ export class RabbitTemplate extends AmqpTemplate {
   }
 
   receive(queue: string, options: ReceiveOptions = {}): Promise<Message | null> {
-    return this.receiver.receive(queue, { ...options, timeout: options.timeout ?? this.defaults.receiveTimeout });
+    return this.parts.receiver.receive(queue, { ...options, timeout: options.timeout ?? this.defaults.receiveTimeout });
   }
 
   receiveAndConvert<T = unknown>(queue: string, options: ReceiveOptions & ConvertOptions<T> = {}): Promise<T | null> {
     const timeout = options.timeout ?? this.defaults.receiveTimeout;
-    return this.receiver.receiveAndConvert(queue, options.type, { ...options, timeout }) as Promise<T | null>;
+    return this.parts.receiver.receiveAndConvert(queue, options.type, { ...options, timeout }) as Promise<T | null>;
   }
 
   convertSendAndReceive<T = unknown>(routingKey: string, payload: unknown): Promise<T>;
@@ -102,7 +99,7 @@ export class RabbitTemplate extends AmqpTemplate {
     const options = toOptions(given);
     const message = this.convert(payload, options, REQUEST_OPTIONS);
     const reply = await this.request(this.address(exchange, routingKey, message, options, payload), options);
-    return this.receiver.read(reply, options.type) as Promise<T>;
+    return this.parts.receiver.read(reply, options.type) as Promise<T>;
   }
 
   async sendAndReceive(
@@ -116,21 +113,21 @@ export class RabbitTemplate extends AmqpTemplate {
   }
 
   transaction<T>(work: (template: this) => T | Promise<T>): Promise<T> {
-    return this.core.transactions.run(() => work(this));
+    return this.parts.units.run(() => work(this));
   }
 
   /** The last step of a send that is not part of a transaction. */
   protected transmit(outgoing: Outgoing, options: SendOptions): Promise<void> {
-    const { sender } = this.core;
+    const { sender } = this.parts;
     const send = sender.createSend(outgoing, options.compression ?? this.defaults.compression, outgoing.uniqueId);
     if (options.signal) send.abortOn(options.signal);
     return sender.send(send);
   }
 
   private readonly deliver: Deliver = (outgoing: Outgoing, options: SendOptions): Promise<void> => {
-    const transaction = this.core.transactions.current;
-    if (!transaction) return this.transmit(outgoing, options);
-    return transaction.hold(this.core.sender.createSend(outgoing, options.compression ?? this.defaults.compression));
+    const unit = this.parts.units.current;
+    if (!unit) return this.transmit(outgoing, options);
+    return unit.hold(this.parts.sender.createSend(outgoing, options.compression ?? this.defaults.compression));
   };
 
   private async request(outgoing: Outgoing, options: RequestOptions): Promise<Message> {
@@ -138,7 +135,7 @@ export class RabbitTemplate extends AmqpTemplate {
     await this.dispatch(outgoing, options, async (publication: Outgoing): Promise<void> => {
       const compression = options.compression ?? this.defaults.compression;
       const timeout = options.timeout ?? this.defaults.replyTimeout;
-      reply = await this.core.requester.request(publication, timeout, { signal: options.signal, compression });
+      reply = await this.parts.requester.request(publication, timeout, { signal: options.signal, compression });
       const failure = remoteErrorIn(reply);
       if (failure) throw failure;
     });
@@ -148,7 +145,7 @@ export class RabbitTemplate extends AmqpTemplate {
 
   private convert(payload: unknown, options: SendOptions, known: readonly string[]): Message {
     if (payload instanceof Message) return copyOf(payload, options, known);
-    return this.core.converter.toMessage(payload, applyOptions(new MessageProperties(), options, known));
+    return this.parts.conversion.converter.toMessage(payload, applyOptions(new MessageProperties(), options, known));
   }
 
   private address(
@@ -168,10 +165,11 @@ export class RabbitTemplate extends AmqpTemplate {
   }
 
   private dispatch(outgoing: Outgoing, options: SendOptions, deliver: Deliver): Promise<void> {
-    if (!options.postProcessor && this.core.interceptors.length === 0) return deliver(outgoing, options);
-    const { sender, transactions } = this.core;
-    const sent = sender.pending.activity.track(this.passThroughHooks(outgoing, options, deliver));
-    return transactions.current?.approaching.track(sent) ?? sent;
+    if (!options.postProcessor && this.parts.interceptors.length === 0) return deliver(outgoing, options);
+    const { work, units } = this.parts;
+    work.of.preparing.begin();
+    const sent = this.passThroughHooks(outgoing, options, deliver).finally(work.of.preparing.end);
+    return units.current?.approaching.track(sent) ?? sent;
   }
 
   private async passThroughHooks(outgoing: Outgoing, options: SendOptions, deliver: Deliver): Promise<void> {
@@ -183,7 +181,8 @@ export class RabbitTemplate extends AmqpTemplate {
     const uniqueId = message.properties.messageId === undefined;
     message.properties.messageId ??= randomUUID();
     const context = { ...outgoing, message, uniqueId };
-    return aroundSend(this.core.interceptors, context, () => deliver(context, options));
+    const { interceptors, work } = this.parts;
+    return aroundSend(interceptors, context, () => work.waitFor('preparing', deliver(context, options)));
   }
 }
 

@@ -1,5 +1,5 @@
 import type { BrokerModel } from '#broker';
-import type { Watched } from './watched.js';
+import type { WatchedConnection } from './watched-connection.js';
 
 /** What one look at a part of the system found. */
 export interface Reading {
@@ -10,16 +10,16 @@ export interface Reading {
 }
 
 /** Where a test's messages go: private brokers, or a RabbitMQ. */
-export interface Venue {
+export interface TestBroker {
   /** Connections that give the same `address` share a broker. */
   urlFor(address: string): Promise<string>;
   /** The brokers' insides. `purpose` is for the error where there is no way in. */
   models(purpose: string): BrokerModel[];
-  read(connections: readonly Watched[]): Reading | Promise<Reading>;
+  read(connections: readonly WatchedConnection[]): Reading | Promise<Reading>;
   /** Throws if the clock cannot be moved that far. */
   checkAdvance(milliseconds: number): void;
   /** Lets the time go by, for a broker that does not follow the test's clock. */
   pass(milliseconds: number): Promise<void>;
-  dropConnections(connections: readonly Watched[]): Promise<void>;
+  dropConnections(connections: readonly WatchedConnection[]): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { listed, RabbitTestError } from './errors.js';
 import type { Journal } from './journal.js';
+import type { Reading, TestBroker } from './test-broker.js';
 import type { Timeline } from './timeline.js';
-import type { Reading, Venue } from './venue.js';
-import type { Watched } from './watched.js';
+import type { WatchedConnection } from './watched-connection.js';
 
 /** After this many looks at which nothing has moved, the wait is for something slow, and need not take a core. */
 const EAGER_LOOKS = 16;
@@ -18,14 +18,14 @@ interface Look extends Reading {
 }
 
 /** Waits for the application, by looking at all its parts once in each turn of the event loop. */
-export class Watchman {
+export class IdleWatcher {
   /** Whether the last wait for idleness was given up. */
   isStuck = false;
-  #isClosed = false;
+  private isClosed = false;
 
   constructor(
-    private readonly connections: readonly Watched[],
-    private readonly venue: Venue,
+    private readonly connections: readonly WatchedConnection[],
+    private readonly testBroker: TestBroker,
     private readonly timeline: Timeline,
     private readonly journal: Journal,
     private readonly timeout: number,
@@ -33,14 +33,14 @@ export class Watchman {
 
   async idle(longest: number = this.timeout * TIMEOUTS_WHILE_MOVING): Promise<void> {
     const deadline = performance.now() + longest;
-    const { isIdle, stillFor, busy } = await this.#watch(
+    const { isIdle, stillFor, busy } = await this.watch(
       (look) => look.isIdle || look.stillFor > this.timeout || performance.now() > deadline,
     );
     this.isStuck = !isIdle;
     if (isIdle) return;
     const problem =
       stillFor > this.timeout
-        ? `nothing has moved for ${this.timeout} ms. Still busy:${this.#describe(busy)}`
+        ? `nothing has moved for ${this.timeout} ms. Still busy:${this.describe(busy)}`
         : `messages have kept moving for ${longest} ms. Do they go round in a circle?\n${this.journal.story}`;
     throw new RabbitTestError('NOT_IDLE', `The application does not become idle: ${problem}`);
   }
@@ -48,7 +48,7 @@ export class Watchman {
   /** Resolves to nothing once `condition` holds, or else to what the application is doing. Work may outlast `timeout`. */
   async until(condition: () => boolean, timeout: number = this.timeout): Promise<string | undefined> {
     const start = performance.now();
-    const { isIdle, busy } = await this.#watch((look) => {
+    const { isIdle, busy } = await this.watch((look) => {
       const waited = performance.now() - start;
       const isStill = look.isIdle || look.stillFor > timeout / 2;
       return (
@@ -56,24 +56,24 @@ export class Watchman {
       );
     });
     if (condition()) return undefined;
-    return isIdle ? 'The application is idle.' : `The application is still busy.${this.#describe(busy)}`;
+    return isIdle ? 'The application is idle.' : `The application is still busy.${this.describe(busy)}`;
   }
 
   close(): void {
-    this.#isClosed = true;
+    this.isClosed = true;
   }
 
   /**
    * Acks and frames wait in the client and in the broker for the end of a turn, and no longer. So two quiet readings
    * with a whole turn between them, and the same count of bytes, leave no place for a message to hide.
    */
-  async #watch(isDone: (look: Look) => boolean): Promise<Look> {
+  private async watch(isDone: (look: Look) => boolean): Promise<Look> {
     let last: Reading | undefined;
     let movedAt = performance.now();
     for (let stillLooks = 0; ; ) {
       await (stillLooks > EAGER_LOOKS ? sleep(1).then(() => nextTurn()) : nextTurn());
-      if (this.#isClosed) throw new RabbitTestError('TEST_CLOSED', 'The test has been closed. Is an await missing?');
-      const reading = await this.#read();
+      if (this.isClosed) throw new RabbitTestError('TEST_CLOSED', 'The test has been closed. Is an await missing?');
+      const reading = await this.read();
       const hasMoved = reading.progress !== last?.progress;
       if (hasMoved) movedAt = performance.now();
       stillLooks = hasMoved ? 0 : stillLooks + 1;
@@ -89,16 +89,16 @@ export class Watchman {
     }
   }
 
-  async #read(): Promise<Reading> {
+  private async read(): Promise<Reading> {
     const { connections, timeline, journal } = this;
-    const broker = await this.venue.read(connections);
+    const broker = await this.testBroker.read(connections);
     const busy = [...journal.running, ...connections.flatMap((watched) => watched.busy), ...broker.busy];
     if (timeline.nextDue <= timeline.now) busy.push('a deadline is due');
     return { busy, progress: broker.progress + journal.changes };
   }
 
-  #describe(busy: readonly string[]): string {
-    const isBlocked = this.connections.some(({ core }) => core.publisherLink.blocked !== undefined);
+  private describe(busy: readonly string[]): string {
+    const isBlocked = this.connections.some((watched) => watched.isBlocked);
     const hint = isBlocked ? '\nPublishers are blocked, so a handler that sends cannot finish.' : '';
     return listed(busy) + hint;
   }

@@ -1,8 +1,20 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { createValidator, type MessageConverter, type PayloadType, type Validator } from './conversion/index.js';
-import type { Core } from './core.js';
-import { AmqpError, ConversionError, messageOf } from './errors.js';
-import type { Message } from './message.js';
+import { AmqpError, ConversionError, messageOf } from '../errors.js';
+import type { Message } from '../message.js';
+import {
+  createValidator,
+  type MessageConverter,
+  type PayloadType,
+  type TypeRegistry,
+  type Validator,
+} from './index.js';
+
+/** How one connection factory turns messages into payloads. */
+export interface Conversion {
+  readonly converter: MessageConverter;
+  readonly types: TypeRegistry;
+  readonly maxDecompressedBytes: number;
+}
 
 /** Converts and validates messages as one type. */
 export class PayloadReader {
@@ -12,9 +24,13 @@ export class PayloadReader {
     private readonly validate: Validator | undefined,
   ) {}
 
-  static async create(core: Core, type: PayloadType | undefined, schema?: StandardSchemaV1): Promise<PayloadReader> {
-    if (type) core.types.register(type);
-    return new PayloadReader(core.converter, type, await createValidator(type, schema));
+  static async create(
+    { converter, types }: Conversion,
+    type: PayloadType | undefined,
+    schema?: StandardSchemaV1,
+  ): Promise<PayloadReader> {
+    if (type) types.register(type);
+    return new PayloadReader(converter, type, await createValidator(type, schema));
   }
 
   /** Whether `read` may return a promise. A payload with a `then` of its own must not be taken for one. */

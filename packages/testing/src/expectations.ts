@@ -1,21 +1,21 @@
 import { messageOf } from '#client';
 import { listed, RabbitTestError } from './errors.js';
+import type { IdleWatcher } from './idle-watcher.js';
 import type { Journal } from './journal.js';
 import { tellFailure, tellParked } from './narration.js';
 import { type Criteria, describeCriteria, type Expectation, matches } from './query.js';
 import type { Failure, Handled, Parked, Sent } from './records.js';
-import type { Watchman } from './watchman.js';
 
 type Test = (record: Failure | Parked) => boolean;
 
 /** Checks a test's expectations against the journal, and in the end finds the failures that none has covered. */
-export class Examiner {
-  readonly #expectedFailures: Test[] = [];
-  readonly #expectedParkings: Test[] = [];
+export class Expectations {
+  private readonly expectedFailures: Test[] = [];
+  private readonly expectedParkings: Test[] = [];
 
   constructor(
     private readonly journal: Journal,
-    private readonly watchman: Watchman,
+    private readonly watcher: IdleWatcher,
   ) {}
 
   /** Resolves to the latest match. */
@@ -38,8 +38,8 @@ export class Examiner {
       seen = records.length;
       return count >= (times ?? 1);
     };
-    const state = await this.watchman.until(isEnough, timeout);
-    if (state === undefined && times !== undefined) await this.watchman.idle();
+    const state = await this.watcher.until(isEnough, timeout);
+    if (state === undefined && times !== undefined) await this.watcher.idle();
     const found = records.filter(fits);
     if (times === undefined ? found.length > 0 : found.length === times) return found.at(-1) as R;
 
@@ -48,21 +48,21 @@ export class Examiner {
         `and that happened ${often(found.length)}.`,
       this.journal.story,
     ];
-    const cause = this.#unexpected()[0]?.error;
+    const cause = this.unexpected()[0]?.error;
     throw new RabbitTestError('EXPECTATION_FAILED', [...lines, state ?? []].flat().join('\n'), cause ? { cause } : {});
   }
 
   allowFailure<T>(criteria: Criteria<T>): void {
-    this.#expectedFailures.push((record) => matches(record, criteria));
+    this.expectedFailures.push((record) => matches(record, criteria));
   }
 
   allowParking<T>(criteria: Criteria<T>): void {
-    this.#expectedParkings.push((record) => matches(record, criteria));
+    this.expectedParkings.push((record) => matches(record, criteria));
   }
 
   /** The error has the first failure's stack, since that is where to look. */
   throwIfFailed(): void {
-    const unexpected = this.#unexpected();
+    const unexpected = this.unexpected();
     const [first] = unexpected;
     if (!first) return;
     const lines = listed(unexpected, (record) => ('handler' in record ? tellFailure(record) : tellParked(record)));
@@ -77,17 +77,17 @@ export class Examiner {
     throw error;
   }
 
-  #unexpected(): (Failure | Parked)[] {
+  private unexpected(): (Failure | Parked)[] {
     const { failures, parked } = this.journal;
     const isCovered = (record: Failure | Parked, all: Test[]): boolean => all.some((test) => test(record));
-    const expected = new Set(parked.filter((record) => isCovered(record, this.#expectedParkings)));
+    const expected = new Set(parked.filter((record) => isCovered(record, this.expectedParkings)));
     // The attempts that led to an expected parking are expected too, and so is the parking after expected attempts.
     const excused = new Set([...expected].map(identityOf));
     const failedOn = new Set(failures.map(({ error }) => error));
     return [
       ...failures.filter((record) => !excused.has(identityOf(record))),
       ...parked.filter((record) => !expected.has(record) && !failedOn.has(record.error)),
-    ].filter((record) => !isCovered(record, this.#expectedFailures));
+    ].filter((record) => !isCovered(record, this.expectedFailures));
   }
 }
 

@@ -1,7 +1,7 @@
-import type { MessageRecoverer } from '../listener/endpoint.js';
-import type { Message } from '../message.js';
-import { withFailure } from '../parking/failure-headers.js';
-import type { AmqpTemplate } from './amqp-template.js';
+import type { Message } from './message.js';
+import { lastingCopyOf, withFailure } from './parking/failure-headers.js';
+import type { MessageRecoverer } from './strategies.js';
+import type { AmqpTemplate } from './template/amqp-template.js';
 
 /** Sends failed messages to an exchange of your choice, with the failure in their headers. */
 export class RepublishMessageRecoverer implements MessageRecoverer {
@@ -14,6 +14,6 @@ export class RepublishMessageRecoverer implements MessageRecoverer {
 
   recover(message: Message, error: unknown): Promise<void> {
     const routingKey = this.routingKey ?? `error.${message.properties.receivedRoutingKey}`;
-    return this.template.send(this.exchange, routingKey, withFailure(message, error));
+    return this.template.send(this.exchange, routingKey, withFailure(lastingCopyOf(message), error));
   }
 }

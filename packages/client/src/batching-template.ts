@@ -1,12 +1,12 @@
-import type { ConnectionFactory } from '../connection-factory.js';
-import { canShareBatch, packBatch } from '../conversion/index.js';
-import type { Message } from '../message.js';
-import { resolveClientOptions } from '../options/resolve.js';
-import type { BatchingOptions, TemplateOptions } from '../options/types.js';
-import { footprintOf, heldByHooks, passedHooks, releaseReadBuffer } from '../sending/footprint.js';
-import { ignore } from '../support/async.js';
+import type { ConnectionFactory } from './connection-factory.js';
+import { canShareBatch, packBatch } from './conversion/index.js';
+import type { Message } from './message.js';
+import { resolveClientOptions } from './options/resolve.js';
+import type { BatchingOptions, TemplateOptions } from './options/types.js';
 import { type Outgoing, RabbitTemplate } from './rabbit-template.js';
-import { NO_OPTIONS, type SendOptions } from './send-options.js';
+import { footprintOf, heldByHooks, passedHooks, releaseReadBuffer } from './sending/footprint.js';
+import { ignore } from './support/async.js';
+import { NO_OPTIONS, type SendOptions } from './template/send-options.js';
 
 const LENGTH_PREFIX_BYTES = 4;
 
@@ -67,7 +67,7 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
   constructor(connectionFactory: ConnectionFactory, options: BatchingOptions & { template?: TemplateOptions } = {}) {
     const { template, ...limits } = options;
     super(connectionFactory, template);
-    this.limits = resolveClientOptions({ batching: { ...this.core.settings.batching, ...limits } }).batching;
+    this.limits = resolveClientOptions({ batching: { ...this.parts.settings.batching, ...limits } }).batching;
   }
 
   /** Sends every open batch now. Resolves when they have settled; their senders get any errors. */
@@ -82,7 +82,7 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
     const bytes = outgoing.message.body.length + LENGTH_PREFIX_BYTES;
     const batchable = isBatchable(outgoing, options);
     const memory = batchable ? footprintOf(outgoing.message) + heldByHooks(outgoing) : 0;
-    if (batchable && !this.reserve(memory)) return Promise.reject(this.core.sender.pending.fullError());
+    if (batchable && !this.reserve(memory)) return Promise.reject(this.parts.sender.pending.fullError());
     let batch = this.batches.get(outgoing.exchange)?.get(outgoing.routingKey);
     if (batch && !(batchable && batch.bytes + bytes <= bufferLimit && batch.accepts(outgoing))) {
       this.release(batch);
@@ -101,7 +101,7 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
 
   /** Packed messages take less memory, so the open batches go out before a send is refused. */
   private reserve(memory: number): boolean {
-    const { pending } = this.core.sender;
+    const { pending } = this.parts.sender;
     if (pending.reserve(memory)) return true;
     if (this.batches.size > 0) void this.flush();
     return pending.reserve(memory);
@@ -113,10 +113,10 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
     const immediate = timeout === 0 ? setImmediate(release) : undefined;
     const batch = new OpenBatch(
       first,
-      immediate ? () => clearImmediate(immediate) : this.core.clock.schedule(timeout, release),
+      immediate ? () => clearImmediate(immediate) : this.parts.clock.schedule(timeout, release),
     );
     this.batches.set(first.exchange, (this.batches.get(first.exchange) ?? new Map()).set(first.routingKey, batch));
-    this.core.buffers.add(this);
+    this.parts.buffers.add(this);
     return batch;
   }
 
@@ -126,8 +126,8 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
     batch.cancelTimer();
     byKey?.delete(first.routingKey);
     if (byKey?.size === 0) this.batches.delete(first.exchange);
-    if (this.batches.size === 0) this.core.buffers.delete(this);
-    const { pending } = this.core.sender;
+    if (this.batches.size === 0) this.parts.buffers.delete(this);
+    const { pending } = this.parts.sender;
     pending.free(batch.reserved);
     try {
       batch.follow(super.transmit({ ...first, message: packBatch(batch.messages) }, NO_OPTIONS));

@@ -1,0 +1,40 @@
+import type { Delivery, Trouble } from '../delivery.js';
+import { fingerprintOf } from './fingerprint.js';
+
+/** Another instance may get the message, and then its entry is never asked for. The oldest make room. */
+const MOST_ENTRIES = 20_000;
+
+function troubleOf({ trouble, items, message }: Delivery): Trouble {
+  // Without an id, a twin could pass for a message whose work is done, and be acknowledged in its place.
+  const isIdentified = message.properties.messageId !== undefined;
+  const kept = { ...trouble };
+  if (items) kept.items = items.map((item) => (item.settled && isIdentified ? 'done' : troubleOf(item)));
+  void kept.parking?.then((isParked) => {
+    if (!isParked || !isIdentified) kept.parking = undefined;
+  });
+  return kept;
+}
+
+/** What one listener knows of the messages that went back to their queues while this process lived. */
+export class History {
+  private readonly entries = new Map<string, Trouble>();
+
+  remember(delivery: Delivery): void {
+    this.entries.set(fingerprintOf(delivery), troubleOf(delivery));
+    if (this.entries.size > MOST_ENTRIES) this.entries.delete(this.entries.keys().next().value as string);
+  }
+
+  /** `undefined` if it did not come back from here, and so may have ended the process that had it. */
+  take(delivery: Delivery): Trouble | undefined {
+    if (this.entries.size === 0) return undefined;
+    const fingerprint = fingerprintOf(delivery);
+    const trouble = this.entries.get(fingerprint);
+    this.entries.delete(fingerprint);
+    return trouble;
+  }
+
+  /** A listener that is started again gives each message all its attempts. */
+  forgetAttempts(): void {
+    for (const trouble of this.entries.values()) trouble.attempts = trouble.nextAttemptAt = undefined;
+  }
+}

@@ -1,0 +1,78 @@
+import { decompress, isBatch, isCompressed, unpackBatch } from '../../conversion/index.js';
+import type { Activity } from '../../support/activity.js';
+import { Fifo } from '../../support/fifo.js';
+import type { Delivery } from '../delivery.js';
+
+/** Where the dispatcher gets its next job. */
+export interface JobSource {
+  /** `undefined` if there is none for now. */
+  take(): readonly Delivery[] | undefined;
+}
+
+export interface BacklogParts {
+  readonly maxDecompressedBytes: number;
+  readonly admitting: Activity;
+  onUnreadable(delivery: Delivery, error: unknown): void;
+  onSplit(delivery: Delivery): void;
+  /** Called when a message that held up the line may go on. */
+  onReady(): void;
+}
+
+/** The messages that have arrived and wait for their turn, in their order. Each is unpacked when its turn comes. */
+export class Backlog implements JobSource {
+  private readonly line = new Fifo<Delivery>();
+  /** Nothing may overtake a message while it is unpacked. */
+  private isUnpacking = false;
+
+  constructor(private readonly parts: BacklogParts) {}
+
+  get length(): number {
+    return this.line.length;
+  }
+
+  get oldest(): Delivery | undefined {
+    return this.line.peek();
+  }
+
+  push(delivery: Delivery): void {
+    this.line.push(delivery);
+  }
+
+  take(): readonly Delivery[] | undefined {
+    for (let next = this.line.peek(); next && !this.isUnpacking; next = this.line.peek()) {
+      const isGone = !next.needsHandler || next.abandoned;
+      if (!isGone && next.isBeingScreened) return undefined;
+      this.line.shift();
+      if (isGone) continue;
+      if (next.unpacked || !(isCompressed(next.message) || isBatch(next.message))) return [next];
+      void this.parts.admitting.track(this.unpack(next));
+    }
+    return undefined;
+  }
+
+  filter(test: (delivery: Delivery) => boolean): Delivery[] {
+    const all = this.line.clear();
+    this.line.prepend(all);
+    return all.filter(test);
+  }
+
+  remove(test: (delivery: Delivery) => boolean): void {
+    this.line.prepend(this.line.clear().filter((delivery) => !test(delivery)));
+  }
+
+  private async unpack(delivery: Delivery): Promise<void> {
+    const { message } = delivery;
+    this.isUnpacking = true;
+    try {
+      // The wait also keeps `onReady` out of the `take` that began this.
+      delivery.content = await (isCompressed(message) ? decompress(message, this.parts.maxDecompressedBytes) : message);
+      delivery.unpacked = true;
+      this.line.prepend(isBatch(message) ? delivery.split(unpackBatch(delivery.content)) : [delivery]);
+      if (delivery.items) this.parts.onSplit(delivery);
+    } catch (error) {
+      this.parts.onUnreadable(delivery, error);
+    }
+    this.isUnpacking = false;
+    this.parts.onReady();
+  }
+}

@@ -1,0 +1,176 @@
+import type { ListenerSettings } from '../../options/types.js';
+import type { Activity } from '../../support/activity.js';
+import { ignore } from '../../support/async.js';
+import type { Queue } from '../../topology/queue.js';
+import type { Delivery } from '../delivery.js';
+import type { Consumer, Subscription } from './subscription.js';
+import { WorkEstimate } from './work-estimate.js';
+
+/** The most that a listener starts with, before it has seen the size of a message. */
+const CAUTIOUS = 16;
+const GROWTH = 16;
+/** Messages between two looks at whether the queue has a backlog. */
+const LOOK_EVERY = 8;
+/** Messages that a listener holds at most while they cannot be parked. */
+const MOST_UNPARKED = 10_000;
+/** A single active consumer may lose its place when it is replaced, so that takes this much gain, load and time. */
+const SINGLE = { gain: 8, messages: 100, time: 2000, timeIfStarved: 500 };
+
+/** What the control needs to know of the rest of its listener. */
+export interface Load {
+  /** How long the first in the listener's line has waited. */
+  longestWait(): number;
+  /** The subscription's messages in that line, or none if they cannot be handed back without harm. */
+  returnable(subscription: Subscription): Delivery[];
+  withdraw(deliveries: readonly Delivery[]): void;
+  /** Whether a quorum queue would count one more return against it. */
+  mustKeep(delivery: Delivery): boolean;
+  isParkingStuck(): boolean;
+  hasBacklog(queue: string): Promise<boolean>;
+}
+
+/**
+ * Makes one queue's prefetch follow the work. It grows while there is a backlog and handlers are quick, shrinks when
+ * messages wait, and makes up for those that are held without needing a handler.
+ */
+export class PrefetchControl {
+  readonly estimate: WorkEstimate;
+  /** The change of consumer that is under way. */
+  changing: Promise<void> | undefined;
+  /** Whether a second consumer gets messages too. With a single active consumer, it only stands by. */
+  private isShared: boolean;
+  /** Whether its consumer is better not replaced, and so starts with enough. */
+  private readonly isSingle: boolean;
+  private readonly canReplace: boolean;
+  private nextLook = 0;
+  private receivedBeforeStandby = 0;
+
+  constructor(
+    private readonly queue: string,
+    known: Queue | undefined,
+    private readonly settings: ListenerSettings,
+    mostBytes: number,
+    private readonly load: Load,
+    private readonly admitting: Activity,
+  ) {
+    const { concurrency, batch, prefetch, exclusive, ackMode } = settings;
+    const busy = concurrency * (batch?.size ?? 1);
+    this.estimate = new WorkEstimate({ concurrency, busy, mostMessages: prefetch, mostBytes });
+    this.estimate.ackTimeout = Number(known?.arguments['x-consumer-timeout'] ?? Number.POSITIVE_INFINITY);
+    // An exclusive consumer must go before the next can come, and an auto-delete queue would go with it.
+    this.canReplace = ackMode !== 'none' && (!exclusive || (known !== undefined && !known.autoDelete));
+    this.isSingle = !this.canReplace || known?.arguments['x-single-active-consumer'] === true;
+    this.isShared = known !== undefined && !this.isSingle;
+  }
+
+  /** The prefetch of a new channel. */
+  initial(): number {
+    const { estimate, settings } = this;
+    const isManual = settings.ackMode === 'manual';
+    this.nextLook = 0;
+    if (!settings.adaptsPrefetch || (this.isSingle && isManual)) return settings.prefetch;
+    // With too few, a handler that acknowledges later would wait, and a consumer of lower priority would step in.
+    const least = !estimate.isKnown && (this.isSingle || isManual || settings.priority !== undefined) ? CAUTIOUS : 1;
+    const wanted = Math.max(estimate.prefetch, least);
+    return this.isSingle ? wanted : Math.min(wanted, CAUTIOUS);
+  }
+
+  /** Large messages may come when the prefetch has grown on small ones. Those past the bound are not kept. */
+  admits(subscription: Subscription, delivery: Delivery): boolean {
+    const { estimate } = this;
+    if (!this.settings.adaptsPrefetch) return true;
+    estimate.arrived(delivery.bytes);
+    const isOver = subscription.bytes + delivery.bytes > 1.5 * estimate.capacity.mostBytes && subscription.active > 0;
+    if (!(subscription.isTurningAway || (isOver && this.canReplace)) || this.load.mustKeep(delivery)) return true;
+    if (isOver) estimate.expectAtLeast({ size: delivery.bytes });
+    return false;
+  }
+
+  review(subscription: Subscription): void {
+    const { current, standby, lifetime } = subscription;
+    if (!current || this.changing || lifetime.isEnding || !this.canReplace) return;
+    if (standby?.received) this.isShared = true;
+    if (subscription.isTurningAway) this.change(subscription, subscription.handBack([], 1));
+    else if (standby && this.isStandbyDue(subscription, current, standby))
+      this.change(subscription, subscription.promoteStandby());
+    else if (this.isStarved(subscription, current)) {
+      if (!standby) this.change(subscription, this.resize(subscription, this.grown(current)));
+    } else if (this.settings.adaptsPrefetch && !this.shrink(subscription, standby ?? current)) {
+      this.grow(subscription, current, standby ?? current);
+    }
+  }
+
+  /** Whether the broker sends nothing more, although a handler is free. */
+  private isStarved({ active, aside, bytes }: Subscription, current: Consumer): boolean {
+    if (!current.isFull) return false;
+    const { adaptsPrefetch, prefetch } = this.settings;
+    const { capacity } = this.estimate;
+    const wanted = adaptsPrefetch ? Math.min(capacity.busy, this.estimate.prefetch) : 1;
+    if (active >= wanted || bytes >= capacity.mostBytes) return false;
+    return (adaptsPrefetch && aside < prefetch) || (aside < MOST_UNPARKED && this.load.isParkingStuck());
+  }
+
+  private isStandbyDue(subscription: Subscription, current: Consumer, standby: Consumer): boolean {
+    if (this.isShared) return true;
+    const time = performance.now() - standby.since;
+    if (time >= SINGLE.timeIfStarved && this.isStarved(subscription, current)) return true;
+    const isBusy = time >= SINGLE.time && current.received - this.receivedBeforeStandby >= SINGLE.messages;
+    // Another instance may become the active one, so nothing may be in hand or on its way.
+    return isBusy && standby.prefetch >= SINGLE.gain * current.prefetch && subscription.isDrained;
+  }
+
+  private grow(subscription: Subscription, current: Consumer, planned: Consumer): void {
+    const wanted = this.estimate.prefetch;
+    const gain = planned === current && !this.isSingle ? 2 : SINGLE.gain;
+    const isGain = wanted >= gain * planned.prefetch || (this.isShared && wanted === this.settings.prefetch);
+    if (wanted <= planned.prefetch || !isGain || current.received < Math.max(current.prefetch, this.nextLook)) return;
+    if (planned !== current && planned.prefetch >= GROWTH * current.prefetch) return;
+    this.nextLook = current.received + LOOK_EVERY;
+    const growIfBehind = async (): Promise<void> => {
+      if (await this.load.hasBacklog(this.queue)) await this.resize(subscription, this.grown(current));
+    };
+    this.change(subscription, growIfBehind());
+  }
+
+  private grown(current: Consumer): number {
+    if (!this.settings.adaptsPrefetch) return current.prefetch;
+    const { estimate } = this;
+    return Math.min(estimate.prefetch, Math.max(GROWTH * current.prefetch, estimate.capacity.busy));
+  }
+
+  /** Returns whether messages wait, so that the prefetch should not grow. */
+  private shrink(subscription: Subscription, planned: Consumer): boolean {
+    const { estimate, load } = this;
+    const waited = load.longestWait();
+    if (waited <= 2 * estimate.horizon) return false;
+    if (waited > estimate.longestWait) estimate.expectAtLeast({ duration: waited });
+    const wanted = estimate.prefetch;
+    const isTooMuch = waited > estimate.longestWait || estimate.timeFor(subscription.active) > estimate.longestWait;
+    const waiting = isTooMuch && this.isShared && subscription.active > 2 * wanted ? load.returnable(subscription) : [];
+    if (waiting.length > wanted) {
+      load.withdraw(waiting);
+      this.change(subscription, subscription.handBack(waiting, wanted));
+    } else if (wanted <= planned.prefetch / 2 && !this.isSingle)
+      this.change(subscription, this.resize(subscription, wanted));
+    return true;
+  }
+
+  private async resize(subscription: Subscription, prefetch: number): Promise<void> {
+    if (subscription.lifetime.isEnding) return;
+    this.nextLook = 0;
+    this.receivedBeforeStandby = subscription.current?.received ?? 0;
+    await (this.isShared || this.settings.exclusive
+      ? subscription.replace(prefetch)
+      : subscription.addStandby(prefetch));
+  }
+
+  /** A change that fails has closed the channel, and the listener then opens another. */
+  private change(subscription: Subscription, work: Promise<void>): void {
+    this.changing = this.admitting.track(
+      work.catch(ignore).then(() => {
+        this.changing = undefined;
+        this.review(subscription);
+      }),
+    );
+  }
+}

@@ -1,0 +1,213 @@
+import type { Channel, ConsumeOptions } from '../../connection/channel.js';
+import { type Message, sizeOf } from '../../message.js';
+import { asSent } from '../../parking/arrival.js';
+import { ignore } from '../../support/async.js';
+import type { Clock } from '../../support/time.js';
+import { Acker } from '../acker.js';
+import { Delivery, type DeliverySource, type Settlement } from '../delivery.js';
+import type { Lifetime } from '../lifetime.js';
+
+/** What a delivery costs in memory beside its content, roughly. */
+const OVERHEAD_BYTES = 1000;
+
+export interface SubscriptionObserver {
+  /** Returns false to have it, and all after it, handed back. */
+  admits(delivery: Delivery): boolean;
+  /** `isFirstBack` is whether the message before it, if any, was new. */
+  delivered(delivery: Delivery, isFirstBack: boolean): void;
+  worked(duration: number): void;
+  /** The share of the prefetch that is of use may have changed. */
+  changed(): void;
+  cancelledByBroker(): void;
+}
+
+/** One `basic.consume`. Its prefetch is fixed, and counts only what came through it. */
+export class Consumer implements DeliverySource {
+  tag: string | undefined;
+  received = 0;
+  held = 0;
+  readonly since = performance.now();
+
+  constructor(
+    readonly prefetch: number,
+    private readonly subscription: Subscription,
+  ) {}
+
+  get isFull(): boolean {
+    return this.held >= this.prefetch;
+  }
+
+  settle(delivery: Delivery, settlement: Settlement): void {
+    this.held--;
+    this.subscription.settle(delivery, settlement);
+  }
+
+  setAside(): void {
+    this.subscription.aside++;
+    this.subscription.observer.changed();
+  }
+
+  worked(duration: number): void {
+    this.subscription.observer.worked(duration);
+  }
+}
+
+/** One channel that consumes from one queue, with the messages that it holds. */
+export class Subscription {
+  current: Consumer | undefined;
+  /** A consumer that is to take the place of `current`. */
+  standby: Consumer | undefined;
+  /** Of those that it holds: how many need no handler for now, and the memory that all take. */
+  aside = 0;
+  bytes = 0;
+  private readonly acker: Acker<Delivery | undefined> | undefined;
+  /** While messages are being handed back: those that have arrived since, by their tags. */
+  private turnedAway: [number, Consumer][] | undefined;
+  private expectsReturned = false;
+  private lastWasRedelivered = false;
+
+  constructor(
+    readonly channel: Channel,
+    private readonly queue: string,
+    private readonly options: ConsumeOptions,
+    readonly lifetime: Lifetime,
+    private readonly clock: Clock,
+    readonly observer: SubscriptionObserver,
+  ) {
+    this.acker = options.noAck ? undefined : new Acker(channel);
+  }
+
+  get held(): Delivery[] {
+    return [...(this.acker?.unsettled.values() ?? [])].filter((delivery) => delivery !== undefined);
+  }
+
+  /** Those that are with a handler, or wait for one. */
+  get active(): number {
+    return (this.acker?.unsettled.size ?? 0) - this.aside;
+  }
+
+  /** Whether all that the broker may send has been handled, and it does not know yet. Nothing is on its way then. */
+  get isDrained(): boolean {
+    return this.acker?.unsettled.size === 0 && this.acker.unsent >= (this.current?.prefetch ?? 0);
+  }
+
+  get isTurningAway(): boolean {
+    return this.turnedAway !== undefined;
+  }
+
+  async start(prefetch: number): Promise<void> {
+    this.current = new Consumer(prefetch, this);
+    await this.consume(this.current);
+  }
+
+  /** The old consumer stays for now, since an auto-delete queue would go with its last. */
+  async addStandby(prefetch: number): Promise<void> {
+    await this.cancel(this.standby);
+    this.standby = new Consumer(prefetch, this);
+    await this.consume(this.standby);
+  }
+
+  async promoteStandby(): Promise<void> {
+    const { current } = this;
+    this.current = this.standby;
+    this.standby = undefined;
+    await this.cancel(current);
+  }
+
+  /** `basic.qos` does not change a running consumer. What the old one has delivered can still be settled. */
+  async replace(prefetch: number): Promise<void> {
+    if (this.options.exclusive) await this.cancel(this.current);
+    await this.addStandby(prefetch);
+    await this.promoteStandby();
+  }
+
+  /** Returns `waiting`, and all that has been turned away, to the queue in their order, and goes on with `prefetch`. */
+  async handBack(waiting: readonly Delivery[], prefetch: number): Promise<void> {
+    this.turnedAway ??= [];
+    await this.replace(prefetch);
+    for (const delivery of waiting) delivery.requeue();
+    for (const [tag, consumer] of this.turnedAway) this.requeue(tag, consumer);
+    this.turnedAway = undefined;
+    // A new message that is on its way already would overtake them.
+    this.expectsReturned = true;
+    await this.catchUp();
+    this.expectsReturned = false;
+  }
+
+  /** The answer comes after all that the broker has put on the channel before. */
+  async catchUp(): Promise<void> {
+    if (this.acker) await this.channel.prefetch((this.standby ?? (this.current as Consumer)).prefetch);
+  }
+
+  async cancelAll(): Promise<void> {
+    await this.cancel(this.standby);
+    await this.cancel(this.current);
+  }
+
+  flush(): void {
+    this.acker?.flush();
+  }
+
+  /** For a closed channel. A handler that hangs keeps its own message alive, and must not keep the others. */
+  forget(): void {
+    this.acker?.unsettled.clear();
+  }
+
+  settle(delivery: Delivery, settlement: Settlement): void {
+    this.bytes -= delivery.bytes;
+    if (delivery.isAside) this.aside--;
+    this.acker?.[settlement](delivery.message.properties.deliveryTag as number);
+  }
+
+  private async consume(consumer: Consumer): Promise<void> {
+    if (this.acker) await this.channel.prefetch(consumer.prefetch);
+    consumer.tag = await this.channel.consume(this.queue, this.options, (message) =>
+      message ? this.receive(message, consumer) : this.observer.cancelledByBroker(),
+    );
+  }
+
+  private async cancel(consumer: Consumer | undefined): Promise<void> {
+    const tag = consumer?.tag;
+    if (!consumer || tag === undefined) return;
+    consumer.tag = undefined;
+    await this.channel.cancel(tag).catch(ignore);
+  }
+
+  private receive(message: Message, consumer: Consumer): void {
+    const { acker, observer } = this;
+    const { redelivered, deliveryTag } = message.properties;
+    const bytes = sizeOf(message) + OVERHEAD_BYTES;
+    const delivery = new Delivery(asSent(message), this.lifetime, acker && consumer, this.clock.now(), bytes);
+    if (acker) {
+      consumer.received++;
+      consumer.held++;
+      if (this.turnsAway(delivery, consumer)) return;
+      acker.delivered(deliveryTag as number, delivery);
+      this.bytes += bytes;
+    }
+    const isFirstBack = !this.lastWasRedelivered;
+    this.lastWasRedelivered = redelivered;
+    observer.delivered(delivery, isFirstBack);
+  }
+
+  /** Of a message that is turned away, only the tag is kept, so its content takes no memory. */
+  private turnsAway(delivery: Delivery, consumer: Consumer): boolean {
+    const { redelivered, deliveryTag } = delivery.message.properties;
+    const overtakes = this.expectsReturned && !redelivered;
+    if (!overtakes && this.observer.admits(delivery)) return false;
+    const tag = deliveryTag as number;
+    this.acker?.delivered(tag, undefined);
+    if (overtakes) this.requeue(tag, consumer);
+    else {
+      this.turnedAway ??= [];
+      this.turnedAway.push([tag, consumer]);
+      this.observer.changed();
+    }
+    return true;
+  }
+
+  private requeue(tag: number, consumer: Consumer): void {
+    consumer.held--;
+    this.acker?.requeue(tag);
+  }
+}

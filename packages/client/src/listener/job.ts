@@ -1,0 +1,60 @@
+import type { HandleContext } from '../interceptor.js';
+import type { Outcome } from '../strategies.js';
+import type { Eventually } from '../support/async.js';
+import { onAbort } from '../support/async.js';
+import type { UnitOfWork } from '../transaction/unit-of-work.js';
+import type { Delivery } from './delivery.js';
+import type { Invoker } from './invoker.js';
+
+/** A job's place among those that the listener runs at once. */
+export interface Slot {
+  /** Waits for `event`, and lets other messages have the place meanwhile unless the listener keeps their order. */
+  rest<T>(deliveries: readonly Delivery[], event: Promise<T>): Promise<T>;
+  /** Of the job's messages, a handler has these from now on. */
+  handOver(deliveries: readonly Delivery[]): void;
+}
+
+/** One message or one batch on its way through the pipe. A stage leaves here what the stages within it need. */
+export class Job {
+  unit: UnitOfWork | undefined = undefined;
+  invoker: Invoker | undefined = undefined;
+  /** In a batch listener, the array. */
+  payload: unknown = undefined;
+  /** What interceptors and the error handler are told, if there are any. */
+  context: HandleContext | undefined = undefined;
+  /** While this is set, what a manual acknowledgement asks for goes here and not to the broker. */
+  heldVerdicts: Outcome[] | undefined = undefined;
+  /** Whether a manual acknowledgement has been given. */
+  isAcknowledged = false;
+
+  constructor(
+    public deliveries: readonly Delivery[],
+    readonly slot: Slot,
+  ) {}
+
+  get first(): Delivery {
+    return this.deliveries[0] as Delivery;
+  }
+
+  /**
+   * Gives `use` a signal that fires when a delivery is lost. It is the call's own, or what users attach to it would
+   * pile up for the life of the channel.
+   */
+  async withSignal<T>(use: (signal: AbortSignal) => T | Promise<T>): Promise<T> {
+    const controller = new AbortController();
+    const sources = [...new Set(this.deliveries.map(({ lifetime }) => lifetime.endedSignal))];
+    const abort = (): void => controller.abort(sources.find((source) => source.aborted)?.reason);
+    const detachers = sources.map((source) => onAbort(source, abort));
+    if (sources.some((source) => source.aborted)) abort();
+    try {
+      return await use(controller.signal);
+    } finally {
+      for (const detach of detachers) detach();
+    }
+  }
+}
+
+/** The rest of the pipe. It never throws or rejects, and returns no promise where it has not had to wait. */
+export type Step = (job: Job) => Eventually<Outcome>;
+
+export type Stage = (next: Step) => Step;

@@ -1,0 +1,55 @@
+import type { RabbitInterceptor } from '../interceptor.js';
+import type { ListenerSettings } from '../options/types.js';
+import type { StageContext } from '../strategies.js';
+import type { Clock } from '../support/time.js';
+import type { UnitsOfWork } from '../transaction/unit-of-work.js';
+import type { FailureLog } from './failure-log.js';
+import type { Markers } from './guilt/markers.js';
+import type { HandlerTable } from './handler-table.js';
+import type { Stage, Step } from './job.js';
+import type { OutcomePolicy } from './outcome.js';
+import type { Replier } from './replier.js';
+import type { Settler } from './settler.js';
+import { attemptsStage } from './stages/attempts.js';
+import { batchesStage } from './stages/batches.js';
+import { convertBatchStage, convertStage, type Invokers } from './stages/convert.js';
+import { Failures } from './stages/failures.js';
+import { invokeStep } from './stages/invoke.js';
+import { ownStage } from './stages/own.js';
+import { replyStage } from './stages/reply.js';
+import { trialStage } from './stages/trial.js';
+import { unitOfWorkStage } from './stages/unit-of-work.js';
+
+export interface PipeParts {
+  readonly listenerId: string;
+  readonly settings: ListenerSettings;
+  readonly table: HandlerTable;
+  readonly invokers: Invokers;
+  readonly interceptors: readonly RabbitInterceptor[];
+  readonly units: UnitsOfWork;
+  readonly replier: Replier;
+  readonly policy: OutcomePolicy;
+  readonly settler: Settler;
+  readonly markers: Markers;
+  readonly clock: Clock;
+  readonly log: FailureLog;
+  readonly pauseIntake: StageContext['pauseIntake'];
+}
+
+/** Composes one listener's stages, outermost first. A stage that nobody asked for is not in the pipe. */
+export function composePipe(parts: PipeParts): Step {
+  const { listenerId, settings, table, invokers, interceptors, units, policy, settler, log } = parts;
+  const { batch, retry, transacted } = settings;
+  const failures = new Failures(policy, settings.errorHandler, log);
+  const stages: (Stage | false | undefined)[] = [
+    batch && batchesStage(table, policy, settler, log),
+    retry.blocking && attemptsStage(parts.clock, log),
+    settings.ackMode !== 'none' && trialStage(parts.markers),
+    ...settings.stages.map((stage) => ownStage(stage, listenerId, policy, parts.pauseIntake)),
+    transacted && unitOfWorkStage(units, failures),
+    batch ? convertBatchStage(table, invokers, policy, settler) : convertStage(table, invokers, policy),
+    transacted && replyStage(parts.replier, units, policy),
+  ];
+  const invoke = invokeStep({ listenerId, settings, interceptors, units, policy, failures, settler });
+  return stages.reduceRight<Step>((next, stage) => (stage ? stage(next) : next), invoke);
+}

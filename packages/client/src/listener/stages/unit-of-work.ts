@@ -1,0 +1,34 @@
+import type { Outcome } from '../../strategies.js';
+import type { UnitOfWork, UnitsOfWork } from '../../transaction/unit-of-work.js';
+import type { Job, Stage } from '../job.js';
+import type { Failures } from './failures.js';
+
+const REPEATS_OR_FORGETS: readonly Outcome['kind'][] = ['retry', 'split', 'requeue', 'refuse'];
+
+/** Opens a unit of work for each attempt, and commits it if the attempt has succeeded. */
+export function unitOfWorkStage(units: UnitsOfWork, failures: Failures): Stage {
+  async function commit(job: Job, unit: UnitOfWork, outcome: Outcome): Promise<Outcome> {
+    try {
+      // A lost message is on its way to another consumer, who will send the same again.
+      for (const { lifetime } of job.deliveries) lifetime.endedSignal.throwIfAborted();
+      await unit.commit();
+      return outcome;
+    } catch (error) {
+      job.isAcknowledged = false;
+      const failed = await failures.outcomeOf(job, error);
+      return unit.mayHaveCommitted && REPEATS_OR_FORGETS.includes(failed.kind) ? { kind: 'park', error } : failed;
+    }
+  }
+
+  return (next) => (job) =>
+    units.lend(async (unit): Promise<Outcome> => {
+      // A manual acknowledgement waits for the commit, or a failed one would lose the message.
+      const verdicts: Outcome[] = [];
+      job.unit = unit;
+      job.heldVerdicts = verdicts;
+      let outcome = await next(job);
+      if (outcome.kind === 'ack' || outcome.kind === 'leave') outcome = await commit(job, unit, outcome);
+      job.heldVerdicts = undefined;
+      return outcome.kind === 'leave' ? (verdicts[0] ?? outcome) : outcome;
+    });
+}

@@ -1,0 +1,60 @@
+import type { Clock } from '../support/time.js';
+import type { Dispatcher } from './dispatcher.js';
+import type { Intake } from './intake/intake.js';
+import type { Parker } from './parker.js';
+
+export interface ListenerStatus {
+  id: string;
+  queues: readonly string[];
+  /**
+   * `recovering`: it should consume, and cannot. `parking-failed`: it holds a failed message that it cannot park.
+   * `stalled`: it holds messages and makes no progress. `paused`: a stage has paused its intake.
+   */
+  state: 'stopped' | 'starting' | 'running' | 'paused' | 'recovering' | 'parking-failed' | 'stalled' | 'stopping';
+  reason?: string;
+  /** Handlers, replies and parkings in progress. Those that only wait for their next attempt do not count. */
+  active: number;
+}
+
+/** Says what keeps a running listener from going on, if anything does. */
+export class StatusReader {
+  /** The latest ack timeout, and how many jobs had been finished by then. */
+  private lastTimeout: { length: number; finished: number } | undefined;
+
+  constructor(
+    private readonly intake: Intake,
+    private readonly dispatcher: Dispatcher,
+    private readonly parker: Parker,
+    private readonly stallTimeout: number,
+    private readonly clock: Clock,
+  ) {}
+
+  timedOut(length: number): void {
+    this.lastTimeout = { length, finished: this.dispatcher.finished };
+  }
+
+  read(): Pick<ListenerStatus, 'state' | 'reason'> {
+    const troubled = this.intake.consumers.find((consumer) => consumer.problem !== undefined);
+    if (troubled) return { state: 'recovering', reason: `${troubled.queue}: ${troubled.problem}` };
+    const { failure } = this.parker;
+    if (failure !== undefined) return { state: 'parking-failed', reason: failure };
+    const { pauseReason } = this.dispatcher;
+    if (pauseReason !== undefined) return { state: 'paused', reason: pauseReason };
+    const stall = this.stall();
+    return stall === undefined ? { state: 'running' } : { state: 'stalled', reason: stall };
+  }
+
+  private stall(): string | undefined {
+    const { dispatcher, lastTimeout } = this;
+    const isFull = dispatcher.isFull || this.intake.consumers.some((consumer) => consumer.isFull);
+    // A wait between attempts is as long as the application has asked for.
+    if (!isFull || dispatcher.isResting) return undefined;
+    if (lastTimeout?.finished === dispatcher.finished) {
+      return `no handler has finished since the broker took messages back, after its ack timeout of ${lastTimeout.length} ms`;
+    }
+    const still = this.clock.now() - dispatcher.progressAt;
+    if (still < Math.min(this.stallTimeout, (lastTimeout?.length ?? Number.POSITIVE_INFINITY) / 2)) return undefined;
+    const cause = dispatcher.isFull ? 'no handler has finished' : 'none of the messages that it holds has been settled';
+    return `${cause} for ${Math.round(still / 1000)} s, and it can take no more`;
+  }
+}

@@ -1,0 +1,20 @@
+import { PARKED_SUFFIX, SHARED_PARKING_QUEUE } from '#conventions';
+import { MAX_NAME_BYTES } from '../topology/declarable.js';
+import { ANONYMOUS_PREFIX, Queue } from '../topology/queue.js';
+
+/** Whether the queue goes with its consumer. `known` is the queue as the application declared it, if it did. */
+export function isTemporary(queue: string, known?: Queue): boolean {
+  return known?.exclusive || known?.autoDelete || [ANONYMOUS_PREFIX, 'amq.'].some((start) => queue.startsWith(start));
+}
+
+export function parkingQueueName(queue: string, known?: Queue): string {
+  const name = queue + PARKED_SUFFIX;
+  return isTemporary(queue, known) || Buffer.byteLength(name) > MAX_NAME_BYTES ? SHARED_PARKING_QUEUE : name;
+}
+
+/** As safe as the queue that it serves. From 4.0, a quorum queue has a delivery limit unless it says otherwise. */
+export function parkingQueue(name: string, quorum: boolean, brokerMajorVersion: number = 4): Queue {
+  const replicated = quorum && name !== SHARED_PARKING_QUEUE;
+  if (brokerMajorVersion < 4) return new Queue(name, { quorum: replicated });
+  return new Queue(name, replicated ? { quorum, deliveryLimit: -1 } : { arguments: { 'x-queue-type': 'classic' } });
+}

@@ -1,0 +1,107 @@
+import { randomUUID } from 'node:crypto';
+import type { Channel } from '../connection/channel.js';
+import type { Connection } from '../connection/connection.js';
+import { AmqpError, hasCode, messageOf } from '../errors.js';
+import { Message } from '../message.js';
+import { asSent } from './arrival.js';
+import type { Parking } from './parking.js';
+import { isQuorumQueue } from './queue-type.js';
+import type { Returns } from './returns.js';
+
+/** Messages are held, and then sent together, in rounds of this size. */
+const ROUND_MESSAGES = 10_000;
+const ROUND_BYTES = 64 * 2 ** 20;
+
+/**
+ * Reads the messages that a queue holds at the start, without harm to them. On a classic queue, closing the channel
+ * puts them back in their places. A quorum queue would count that toward a delivery limit, which a policy may have set
+ * on any queue. So there, each is replaced by a copy at the back. Taking a whole round first makes room in a full queue.
+ */
+export class QueueScan {
+  private taken = 0;
+  /** Taken from a quorum queue, and to be copied back. */
+  private readonly staying = new Set<Message>();
+  private bytes = 0;
+
+  private constructor(
+    private readonly channel: Channel,
+    private readonly queue: string,
+    readonly total: number,
+    private readonly mustCopy: boolean,
+    private readonly returns: Returns,
+    private readonly parking: Parking,
+  ) {}
+
+  static async open(connection: Connection, queue: string, returns: Returns, parking: Parking): Promise<QueueScan> {
+    const { messageCount } = await connection.pool.use((channel) => channel.checkQueue(queue));
+    const mustCopy = messageCount > 0 && (await isQuorumQueue(connection, queue));
+    if (mustCopy) {
+      // A message to nowhere shows an alarm or a missing permission before any message is at stake.
+      await returns.sendUnlessBlocked(randomUUID(), new Message(Buffer.alloc(0)), false).catch((error: unknown) => {
+        throw cannotCopy(queue, error);
+      });
+    }
+    return new QueueScan(await connection.openChannel(), queue, messageCount, mustCopy, returns, parking);
+  }
+
+  /** Whether the caller should let its removals finish, and call `endRound`, before it takes more. */
+  get isRoundFull(): boolean {
+    return this.staying.size >= ROUND_MESSAGES || this.bytes >= ROUND_BYTES;
+  }
+
+  /** Stops at the count that the queue had at first, or a message that fails again would be replayed for ever. */
+  async next(): Promise<Message | undefined> {
+    const message = this.taken++ < this.total && (await this.channel.get(this.queue));
+    if (!message) return undefined;
+    if (this.mustCopy) this.staying.add(message);
+    this.bytes += message.body.length;
+    return asSent(message);
+  }
+
+  remove(message: Message): void {
+    this.staying.delete(message);
+    this.channel.ack(message.properties.deliveryTag as number);
+  }
+
+  async endRound(): Promise<void> {
+    const staying = this.channel.open ? [...this.staying] : [];
+    this.staying.clear();
+    this.bytes = 0;
+    const results = await Promise.allSettled(staying.map((message) => this.putBack(message)));
+    for (const result of results) if (result.status === 'rejected') throw cannotCopy(this.queue, result.reason);
+  }
+
+  async close(): Promise<void> {
+    try {
+      // In a queue that is not too long, the rest go round too, which keeps the order.
+      if (this.staying.size > 0 && this.total <= ROUND_MESSAGES) {
+        while (await this.next()) if (this.isRoundFull) await this.endRound();
+      }
+      await this.endRound();
+    } finally {
+      await this.channel.close();
+    }
+  }
+
+  private async putBack(message: Message): Promise<void> {
+    const ack = (): void => this.remove(message);
+    try {
+      await this.returns.renew(message);
+      ack();
+    } catch (error) {
+      if (!hasCode(error, 'NACKED')) throw error;
+      // The queue is over its length limit. One return does no harm, and the next scan copies this message first.
+      if (!this.returns.isWorn(message, 1)) return;
+      const failure = { queue: this.queue, message, error: cannotCopy(this.queue, error) };
+      await this.parking.park({ canDeadLetter: false, ack, deadLetter: ack }, failure);
+    }
+  }
+}
+
+function cannotCopy(queue: string, cause: unknown): AmqpError {
+  return new AmqpError(
+    'UNSAFE_TO_READ',
+    `Reading the quorum queue "${queue}" is safe only if its messages can be sent back to it: ${messageOf(cause)}`,
+    { cause },
+  );
+}

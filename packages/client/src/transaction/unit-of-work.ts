@@ -1,0 +1,98 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Send } from '../sending/send.js';
+import { Activity } from '../support/activity.js';
+
+/** Holds every send of a scope, so that all take effect or none. */
+export abstract class UnitOfWork {
+  /** From now on, sends in its scope go out by themselves. */
+  ended = false;
+  /** Whether some of it may have taken effect. From then on, doing the work again could repeat that. */
+  mayHaveCommitted = false;
+  /** Sends that were begun in its scope, and are still with a post-processor or an interceptor. */
+  readonly approaching = new Activity();
+  private conclude!: (committed: boolean) => void;
+  private committed = this.nextOutcome();
+
+  /** Resolves to whether the sends that it holds now are known to have been committed. It never rejects. */
+  get outcome(): Promise<boolean> {
+    return this.committed;
+  }
+
+  abstract hold(send: Send): Promise<void>;
+
+  async commit(): Promise<void> {
+    await this.approaching.idle();
+    this.ended = true;
+    await this.apply(() => this.conclude(true));
+  }
+
+  /** Undoes all that it holds. It stays open for more. */
+  async rollBack(): Promise<void> {
+    await this.approaching.idle();
+    this.conclude(false);
+    this.committed = this.nextOutcome();
+    await this.discard();
+  }
+
+  /** Undoes whatever was not committed. */
+  async end(): Promise<void> {
+    this.ended = true;
+    this.conclude(false);
+    await this.discard();
+  }
+
+  /** Makes what it holds take effect, and calls `committed` as soon as that is certain. */
+  protected abstract apply(committed: () => void): Promise<void>;
+
+  protected abstract discard(): Promise<void>;
+
+  private nextOutcome(): Promise<boolean> {
+    return new Promise((resolve) => {
+      this.conclude = resolve;
+    });
+  }
+}
+
+/** Opens units of work, and finds the one that the calling code runs in. */
+export class UnitsOfWork {
+  private readonly scope = new AsyncLocalStorage<UnitOfWork>();
+
+  constructor(
+    private readonly create: () => UnitOfWork,
+    private readonly open: Activity,
+  ) {}
+
+  get current(): UnitOfWork | undefined {
+    const unit = this.open.count > 0 ? this.scope.getStore() : undefined;
+    return unit?.ended ? undefined : unit;
+  }
+
+  /** Runs `work` in a unit, and commits that if it succeeds. Inside another unit, `work` joins that one. */
+  async run<T>(work: () => T | Promise<T>): Promise<T> {
+    if (this.current) return work();
+    return this.lend(async (unit) => {
+      const result = await this.enter(unit, work);
+      await unit.commit();
+      return result;
+    });
+  }
+
+  /** Gives `use` a new unit to enter and commit, and ends it afterwards. */
+  async lend<T>(use: (unit: UnitOfWork) => Promise<T>): Promise<T> {
+    const unit = this.create();
+    this.open.begin();
+    try {
+      return await use(unit);
+    } finally {
+      await unit.end();
+      this.open.end();
+      // While it is enabled, it slows every promise in the process.
+      if (this.open.count === 0) this.scope.disable();
+    }
+  }
+
+  /** What `work` sends, in any code that it calls, goes to `unit`. */
+  enter<T>(unit: UnitOfWork, work: () => T): T {
+    return this.scope.run(unit, work);
+  }
+}
