@@ -39,7 +39,7 @@ test('tries three times, 1 s and then 2 s apart, in order, and then parks with t
   await expect.poll(() => calls).toEqual(['bad', 'bad', 'bad', 'good']);
   expect(waits).toEqual([1000, 2000]);
   expect(events.retried.map(({ attempt }) => attempt)).toEqual([1, 2]);
-  expect(events.parked).toMatchObject([{ queue: name, destination: `${name}.parked` }]);
+  await expect.poll(() => events.parked).toMatchObject([{ queue: name, destination: `${name}.parked` }]);
   const { properties } = await next(`${name}.parked`);
   expect(properties.expiration).toBeUndefined();
   expect(properties.headers).toEqual({
