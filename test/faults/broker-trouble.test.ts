@@ -130,6 +130,16 @@ describe('TLS', () => {
     await factory.close(100);
   });
 
+  test("takes the first address's TLS to the next", async () => {
+    const [first, next] = [await proxyTo(broker.tlsUrl), new URL(broker.tlsUrl).host];
+    first.goDown();
+    // Only a client that speaks TLS can find that it does not trust the certificate.
+    await expect(connect(undefined, { addresses: [first.url, next] }).factory.start()).rejects.toMatchObject({
+      code: 'TLS_FAILED',
+      message: expect.stringContaining(next),
+    });
+  });
+
   test.each([
     ['the broker is not trusted', () => broker.certificates.client],
     ['the broker has another name', () => ({ ...trusted(), servername: 'other.test' })],
