@@ -1,15 +1,19 @@
 import { type ChannelModel, connect, credentials } from 'amqplib';
-import { AmqpError, messageOf } from '../errors.js';
+import { AmqpError, hasCode, messageOf } from '../errors.js';
 import type { ClientSettings } from '../options/types.js';
 import { ignore, onAbort } from '../support/async.js';
+import { blockedWithin, watchEventLoop } from '../support/event-loop.js';
 import { goodbyeTimeout, within } from '../support/time.js';
 import type { Address } from './address.js';
-import { keepHeaderFrames, writeDirectly } from './amqplib-internals.js';
+import { heartbeatOf, keepHeaderFrames, socketOf, writeDirectly } from './amqplib-internals.js';
 import { Channel } from './channel.js';
 import { ChannelPool } from './channel-pool.js';
-import { CONNECTION_LOST, connectFailure, refusalIn } from './refusal.js';
+import { CONNECTION_LOST, connectFailure, refusalIn, UNREACHABLE } from './refusal.js';
+import { SilenceWatch } from './silence-watch.js';
 
 const WRITE_BUFFER_BYTES = 256 * 1024;
+/** The news of a connection that was dropped during a block of the event loop comes this soon after it. */
+const SOON_AFTER_BLOCK = 15_000;
 
 /** One AMQP connection, from its handshake to its end. It never reconnects. */
 export class Connection {
@@ -19,12 +23,16 @@ export class Connection {
   /** Resolves, with the reason, when the connection has ended. */
   readonly closed: Promise<Error>;
   open = true;
+  /** Milliseconds for which the event loop was blocked just before the end, if that outlasted the heartbeat. */
+  fatalBlock: number | undefined;
+  private pingChannel: Channel | undefined;
 
   private constructor(
     private readonly model: ChannelModel,
     private readonly socket: AbortController,
     readonly address: Address,
     private readonly settings: ClientSettings,
+    private readonly shutdown: AbortSignal | undefined,
   ) {
     writeDirectly(model);
     keepHeaderFrames(model);
@@ -69,7 +77,7 @@ export class Connection {
           clientProperties: { connection_name: name },
         } as Parameters<typeof connect>[1] & { recovery?: undefined },
       );
-      return new Connection(model, socket, address, settings);
+      return new Connection(model, socket, address, settings, signal);
     } catch (error) {
       const timedOut = socket.signal.aborted && new Error(`no answer within ${settings.connectionTimeout} ms`);
       throw connectFailure(timedOut || error, address, byCertificate);
@@ -88,6 +96,28 @@ export class Connection {
     this.model.on('blocked', listener).on('unblocked', () => listener(undefined));
   }
 
+  /** Ends the connection if the broker falls silent. Turning heartbeats off turns this off too. */
+  watchForSilence(): void {
+    const heartbeat = heartbeatOf(this.model);
+    if (heartbeat === 0 || !this.open) return;
+    const socket = socketOf(this.model);
+    const watch = new SilenceWatch({
+      socket,
+      ping: (): Promise<void> => this.ping(),
+      nodeAnswers: (): Promise<boolean> => this.nodeAnswers(),
+      giveUp: (reason: string): void => void socket.destroy(new Error(reason)),
+    });
+    this.onBlocked((reason) => {
+      watch.blocked = reason !== undefined;
+    });
+    const stop = watchEventLoop(() => watch.tick());
+    this.model.once('close', () => {
+      const blocked = blockedWithin(SOON_AFTER_BLOCK);
+      if (blocked >= heartbeat) this.fatalBlock = blocked;
+      stop();
+    });
+  }
+
   async openChannel(mode?: 'confirm'): Promise<Channel> {
     try {
       const channel = new Channel(await (mode ? this.model.createConfirmChannel() : this.model.createChannel()));
@@ -99,9 +129,13 @@ export class Connection {
     throw new AmqpError(CONNECTION_LOST, 'The connection to the broker was lost.');
   }
 
-  /** Runs an operation that may cost its connection on another one to the same node, which ends with this one. */
+  /**
+   * Runs an operation that may cost its connection on another one to the same node, which ends with this one. If this
+   * one has ended already, it ends with the application.
+   */
   async aside<T>(purpose: string, operation: (sibling: Connection) => Promise<T>): Promise<T> {
-    const { signal } = this.socket;
+    const signal = this.open ? this.socket.signal : this.shutdown;
+    signal?.throwIfAborted();
     const name = `${this.settings.connectionName}.${purpose}`;
     const sibling = await Connection.open(this.address, name, this.settings, signal);
     const detach = onAbort(signal, () => sibling.socket.abort());
@@ -120,5 +154,16 @@ export class Connection {
     await within(goodbyeTimeout(deadline), this.model.close());
     if (this.open) this.socket.abort();
     await this.closed;
+  }
+
+  /** On a channel of its own, so that it waits for no other operation. */
+  private async ping(): Promise<void> {
+    if (!this.pingChannel?.open) this.pingChannel = await this.openChannel();
+    await this.pingChannel.ping();
+  }
+
+  /** A refusal is an answer too. */
+  private nodeAnswers(): Promise<boolean> {
+    return this.aside('probe', async () => true).catch((error: unknown) => !hasCode(error, UNREACHABLE));
   }
 }

@@ -166,6 +166,7 @@ export class Link {
     const event = { role, address: address.label };
     this.connection = connection;
     this.prepared = false;
+    connection.watchForSilence();
     connection.onBlocked((reason) => {
       this.blocked = reason;
       if (reason === undefined) {
@@ -197,13 +198,22 @@ export class Link {
     this.blockedWork.length = 0;
     this.lastFailure = error;
     if (signal.aborted) return;
-    logger.warn({ ...event, err: error }, `Lost the ${role} connection to ${address.label}: ${error.message}`);
+    const why = `${error.message}${blameEventLoop(connection.fatalBlock)}`;
+    logger.warn({ ...event, err: error }, `Lost the ${role} connection to ${address.label}: ${why}`);
     events.announce('lost', { ...event, error });
   }
 
   private rejectWaiters(error: unknown): void {
     for (const waiter of this.waiters) waiter.reject(error);
   }
+}
+
+function blameEventLoop(blocked: number | undefined): string {
+  if (blocked === undefined) return '';
+  return (
+    `. The event loop was blocked for ${Math.round(blocked)} ms, so the broker got no heartbeats. ` +
+    'Move long synchronous work to a worker thread, or raise the heartbeat here and on the broker.'
+  );
 }
 
 function unreachable(failures: readonly unknown[], waited: number): AmqpError {

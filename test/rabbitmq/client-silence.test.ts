@@ -1,0 +1,1 @@
+import '../faults/silence.test.js';
