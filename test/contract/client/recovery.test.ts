@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { AnonymousQueue, BindingBuilder, FanoutExchange, Queue } from '#client';
 import { unique, useTarget } from '../../support/target.js';
+import { methodFrame } from '../../support/wire/index.js';
 import { connect, foreignChannel, gate, proxyTo, range } from './setup.js';
 
 const target = useTarget();
@@ -178,5 +179,90 @@ test('gives up on an unreachable broker, with a hint about the bundled one', asy
   await expect(factory.start()).rejects.toMatchObject({
     code: 'BROKER_UNREACHABLE',
     message: expect.stringContaining('embedded: true'),
+  });
+});
+
+test("takes the first address's login and virtual host to the next", async () => {
+  const [first, second] = [await proxyTo(target.url), await proxyTo(target.url)];
+  first.goDown();
+  const start = (change) => {
+    const addresses = [Object.assign(new URL(first.url), change).href, new URL(second.url).host];
+    return connect(undefined, { addresses }).factory.start();
+  };
+  await expect(start({ username: 'shop', password: 'pw' })).rejects.toThrow('login of user "shop"');
+  await expect(start({ pathname: '/shop' })).rejects.toThrow('virtual host "shop"');
+});
+
+test('names a blocked event loop as the cause of a loss, and only if it outlasted the heartbeat', async () => {
+  const proxy = await proxyTo(target.url);
+  const clients = [connect(proxy.url, { heartbeat: 1000 }), connect(proxy.url)];
+  for (const { factory } of clients) await factory.start();
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
+  proxy.cut();
+  const losses = ({ logs }) => logs.filter(({ message }) => message.startsWith('Lost the'));
+  const blamed = (client) => losses(client).map(({ message }) => /event loop was blocked for \d+ ms/.test(message));
+  await expect.poll(() => clients.flatMap(blamed)).toEqual([true, true, false, false]);
+});
+
+describe('a declaration that the broker refuses by closing the connection', () => {
+  const replyText = 'INTERNAL_ERROR - Feature `transient_nonexcl_queues` is deprecated.';
+  const refuse = (proxy, marker, replyCode = 541) => {
+    const close = methodFrame(0, 'connection.close', { replyCode, replyText });
+    proxy.answer = (chunk) => (chunk.includes(marker) ? close : undefined);
+  };
+
+  test('fails at once with the cure, alone, and does not cost the connection twice', async () => {
+    const proxy = await proxyTo(target.url);
+    const { admin, events } = connect(proxy.url);
+    const queues = range(20).map((n) => new Queue(unique(n === 2 ? 'refused' : 'q')));
+    const refusal = {
+      code: 'BROKER_REFUSED',
+      message: expect.stringMatching(`^Could not declare queue "${queues[2].name}".*Leave out durable: false`),
+    };
+    refuse(proxy, 'refused');
+    const bystander = admin.declareQueue(new Queue(unique('q')));
+    await expect(admin.declare(...queues)).rejects.toMatchObject(refusal);
+    await bystander;
+    await expect(admin.declare(...queues)).rejects.toMatchObject(refusal);
+    expect(events.lost).toHaveLength(1);
+    proxy.answer = undefined;
+    await admin.declare(...queues);
+  });
+
+  test('is not blamed for a connection that an operator closes', async () => {
+    const proxy = await proxyTo(target.url);
+    const { admin, events } = connect(proxy.url);
+    refuse(proxy, 'innocent', 320);
+    const declared = admin.declareQueue(new Queue(unique('innocent')));
+    await expect.poll(() => events.lost.length).toBeGreaterThan(1);
+    proxy.answer = undefined;
+    await declared;
+  });
+
+  test('is logged once after a reconnection, which then succeeds, and is made again when the broker allows', async () => {
+    const proxy = await proxyTo(target.url);
+    const { admin, template, listen, queue, logs, events } = connect(proxy.url);
+    const [refused, healthy] = [new AnonymousQueue(), await queue()];
+    const exchange = await fanoutTo(admin, refused);
+    const seen = [];
+    const listener = await listen(refused.name, (n) => void seen.push(n));
+    await listen(healthy, (n) => void seen.push(n), { id: 'healthy' });
+    let refusals = 0;
+    const close = methodFrame(0, 'connection.close', { replyCode: 540, replyText: 'NOT_IMPLEMENTED' });
+    const declaration = methodFrame(1, 'queue.declare', { queue: refused.name }).subarray(7, 40);
+    proxy.answer = (chunk) => (chunk.includes(declaration) && ++refusals ? close : undefined);
+    proxy.cut();
+    await template.convertAndSend(healthy, 1);
+    await expect.poll(() => refusals).toBeGreaterThan(4);
+    await expect.poll(() => seen).toEqual([1]);
+    expect(logs.filter(({ level }) => level === 'error')).toEqual([
+      { level: 'error', message: expect.stringMatching(`declare queue "${refused.name}": NOT_IMPLEMENTED`) },
+    ]);
+    expect(events.lost.filter(({ role }) => role === 'consumer')).toHaveLength(1);
+
+    proxy.answer = undefined;
+    await expect.poll(() => listener.status.state).toBe('running');
+    await template.convertAndSend(exchange, '', 2);
+    await expect.poll(() => seen).toEqual([1, 2]);
   });
 });

@@ -50,7 +50,7 @@ async function declareExchange(connection: Connection, exchange: Exchange): Prom
   return false;
 }
 
-function cureFor(error: unknown, declarable: Declarable): string {
+export function cureFor(error: unknown, declarable: Declarable): string {
   const text = messageOf(error);
   if (text.includes(`current is '${DELAYED_TYPE}'`)) {
     if (!(declarable as Exchange).delayed) return 'It is a delayed exchange: declare it with { delayed: true }.';
@@ -61,6 +61,12 @@ function cureFor(error: unknown, declarable: Declarable): string {
   }
   if (text.includes('inequivalent arg')) {
     return 'It exists with other settings, and was left as it is. Declare it as it is, use a policy for the change, or delete it first.';
+  }
+  if (text.includes('transient_nonexcl_queues')) {
+    return (
+      'This broker takes no queue that is neither durable nor exclusive. Leave out durable: false, and use autoDelete ' +
+      'or expires to have the queue removed, or use an AnonymousQueue.'
+    );
   }
   if (hasCode(error, 'NOT_FOUND')) return 'Declare that too, or create it on the broker.';
   return hasCode(error, 'ACCESS_REFUSED') ? 'Grant the permission, or set declare: false.' : '';

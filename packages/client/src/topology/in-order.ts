@@ -1,3 +1,5 @@
+import { CONNECTION_LOST } from '../connection/refusal.js';
+import { hasCode } from '../errors.js';
 import { Binding } from './binding.js';
 import type { Declarable } from './declarable.js';
 import { Exchange } from './exchange.js';
@@ -24,6 +26,7 @@ export async function inOrder(
     await Promise.all(
       Array.from({ length: Math.min(Math.ceil(all.length / DECLARATIONS_FOR_A_LANE), MAX_LANES) }, lane),
     );
-    if (failures.length > 0) throw failures[0];
+    // A refusal that ended the connection says more than the loss that the other lanes saw.
+    if (failures.length > 0) throw failures.find((error) => !hasCode(error, CONNECTION_LOST)) ?? failures[0];
   }
 }

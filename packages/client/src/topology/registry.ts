@@ -1,10 +1,11 @@
 import { inspect } from 'node:util';
 import type { Connection } from '../connection/connection.js';
-import { messageOf } from '../errors.js';
+import { CONNECTION_LOST } from '../connection/refusal.js';
+import { AmqpError, messageOf } from '../errors.js';
 import type { Logger } from '../logger.js';
 import { Binding } from './binding.js';
 import type { Declarable, DestinationKey } from './declarable.js';
-import { declare } from './declare.js';
+import { Declarer } from './declarer.js';
 import { Exchange } from './exchange.js';
 import { inOrder } from './in-order.js';
 import { Queue } from './queue.js';
@@ -24,6 +25,7 @@ export class TopologyRegistry {
   private readonly delayingExchanges = new Set<string>();
   /** Queues that refuse messages when full, and the exchanges that lead or once led to one. */
   private readonly bounded = new Set<DestinationKey>();
+  private readonly declarer = new Declarer();
 
   constructor(private readonly logger: Logger) {}
 
@@ -112,11 +114,14 @@ export class TopologyRegistry {
   /** One refusal must not keep every other listener from its queue, so it is only logged. */
   private restore(connection: Connection, declarables: readonly Declarable[]): Promise<void> {
     return inOrder(declarables, async (declarable) => {
+      const wasFatal = this.declarer.isFatal(declarable);
       try {
         await this.declareOne(connection, declarable);
       } catch (error) {
-        if (!connection.open) throw error;
-        this.logger.warn({ err: error }, messageOf(error));
+        if (this.declarer.isFatal(declarable))
+          this.logger[wasFatal ? 'debug' : 'error']({ err: error }, messageOf(error));
+        else if (connection.open) this.logger.warn({ err: error }, messageOf(error));
+        if (!connection.open) throw new AmqpError(CONNECTION_LOST, messageOf(error), { cause: error });
       }
     });
   }
@@ -124,7 +129,7 @@ export class TopologyRegistry {
   private async declareOne(connection: Connection, declarable: Declarable): Promise<void> {
     let delays = false;
     try {
-      delays = await declare(connection, declarable);
+      delays = await this.declarer.declare(connection, declarable);
     } finally {
       // After a refusal the exchange's type is unknown. The ladder suits any, and a plain one would ignore `x-delay`.
       if (declarable instanceof Exchange) this.delayingExchanges[delays ? 'add' : 'delete'](declarable.name);
