@@ -3,6 +3,8 @@ import type { RabbitEvents } from '#client';
 import type { Token } from '#context';
 import { toAmqpError } from './errors.js';
 import type { ListenerRegistry } from './listeners/registry.js';
+import { modulesFor } from './modules/index.js';
+import type { Module } from './modules/module.js';
 import { type Health, healthOf } from './operations/health.js';
 import type { ApplicationOptions, LaunchOptions } from './options.js';
 import type { RabbitConnection } from './rabbit-connection.js';
@@ -19,29 +21,21 @@ let capture: ((options: ApplicationOptions) => void) | undefined;
  * await app.close();
  */
 export class RabbitApplication implements AsyncDisposable {
-  readonly #runtime: Runtime;
+  /** Behind a function, so that logging the application, or a bean that holds it, cannot print the settings. */
+  private readonly runtime: () => Runtime;
 
   /** Use `run`. This is public only so that the class can be a token. */
   constructor(runtime: Runtime) {
-    this.#runtime = runtime;
+    this.runtime = (): Runtime => runtime;
   }
 
   /** Resolves once the topology is declared and every listener consumes. If it rejects, nothing is left running. */
-  static async run(options: ApplicationOptions = {}): Promise<RabbitApplication> {
-    if (capture) return new Promise(() => capture?.(options));
-    const runtime = new Runtime(options);
-    const application = new RabbitApplication(runtime);
-    try {
-      await runtime.start({ type: RabbitApplication, create: () => application });
-      return application;
-    } catch (error) {
-      await runtime.close();
-      throw toAmqpError(error);
-    }
+  static run(options: ApplicationOptions = {}): Promise<RabbitApplication> {
+    return launch(options);
   }
 
   get listeners(): ListenerRegistry {
-    return this.#runtime.listeners;
+    return this.runtime().listeners;
   }
 
   /** The events of the default connection. */
@@ -57,7 +51,7 @@ export class RabbitApplication implements AsyncDisposable {
   /** The bean of a class or a name. `name` chooses among several of a class, as `@Qualifier` does. */
   get<T>(token: Token<T>, name?: string): T {
     try {
-      return this.#runtime.context.get(token, name);
+      return this.runtime().context.get(token, name);
     } catch (error) {
       throw toAmqpError(error);
     }
@@ -65,16 +59,16 @@ export class RabbitApplication implements AsyncDisposable {
 
   /** The application's beans of a class, in the order of their listing. */
   getAll<T>(token: Token<T>): T[] {
-    return this.#runtime.context.getAll(token);
+    return this.runtime().context.getAll(token);
   }
 
   /** One of the named `connections`, or the default one. */
   connection(name?: string): RabbitConnection {
-    return this.#runtime.connection(name);
+    return this.runtime().connection(name);
   }
 
   health(): Health {
-    return healthOf(this.#runtime.state, this.#runtime.connections, this.listeners);
+    return healthOf(this.runtime().state, this.runtime().connections, this.listeners);
   }
 
   /**
@@ -82,7 +76,7 @@ export class RabbitApplication implements AsyncDisposable {
    * `shutdownTimeout`. A handler or hook that calls this must not await it, since it would wait for itself.
    */
   close(): Promise<void> {
-    return this.#runtime.close();
+    return this.runtime().close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -90,9 +84,18 @@ export class RabbitApplication implements AsyncDisposable {
   }
 }
 
-/** `RabbitApplication.run`, with the test kit's further options. */
-export function launch(options: LaunchOptions): Promise<RabbitApplication> {
-  return RabbitApplication.run(options);
+/** `RabbitApplication.run`, with stubs and further modules. */
+export async function launch(options: LaunchOptions, modules: readonly Module[] = []): Promise<RabbitApplication> {
+  if (capture) return new Promise(() => capture?.(options));
+  const runtime = new Runtime(options, modulesFor(options, modules));
+  const application = new RabbitApplication(runtime);
+  try {
+    await runtime.start({ type: RabbitApplication, create: () => application });
+    return application;
+  } catch (error) {
+    await runtime.close();
+    throw toAmqpError(error);
+  }
 }
 
 /** From now on, `run` starts nothing and never settles. Resolves to the options of its first call. */

@@ -1,17 +1,17 @@
 import {
   type ApplicationOptions,
-  Autowired,
-  Component,
   type LaunchOptions,
   launch,
-  RabbitApplication,
+  type Module,
+  type RabbitApplication,
+  type RabbitConnection,
   type RabbitOptions,
 } from '#boot';
 import { CLIENT_SCHEMA } from '#client';
 import type { Journal } from './journal.js';
+import type { TestBroker } from './test-broker.js';
 import type { Timeline } from './timeline.js';
-import type { Venue } from './venue.js';
-import { Watched } from './watched.js';
+import { WatchedConnection } from './watched-connection.js';
 
 /** In place of what the settings say of another broker. Since the code wins, their placeholders are not even read. */
 const LOGIN = { username: 'guest', password: 'guest', virtualHost: '/' };
@@ -21,42 +21,33 @@ const NO_ADDRESS = { addresses: undefined, host: undefined, port: undefined, tls
 const RECONNECT = { initialInterval: 1, multiplier: 2, maxInterval: 100 };
 const SHUTDOWN_TIMEOUT = 1000;
 
-export interface Stage {
-  readonly venue: Venue;
+export interface TestEnvironment {
+  readonly testBroker: TestBroker;
   readonly timeline: Timeline;
   readonly journal: Journal;
   /** Whether the broker starts empty, so that the application has to declare whatever its settings say. */
   readonly isEmpty: boolean;
 }
 
-/** Runs the application with every connection led to the stage's venue. */
+/** Runs the application with every connection led to the environment's broker. */
 export async function launchOn(
-  stage: Stage,
+  environment: TestEnvironment,
   options: LaunchOptions,
-): Promise<{ app: RabbitApplication; connections: Watched[] }> {
-  const { venue, timeline, journal } = stage;
-  const names: string[] = [];
+): Promise<{ app: RabbitApplication; connections: WatchedConnection[] }> {
+  const { testBroker, timeline, journal } = environment;
+  const followed: RabbitConnection[] = [];
 
-  // Beans are made after the connections and before the listeners.
-  @Component()
-  class RabbitTestProbe {
-    constructor(@Autowired(RabbitApplication) application: RabbitApplication) {
-      for (const name of names) journal.follow(application.connection(name));
-    }
-  }
-
-  const adjust = async (merged: RabbitOptions, name: string): Promise<RabbitOptions> => {
+  const configure = async (merged: RabbitOptions, name: string): Promise<RabbitOptions> => {
     const code = options.connections?.[name] ?? options.rabbitmq ?? {};
     const delayPrefix = merged.delayPrefix ?? (CLIENT_SCHEMA.delayPrefix.defaultValue as string);
-    names.push(name);
     return {
       ...merged,
       ...LOGIN,
       ...NO_ADDRESS,
-      url: await venue.urlFor(addressOf(code) ?? name),
+      url: await testBroker.urlFor(addressOf(code) ?? name),
       embedded: false,
-      declare: stage.isEmpty || merged.declare,
-      clock: timeline.forClient,
+      declare: environment.isEmpty || merged.declare,
+      clock: timeline.clock,
       interceptors: [journal.interceptor(name, delayPrefix), ...(merged.interceptors ?? [])],
       reconnect: code.reconnect ?? RECONNECT,
       shutdownTimeout: code.shutdownTimeout ?? SHUTDOWN_TIMEOUT,
@@ -64,22 +55,21 @@ export async function launchOn(
     };
   };
 
-  const { components = [] } = options;
-  const app = await launch({
-    shutdownHooks: false,
-    ...options,
-    ...withoutAddresses(options),
-    components: Array.isArray(components) ? [...components, RabbitTestProbe] : components,
-    adjust,
-  });
-  return { app, connections: names.map((name) => new Watched(app.connection(name))) };
+  const connected = (connections: readonly RabbitConnection[]): void => {
+    followed.push(...connections);
+    for (const connection of connections) journal.follow(connection);
+  };
+
+  const kit: Module = { name: 'the test kit', configure, connected };
+  const app = await launch({ shutdownHooks: false, ...options, ...withoutAddresses(options) }, [kit]);
+  return { app, connections: followed.map((connection) => new WatchedConnection(connection)) };
 }
 
 function addressOf({ url, addresses, host, port, virtualHost }: RabbitOptions): string | undefined {
   return url || addresses || host ? JSON.stringify([url, addresses, host, port, virtualHost]) : undefined;
 }
 
-/** The URL is a stand-in that `adjust` replaces. */
+/** The URL is a stand-in that `configure` replaces. */
 function withoutAddresses({ rabbitmq, connections = {} }: ApplicationOptions): ApplicationOptions {
   const mask = (given?: RabbitOptions): RabbitOptions => ({
     ...given,
