@@ -1,9 +1,10 @@
-import { afterAll, beforeAll, test } from 'vitest';
+import { beforeAll, test } from 'vitest';
 import { rabbitmqVersion } from '../support/target.js';
 import { play } from './play/play.js';
 import { report, wholeJournal } from './report.js';
 import { situationOf } from './situation/situation.js';
 import { bundledStage } from './stage/bundled.js';
+import { simulateNodeTimers } from './stage/node-timers.js';
 import { rabbitStage, startNode } from './stage/rabbitmq.js';
 
 const { env } = process;
@@ -14,12 +15,12 @@ const without = env.CONSERVATION_WITHOUT?.split(',');
 
 let node;
 beforeAll(async () => {
-  if (realTime) node = await startNode();
+  if (!realTime) return simulateNodeTimers();
+  node = await startNode();
+  return node.close;
 });
-afterAll(() => node?.close());
 
-const openStage = (situation, activity) =>
-  node ? rabbitStage(node, situation, activity) : bundledStage(situation, activity);
+const openStage = (situation, frames) => (node ? rabbitStage(node, situation, frames) : bundledStage(situation));
 const seeds = Array.from({ length: count }, (_, index) => firstSeed + index);
 
 // A simulated clock moves when the whole process is still, so those situations take turns.

@@ -79,9 +79,9 @@ export function handlerFor(world, process) {
     const { behaviour } = call;
     if (behaviour === 'kills') return kill(call);
     if (transacted) await sendReceipts(call);
-    if (behaviour === 'hangs') return process.inHandler(world.forEver);
+    if (behaviour === 'hangs') return world.forEver;
     const duration = behaviour === 'crawls' ? crawl : behaviour === 'kills-soon' ? pace + 5 : pace;
-    if (duration > 0) await process.inHandler(new Promise<void>((resolve) => world.after(duration, resolve)));
+    if (duration > 0) await new Promise<void>((resolve) => world.after(duration, resolve));
     if (process.gone) return world.forEver;
     if (behaviour === 'kills-soon') return kill(call);
     if (['fails', 'is-refused', 'requeues'].includes(behaviour!)) return fail(call, acknowledgment);

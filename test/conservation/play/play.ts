@@ -1,8 +1,9 @@
+import { setTimeout as realTimeout } from 'node:timers';
 import { CHECKS } from '../checks/index.js';
 import { checkHealthRecovers, isAtRest, patienceFor, watchHealth } from '../checks/moving.js';
 import { longestRetryWait } from '../situation/listener.js';
 import { anyThat } from '../situation/messages.js';
-import type { Activity, Stage } from '../stage/stage.js';
+import type { Stage } from '../stage/stage.js';
 import { EVENTS } from './events.js';
 import { type Ledger, STUCK } from './ledger.js';
 import { sendNext } from './sending.js';
@@ -10,6 +11,9 @@ import { World } from './world.js';
 
 /** How often the queue may still hold duplicates when every message is accounted for. */
 const MOST_LOOKS = 200;
+/** Real milliseconds, after which a situation is given up with a report. */
+const LONGEST_REAL_PLAY = 200_000;
+const LONGEST_SIMULATED_PLAY = 60_000;
 
 /** Waits until every message is accounted for and its duplicates are gone, or until nothing moves any more. */
 async function settle(world: World): Promise<boolean> {
@@ -55,14 +59,20 @@ async function act(world: World): Promise<void> {
 }
 
 /** Plays a situation to its end. Resolves to its books, with the faults that were found. */
-export async function play(situation, openStage: (situation, activity: Activity) => Promise<Stage>): Promise<Ledger> {
+export async function play(situation, openStage: (situation, frames: () => number) => Promise<Stage>): Promise<Ledger> {
   const world = new World(situation);
-  world.enter(await openStage(situation, world));
+  world.enter(await openStage(situation, () => world.frames()));
+  const limit = situation.realTime ? LONGEST_REAL_PLAY : LONGEST_SIMULATED_PLAY;
+  let timer;
+  const overdue = new Promise((_, reject) => {
+    timer = realTimeout(() => reject(new Error(`It took over ${limit} ms.`)), limit);
+  });
   try {
-    await act(world);
+    await Promise.race([act(world), overdue]);
   } catch (error: any) {
     world.ledger.fault(STUCK, `The situation could not be played to its end: ${error.stack}`);
   } finally {
+    clearTimeout(timer);
     await world.close();
   }
   return world.ledger;

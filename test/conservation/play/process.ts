@@ -20,8 +20,6 @@ export class Process {
   gone = false;
   heldCount = 0;
   heldBytes = 0;
-  /** Calls that wait for the clock, or for ever. */
-  waitingCalls = 0;
   openSends = 0;
   private stopping = false;
 
@@ -106,12 +104,6 @@ export class Process {
     // Not from inside its own handler.
     const closed = Promise.resolve().then(() => this.factory?.close(0));
     this.world.closings.push(closed.finally(() => this.proxy.close()));
-  }
-
-  async inHandler(wait: Promise<unknown>): Promise<void> {
-    this.waitingCalls++;
-    await wait;
-    this.waitingCalls--;
   }
 
   sending(sends: Promise<unknown>): void {

@@ -1,4 +1,4 @@
-import type { Activity, Stage } from '../stage/stage.js';
+import type { Stage } from '../stage/stage.js';
 import { Ledger } from './ledger.js';
 import { Operator } from './operator.js';
 import { Process } from './process.js';
@@ -6,7 +6,7 @@ import { Process } from './process.js';
 const RESTART_DELAY = 10;
 
 /** One situation being played: its stage, its processes and its books. A process that dies is started again. */
-export class World implements Activity {
+export class World {
   stage!: Stage;
   ledger!: Ledger;
   operator!: Operator;
@@ -41,6 +41,7 @@ export class World implements Activity {
   }
 
   launch(instance: number): void {
+    if (this.abandoned) return;
     const restart = () => this.supervising && this.processes[instance] === process && this.launch(instance);
     const process = new Process(this, `${'AB'[instance]}${++this.lives}`, () => this.after(RESTART_DELAY, restart));
     this.processes[instance] = process;
@@ -83,21 +84,13 @@ export class World implements Activity {
     return this.processes.reduce((sum, { proxy }) => sum + proxy.frames, 0);
   }
 
-  realWait(): string | undefined {
-    for (const { name, factory, listener, waitingCalls, proxy } of this.alive) {
-      const { state, active = 0 } = listener?.status ?? {};
-      const connecting = !factory || factory.status.some((link) => link.state === 'connecting');
-      const working = active > waitingCalls && !this.alarm.raised;
-      if (connecting || state === 'recovering' || working) return `${name} ${state} ${active} ${proxy.frames}`;
-    }
-  }
-
   async stopAll(): Promise<void> {
     this.supervising = false;
     for (const process of this.processes) if (!process.gone) await process.stop();
   }
 
   async close(): Promise<void> {
+    this.abandoned = true;
     for (const cancel of this.timers) cancel();
     for (const process of this.processes) process.discard();
     this.stage.setAlarm?.(false);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startRabbit } from '../../rabbitmq/launcher/index.js';
-import type { Activity, Stage } from './stage.js';
+import type { Stage } from './stage.js';
 
 const POLL = 5;
 const SILENCE = 100;
@@ -27,8 +27,8 @@ async function until(condition, limit) {
   return true;
 }
 
-/** A vhost of its own on a RabbitMQ, in real time. */
-export async function rabbitStage(node, { seed, queue, policy }, activity: Activity): Promise<Stage> {
+/** A vhost of its own on a RabbitMQ, in real time. `frames` counts the application's traffic. */
+export async function rabbitStage(node, { seed, queue, policy }, frames: () => number): Promise<Stage> {
   const vhost = `seed-${seed}`;
   async function api(method, path, body?) {
     const headers = { authorization: `Basic ${btoa('guest:guest')}`, 'content-type': 'application/json' };
@@ -48,7 +48,7 @@ export async function rabbitStage(node, { seed, queue, policy }, activity: Activ
     lull() {
       let last = { frames: -1, at: 0 };
       return until(() => {
-        if (activity.frames() !== last.frames) last = { frames: activity.frames(), at: performance.now() };
+        if (frames() !== last.frames) last = { frames: frames(), at: performance.now() };
         return performance.now() - last.at >= SILENCE;
       }, LONGEST_WAIT_FOR_SILENCE);
     },

@@ -1,7 +1,8 @@
 /** A clock that moves only when it is told to. */
 export class SimulatedClock {
-  private time = Date.UTC(2030, 0, 1);
   private readonly timers = new Set<{ due: number; task: () => void }>();
+
+  constructor(private time: number) {}
 
   now(): number {
     return this.time;
@@ -13,11 +14,20 @@ export class SimulatedClock {
     return () => void this.timers.delete(timer);
   }
 
-  /** Moves to the next timer, or to `limit` if that comes first, and runs what is due. */
-  step(limit: number): void {
-    let next = limit;
+  get timeToNext(): number {
+    let next = Number.POSITIVE_INFINITY;
     for (const { due } of this.timers) next = Math.min(next, due);
-    this.time = next;
-    for (const timer of [...this.timers]) if (timer.due <= next && this.timers.delete(timer)) timer.task();
+    return next - this.time;
+  }
+
+  advance(time: number): void {
+    this.time += time;
+  }
+
+  /** Returns whether any timer was due. */
+  runDue(): boolean {
+    const due = [...this.timers].filter((timer) => timer.due <= this.time);
+    for (const timer of due) if (this.timers.delete(timer)) timer.task();
+    return due.length > 0;
   }
 }

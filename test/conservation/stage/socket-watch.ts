@@ -7,9 +7,11 @@ const CHANNELS = ['net.client.socket', 'net.server.socket'];
 export class SocketWatch {
   private readonly sockets = new Set<Socket>();
   private readonly peers = new WeakMap<Socket, Socket>();
+  private readonly accepted = new WeakSet<Socket>();
   private changes = 0;
 
-  private readonly add = ({ socket }: any): void => {
+  private readonly add = ({ socket }: any, channel): void => {
+    if (channel === 'net.server.socket') this.accepted.add(socket);
     this.changes++;
     this.sockets.add(socket);
     socket.once('close', () => {
@@ -30,7 +32,7 @@ export class SocketWatch {
       const peer = this.peerOf(socket);
       if (!peer) return undefined;
       // The broker does not read from a publisher that it blocks, and so does not see it leave either.
-      if (socket.isPaused()) continue;
+      if (this.accepted.has(socket) && socket.isPaused()) continue;
       if (socket.destroyed || peer.destroyed || peer.bytesWritten !== socket.bytesRead) return undefined;
     }
     return total;

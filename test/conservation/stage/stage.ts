@@ -13,11 +13,3 @@ export interface Stage {
   lull(): Promise<unknown>;
   close(): Promise<void>;
 }
-
-/** What a stage needs to know of the application. */
-export interface Activity {
-  /** Rises with every frame. */
-  frames(): number;
-  /** Says what the application waits for in real time, if anything. */
-  realWait(): string | undefined;
-}
