@@ -39,13 +39,15 @@ export function everythingSettles({ situation, ledger, census, settled }): void 
 }
 
 export function watchHealth(world): void {
-  const { ledger, stage } = world;
+  const { situation, ledger, stage } = world;
   world.after(HEALTH_CHECK_EVERY, () => {
     const stalled = stage.clock.now() - ledger.lastProgress >= LONGEST_SILENT_STALL;
     const holders = world.alive.filter(({ heldCount }) => heldCount > 0);
-    if (stalled && holders.length > 0 && !holders.some(({ complaint }) => complaint)) {
+    // A call that hangs beside a free slot keeps nothing else from going on.
+    const keptWaiting = ledger.accounts.filter((account) => isOpen(situation, account) && !account.inCall);
+    if (stalled && keptWaiting.length > 0 && holders.length > 0 && !holders.some(({ complaint }) => complaint)) {
       ledger.note('health says that all is well');
-      ledger.fault(STUCK, 'Nothing moved for 20 minutes, and health said that all was well');
+      ledger.fault(STUCK, 'Nothing moved for 20 minutes, and health said that all was well', keptWaiting);
     }
     watchHealth(world);
   });

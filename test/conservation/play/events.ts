@@ -20,6 +20,7 @@ async function strike(world: World, { instance, afterFrames }: any, blow: (proce
     await world.stage.lull();
     return blow(world.processes[instance]);
   }
+  await world.until(() => !world.processes[instance]!.gone, 100);
   const process = world.processes[instance]!;
   let left = afterFrames;
   const fall = () => {

@@ -43,6 +43,7 @@ export function handlerFor(world, process) {
     const ids = accounts.map(({ id }) => id);
     const number = ++ledger.calls;
     for (const account of accounts) {
+      account.inCall = true;
       if (account.calls++ === 0) ledger.firstCalls.push(account.id);
       if (account.calls <= MOST_CALLS) ledger.progress();
     }
@@ -83,6 +84,7 @@ export function handlerFor(world, process) {
     const duration = behaviour === 'crawls' ? crawl : behaviour === 'kills-soon' ? pace + 5 : pace;
     if (duration > 0) await new Promise<void>((resolve) => world.after(duration, resolve));
     if (process.gone) return world.forEver;
+    for (const account of call.accounts) account.inCall = false;
     if (behaviour === 'kills-soon') return kill(call);
     if (['fails', 'is-refused', 'requeues'].includes(behaviour!)) return fail(call, acknowledgment);
 

@@ -17,6 +17,8 @@ export class Account {
   deliveries = 0;
   mostReturns = 0;
   calls = 0;
+  /** Its latest delivery is with a handler. */
+  inCall = false;
   failures = 0;
   kills = 0;
   /** The numbers of the calls that returned. */

@@ -143,6 +143,7 @@ export class Process {
         this.note(`gets it${redelivered ? ' again' : ''}${returns ? `, after ${returns} returns` : ''}`, ids);
         for (const account of accountsOf(delivery)) {
           account.deliveries++;
+          account.inCall = false;
           account.mostReturns = Math.max(account.mostReturns, returns);
         }
         checkHeld(this.world, this);
