@@ -64,8 +64,10 @@ export function wire(options: ClientOptions): Parts {
 
   const delayer = new Delayer(settings.delayPrefix, consumerLink, topology, clock);
   const sender = new Sender(publisherLink, delayer, settings, work.of.sending);
-  const returns = new Returns(sender, publisherLink, topology, events);
-  const parking = new Parking({ consumerLink, publisherLink, topology, sender, events, logger });
+  const logins = new Set(addresses.map(({ username }) => username));
+  const [user] = logins.size === 1 && settings.authMechanism === 'plain' ? logins : [];
+  const returns = new Returns(sender, publisherLink, topology, user, events);
+  const parking = new Parking({ consumerLink, user, topology, sender, events, logger });
   const { pending } = sender;
   const { sendTimeout } = settings;
   const transacting = { publisherLink, consumerLink, pending, sendTimeout, replaceIfWorn: returns.replaceIfWorn };

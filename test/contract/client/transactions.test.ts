@@ -63,3 +63,53 @@ test("commits only the successful attempt's sends of a transacted listener", asy
   expect(String((await next(results)).body)).toBe('3');
   expect(await count(results)).toBe(0);
 });
+
+test.each([
+  ['is unroutable', async () => unique('none')],
+  ['is refused by a full queue', ({ queue }) => queue({ maxLength: 0, overflow: 'reject-publish' })],
+])('commits a transacted handler once, and parks its message, when one of its sends %s', async (_, badTarget) => {
+  const client = connect(target.url);
+  const { admin, template, queue, listen, holds, count } = client;
+  const [name, good, bad] = [await queue(), await queue(), await badTarget(client)];
+  await listen(name, () => Promise.all([good, bad].map((to) => template.convertAndSend(to, 1))).then(() => {}), {
+    transacted: true,
+    retry,
+  });
+  await template.convertAndSend(name, 'go');
+  await holds(`${name}.parked`, 1);
+  expect(await count(good)).toBe(1);
+  expect(await admin.listParked(name)).toMatchObject([{ error: expect.stringMatching(/other sends were committed/) }]);
+});
+
+test("commits a handler's reply with its other sends, or not at all", async () => {
+  const { template, queue, listen, holds, count } = connect(target.url);
+  const [name, audit, results] = [await queue(), await queue(), await queue()];
+  const invoke = (to) => template.convertAndSend(to, audit, 1).then(() => 'result');
+  await listen(name, { invoke, sendTo: results }, { transacted: true, retry });
+  await template.convertAndSend(name, unique('missing'));
+  await holds(`${name}.parked`, 1);
+  expect(await template.convertSendAndReceive(name, '')).toBe('result');
+  await template.convertAndSend(name, '');
+  await holds(results, 1);
+  expect(await count(audit)).toBe(2);
+});
+
+test("rolls back a failed handler's sends although the error handler forgives it, and keeps that one's own", async () => {
+  const { template, queue, listen, holds, count } = connect(target.url);
+  const [name, work, alerts, results] = [await queue(), await queue(), await queue(), await queue()];
+  const errorHandler = { handleError: () => template.convertAndSend(alerts, 1).then(() => 'sorry') };
+  const invoke = () => template.convertAndSend(work, 1).then(() => fail());
+  await listen(name, { invoke, sendTo: results }, { transacted: true, errorHandler });
+  await template.convertAndSend(name, 'go');
+  await holds(results, 1);
+  expect([await count(work), await count(alerts)]).toEqual([0, 1]);
+});
+
+test('holds a manual acknowledgement back until the commit has succeeded', async () => {
+  const { template, queue, listen, holds } = connect(target.url);
+  const name = await queue();
+  const invoke = (acknowledgment) => template.convertAndSend(unique('missing'), '', 1).then(acknowledgment.ack);
+  await listen(name, { parameters: ['acknowledgment'], invoke }, { transacted: true, ackMode: 'manual', retry });
+  await template.convertAndSend(name, 'go');
+  await holds(`${name}.parked`, 1);
+});

@@ -27,7 +27,8 @@ export interface Parkable {
 
 export interface ParkingParts {
   readonly consumerLink: Link;
-  readonly publisherLink: Link;
+  /** The login that copies are sent under, if that is certain. */
+  readonly user: string | undefined;
   readonly topology: TopologyRegistry;
   readonly sender: Sender;
   readonly events: RabbitEvents;
@@ -58,7 +59,7 @@ export class Parking {
       // The broker says nothing of what becomes of a rejected message. A mandatory, confirmed publish does.
       const { sender } = this.parts;
       const { exchange, routingKey = failure.message.properties.receivedRoutingKey ?? '' } = route;
-      const message = asDeadLetter(failure.message, this.user, route.routingKey === undefined);
+      const message = asDeadLetter(failure.message, this.parts.user, route.routingKey === undefined);
       await sender.send(sender.createSend({ exchange, routingKey, message, mandatory: true }));
     } catch (error) {
       if (hasCode(error, 'ACCESS_REFUSED') || hasCode(error, 'INVALID_MESSAGE')) {
@@ -80,10 +81,6 @@ export class Parking {
       `Parked message ${messageId ?? '(no id)'} from "${queue}" ${where}: ${messageOf(error)}`,
     );
     this.parts.events.announce('parked', { ...failure, destination });
-  }
-
-  private get user(): string | undefined {
-    return this.parts.publisherLink.current?.address.username;
   }
 
   private deadLetterRouteOf({ queue }: MessageFailureEvent): Route | undefined {
@@ -117,7 +114,7 @@ export class Parking {
 
   /** Where the message's own headers all but fill a frame, the copy says less about the failure, or nothing. */
   private async store({ message, queue, error }: MessageFailureEvent, destination: string): Promise<void> {
-    const copy = (): Message => lastingCopyOf(message, this.user);
+    const copy = (): Message => lastingCopyOf(message, this.parts.user);
     const bare = (): Message => {
       const properties = message.properties.clone().removeHeader('CC');
       return new Message(message.body, Object.assign(properties, { expiration: undefined }));

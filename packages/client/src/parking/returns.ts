@@ -31,6 +31,7 @@ export class Returns {
     private readonly sender: Sender,
     private readonly publisherLink: Link,
     private readonly topology: TopologyRegistry,
+    private readonly user: string | undefined,
     events: RabbitEvents,
   ) {
     events.on('blocked', () => {
@@ -88,7 +89,7 @@ export class Returns {
     const queue = consumerQueue as string;
     const attempts = message.properties.retryCount || undefined;
     const record = { queue, exchange, routingKey, attempts, requeues, strikes, ...changes };
-    const copy = copyOf(message, this.publisherLink.current?.address.username, record);
+    const copy = copyOf(message, this.user, record);
     const { headers } = copy.properties;
     // Other clients know these two from replayed messages. On a message that has failed, they say where that was.
     if ([EXCEPTION_MESSAGE, ORIGINAL_ROUTING_KEY, 'x-death'].every((name) => headers[name] === undefined)) {

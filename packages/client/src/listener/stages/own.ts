@@ -42,7 +42,8 @@ export function ownStage(
         // A stage that forgot to await the handler must not get its message acknowledged before the handler is done.
         const inner = await running;
         if (outcome === undefined && inner) return inner;
-        if (isOutcome(outcome)) return outcome;
+        // Left to a handler that has not been called, or that cannot settle it, the message would wait for ever.
+        if (isOutcome(outcome) && (outcome.kind !== 'leave' || inner?.kind === 'leave')) return outcome;
         const message = `A stage must return the outcome of next(), or another outcome, and not ${inspect(outcome)}.`;
         throw new AmqpError('INVALID_OUTCOME', message);
       } catch (error) {

@@ -1,0 +1,113 @@
+// test/rabbitmq/client-stuck-listeners.test.ts runs this file on RabbitMQ.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { BatchingRabbitTemplate, Queue } from '#client';
+import { connect, fail, outcomeOf, proxyTo, range } from '../contract/client/setup.js';
+import { unique } from '../support/target.js';
+import { useOwnBroker } from './own-broker.js';
+
+const broker = useOwnBroker();
+const PATIENCE = { timeout: 60_000 };
+const never = () => new Promise(() => {});
+
+/** Another client declares the queue, so the listener cannot know its ack timeout. */
+async function backlog(messages: number, options = {}) {
+  const [owner, client] = [connect(broker.url), connect(broker.url)];
+  const name = await owner.admin.declareQueue(new Queue(unique('q'), { consumerTimeout: 1000, ...options }));
+  await Promise.all(range(messages).map((n) => owner.template.convertAndSend(name, n)));
+  return { ...client, name };
+}
+
+describe.each([false, true])('with an ack timeout of a second (quorum: %s)', (quorum) => {
+  test('handles the others when a message hangs its handler, says so meanwhile, and parks it alone', async () => {
+    const { listen, name, admin, events } = await backlog(200, { quorum });
+    const handled = new Set();
+    const listener = await listen(name, (n) => (n === 100 ? never() : void handled.add(n)));
+    await expect
+      .poll(() => listener.status)
+      .toMatchObject({ state: 'stalled', reason: expect.stringMatching(/ack timeout/) });
+    await expect.poll(() => [handled.size, events.parked.length], PATIENCE).toEqual([199, 1]);
+    expect(await admin.listParked(name)).toMatchObject([
+      { error: expect.stringMatching(/ack timeout of 1000 ms, twice/) },
+    ]);
+    await expect.poll(() => listener.status).toMatchObject({ state: 'running', active: 0 });
+  });
+
+  test('handles each message once when a handler takes a tenth of that', async () => {
+    const { listen, name, logs } = await backlog(250, { quorum });
+    const handled = [];
+    await listen(name, (n) => sleep(100).then(() => void handled.push(n)), { concurrency: 10 });
+    await expect.poll(() => handled.toSorted((a, b) => a - b), PATIENCE).toEqual(range(250));
+    expect(logs.filter(({ level }) => level !== 'debug')).toEqual([]);
+  });
+});
+
+test('handles a message again whose first call never settles', async () => {
+  const { listen, name, events } = await backlog(200, { quorum: true });
+  const handled = new Set();
+  let calls = 0;
+  await listen(name, (n) => (++calls === 1 ? never() : void handled.add(n)));
+  await expect.poll(() => handled.size, PATIENCE).toBe(200);
+  expect(events.parked).toEqual([]);
+});
+
+test('parks only the message that hangs a batch', async () => {
+  const { listen, name, events } = await backlog(10);
+  const handled = [];
+  await listen(name, (batch) => (batch.includes(4) ? never() : void handled.push(...batch)), { batch: { size: 10 } });
+  await expect
+    .poll(() => [handled.length, events.parked.map(({ message }) => String(message.body))], PATIENCE)
+    .toEqual([9, ['4']]);
+});
+
+test('parks a failing message after three attempts, although its waits outlast the ack timeout', async () => {
+  const { listen, name, events } = await backlog(1);
+  let calls = 0;
+  await listen(name, () => ++calls && fail());
+  await expect.poll(() => events.parked.length, PATIENCE).toBe(1);
+  expect(calls).toBe(3);
+});
+
+test('gets through a packed batch that takes longer than the ack timeout', async () => {
+  const { listen, name, factory, events } = await backlog(0);
+  const batching = new BatchingRabbitTemplate(factory);
+  await Promise.all(range(30).map((n) => batching.convertAndSend(name, n)));
+  const handled = new Set();
+  await listen(name, (n) => sleep(80).then(() => void handled.add(n)));
+  await expect.poll(() => handled.size, PATIENCE).toBe(30);
+  expect(events.parked).toEqual([]);
+});
+
+test('frees the slot of a hung handler when the connection is lost', async () => {
+  const proxy = await proxyTo(broker.url);
+  const clock = { now: () => performance.now(), schedule: (_, task) => setImmediate(task) && (() => {}) };
+  const { queue, template, listen } = connect(proxy.url, { clock });
+  const [name, calls] = [await queue(), []];
+  await listen(name, (n) => (calls.push(n) === 1 ? never() : undefined));
+  await template.convertAndSend(name, 1);
+  await expect.poll(() => calls).toEqual([1]);
+  proxy.cut();
+  await expect.poll(() => calls).toEqual([1, 1]);
+});
+
+test.each([{}, { prefetch: 2 }])(
+  'drains a backlog under a memory alarm although messages fail (%j)',
+  async (options) => {
+    const { listen, name, template, events, holds, queue } = await backlog(1000, { consumerTimeout: undefined });
+    const nudges = await queue();
+    await broker.setMemoryAlarm(true);
+    onTestFinished(async () => void (await broker.setMemoryAlarm(false)));
+    await expect
+      .poll(() => [outcomeOf(template.convertAndSend(nudges, 0)), events.blocked.length][1], { interval: 200 })
+      .toBe(1);
+    let handled = 0;
+    const listener = await listen(name, (n) => (n % 3 === 0 ? fail() : void handled++), {
+      retry: { maxAttempts: 1 },
+      ...options,
+    });
+    await expect.poll(() => handled, PATIENCE).toBe(666);
+    expect(listener.status).toMatchObject({ state: 'parking-failed', reason: expect.stringMatching(/low on memory/) });
+    await broker.setMemoryAlarm(false);
+    await holds(`${name}.parked`, 334);
+  },
+);

@@ -1,0 +1,1 @@
+import '../faults/stuck-listeners.test.js';
