@@ -9,29 +9,29 @@ function returnKey({ exchange, routingKey, message }: Publication): string {
 
 /** The sends that are written to one channel and not yet confirmed, by their sequence number on it. */
 export class ConfirmWindow {
-  private readonly sends = new Map<number, Send>();
+  size = 0;
+  /** By tag, less `offset`. A Map whose keys keep changing makes much more work for the garbage collector. */
+  private sends: (Send | undefined)[] = [];
+  private offset = 1;
+  /** The tag of the oldest send, or of the next one if there is none. */
+  private firstTag = 1;
   private readonly returnKeys = new Set<string>();
   private readonly limit = new WindowLimit();
   private bytes = 0;
   private lastTag = 0;
   private lastReturnedTag = 0;
 
-  get size(): number {
-    return this.sends.size;
-  }
-
   get full(): boolean {
-    return this.limit.isReached(this.sends.size, this.bytes);
+    return this.limit.isReached(this.size, this.bytes);
   }
 
   get oldest(): Send | undefined {
-    return this.sends.values().next().value;
+    return this.at(this.firstTag);
   }
 
   /** Makes room beside sends that the broker has read and is slow to confirm. */
   stretch(): void {
-    const [oldestTag] = this.sends.keys();
-    if (oldestTag !== undefined) this.limit.stretch(oldestTag, this.sends.size, this.bytes);
+    if (this.size > 0) this.limit.stretch(this.firstTag, this.size, this.bytes);
   }
 
   /** A returned message is known by its id alone, so two with the same id must not be in flight together. */
@@ -40,9 +40,11 @@ export class ConfirmWindow {
   }
 
   add(send: Send, publication: Publication): void {
-    this.sends.set(++this.lastTag, send);
+    this.sends.push(send);
+    this.lastTag++;
+    this.size++;
     this.bytes += send.bytes;
-    this.limit.written(this.lastTag, this.sends.size, this.bytes);
+    this.limit.written(this.lastTag, this.size, this.bytes);
     if (send.uniqueId || !publication.mandatory) return;
     send.returnKey = returnKey(publication);
     this.returnKeys.add(send.returnKey);
@@ -50,9 +52,9 @@ export class ConfirmWindow {
 
   /** Returns come in the order of publishing, and each comes before its confirm. */
   markReturned(exchange: string, routingKey: string, messageId: string | undefined): void {
-    const first = Math.max(this.lastReturnedTag + 1, this.sends.keys().next().value ?? Number.POSITIVE_INFINITY);
+    const first = Math.max(this.lastReturnedTag + 1, this.firstTag);
     for (let tag = first; tag <= this.lastTag; tag++) {
-      const send = this.sends.get(tag);
+      const send = this.at(tag);
       const sent = send?.prepared;
       if (!send || !sent?.mandatory || sent.message.properties.messageId !== messageId) continue;
       if (sent.exchange !== exchange || sent.routingKey !== routingKey) continue;
@@ -64,25 +66,26 @@ export class ConfirmWindow {
 
   confirm(upTo: number, multiple: boolean, accepted: boolean): void {
     if (!multiple) return void this.settle(upTo, accepted);
-    for (const tag of this.sends.keys()) {
-      if (tag > upTo && upTo !== 0) break;
-      this.settle(tag, accepted);
-    }
+    const last = upTo === 0 ? this.lastTag : Math.min(upTo, this.lastTag);
+    while (this.firstTag <= last) this.settle(this.firstTag, accepted);
   }
 
   /** Takes out the oldest sends, for as long as `test` holds. */
   takeWhile(test: (send: Send) => boolean): Send[] {
     const taken: Send[] = [];
-    for (const [tag, send] of this.sends) {
-      if (!test(send)) break;
-      this.remove(tag, send);
+    for (let send = this.oldest; send && test(send); send = this.oldest) {
+      this.remove(this.firstTag, send);
       taken.push(send);
     }
     return taken;
   }
 
+  private at(tag: number): Send | undefined {
+    return this.sends[tag - this.offset];
+  }
+
   private settle(tag: number, accepted: boolean): void {
-    const send = this.sends.get(tag);
+    const send = this.at(tag);
     if (!send) return;
     this.remove(tag, send);
     if (!send.original) return;
@@ -92,7 +95,14 @@ export class ConfirmWindow {
   }
 
   private remove(tag: number, send: Send): void {
-    this.sends.delete(tag);
+    this.sends[tag - this.offset] = undefined;
+    this.size--;
+    while (this.firstTag <= this.lastTag && !this.oldest) this.firstTag++;
+    const passed = this.firstTag - this.offset;
+    if (passed >= 1024 && 2 * passed >= this.sends.length) {
+      this.sends = this.sends.slice(passed);
+      this.offset = this.firstTag;
+    }
     this.bytes -= send.bytes;
     this.limit.left(tag);
     if (send.returnKey !== undefined) this.returnKeys.delete(send.returnKey);

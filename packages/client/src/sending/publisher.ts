@@ -138,7 +138,8 @@ export class Publisher {
       return true;
     }
     send.written = true;
-    send.timeHeld = this.timeHeld;
+    // A fraction would make V8 change the layout of every waiting send.
+    send.timeHeld = Math.ceil(this.timeHeld);
     this.window.add(send, publication);
     if (risky) this.alone = publication;
     return true;
