@@ -75,6 +75,36 @@ test('the conventions import nothing, so that a browser can load them', () => {
   expect(breaches('packages/conventions/', ({ target }) => !target.startsWith('packages/conventions/'))).toEqual([]);
 });
 
+/** From the lowest. What is not named is a public class, which may use them all. */
+const clientLayers = [
+  ['support'],
+  ['errors', 'message', 'logger', 'events', 'interceptor', 'strategies', 'reply'],
+  ['conversion'],
+  ['options'],
+  ['topology'],
+  ['connection'],
+  ['declaration'],
+  ['sending'],
+  ['delay', 'transaction'],
+  ['parking'],
+  ['template', 'listener'],
+  ['wiring'],
+];
+
+test("the client's imports run down its layers, and only its public classes see the wiring", () => {
+  const layerOf = (path: string) => {
+    const layer = clientLayers.findIndex((names) => names.includes(path.split('/')[3].replace(/\.[jt]s$/, '')));
+    return layer < 0 ? clientLayers.length : layer;
+  };
+  const upward = ({ file, target }: Import) => target.startsWith('packages/') && layerOf(target) > layerOf(file);
+  expect(breaches('packages/client/', upward)).toEqual([]);
+});
+
+test('class members are hidden in one way, with `private`', () => {
+  const hasHashName = (file: string) => /this\.#\w/.test(readFileSync(file, 'utf8'));
+  expect(globSync('packages/*/src/**/*.{ts,tsx}').filter(hasHashName)).toEqual([]);
+});
+
 test("only the client's connection folder imports amqplib", () => {
   const outside = ({ file, target }: Import) =>
     libraryOf(target) === 'amqplib' && !file.startsWith('packages/client/src/connection/');

@@ -1,11 +1,11 @@
 import type { Channel, QueueInfo } from './connection/channel.js';
 import { explained } from './connection/refusal.js';
 import type { ConnectionFactory } from './connection-factory.js';
+import { describe } from './declaration/declare.js';
 import { hasCode } from './errors.js';
 import { type ParkedMessage, type ParkedOptions, type ReplayOptions } from './parking/parked-messages.js';
 import type { Binding } from './topology/binding.js';
 import { type Declarable, Declarables } from './topology/declarable.js';
-import { describe } from './topology/declare.js';
 import type { Exchange } from './topology/exchange.js';
 import type { Queue } from './topology/queue.js';
 import type { Parts } from './wiring.js';

@@ -3,6 +3,7 @@ import { addressesOf } from './connection/address.js';
 import { Link } from './connection/link.js';
 import { DefaultMessageConverter, TypeRegistry } from './conversion/index.js';
 import type { Conversion } from './conversion/payload-reader.js';
+import { TopologyRegistry } from './declaration/registry.js';
 import { Delayer } from './delay/delayer.js';
 import { RabbitEvents } from './events.js';
 import type { RabbitInterceptor } from './interceptor.js';
@@ -20,7 +21,6 @@ import { systemClock } from './support/time.js';
 import { WorkTracker } from './support/work-tracker.js';
 import { Receiver } from './template/receiver.js';
 import { Requester } from './template/requester.js';
-import { TopologyRegistry } from './topology/registry.js';
 import { AmqpTransaction } from './transaction/amqp-transaction.js';
 import { UnitsOfWork } from './transaction/unit-of-work.js';
 

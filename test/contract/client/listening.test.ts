@@ -121,6 +121,7 @@ test('leaves settling to the handler under manual acks', async () => {
   held.get('ack').nack();
   await expect.poll(() => held.get('nack')).not.toBe(first);
   held.get('nack').ack();
+  await holds(`${name}.parked`, 1);
   expect(String((await next(`${name}.parked`)).body)).toBe('reject');
   await listener.stop();
   await holds(name, 1);

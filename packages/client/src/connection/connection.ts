@@ -91,6 +91,11 @@ export class Connection {
     return Number.parseInt(this.model.connection.serverProperties.version, 10);
   }
 
+  /** As agreed with the broker, in milliseconds. 0 is off. */
+  get heartbeat(): number {
+    return heartbeatOf(this.model);
+  }
+
   /** `listener` gets the broker's reason when it blocks publishers, and `undefined` when it stops. */
   onBlocked(listener: (reason: string | undefined) => void): void {
     this.model.on('blocked', listener).on('unblocked', () => listener(undefined));
@@ -98,7 +103,7 @@ export class Connection {
 
   /** Ends the connection if the broker falls silent. Turning heartbeats off turns this off too. */
   watchForSilence(): void {
-    const heartbeat = heartbeatOf(this.model);
+    const { heartbeat } = this;
     if (heartbeat === 0 || !this.open) return;
     const socket = socketOf(this.model);
     const watch = new SilenceWatch({

@@ -1,12 +1,13 @@
 import { inspect } from 'node:util';
 import type { Link } from '../connection/link.js';
 import type { Publication } from '../connection/wire.js';
+import type { TopologyRegistry } from '../declaration/registry.js';
 import { AmqpError } from '../errors.js';
 import { DELAY_HEADER, Message } from '../message.js';
 import type { Preparation } from '../sending/send.js';
+import type { DelayPlanner } from '../sending/sender.js';
 import type { Clock } from '../support/time.js';
 import type { DestinationKey } from '../topology/declarable.js';
-import type { TopologyRegistry } from '../topology/registry.js';
 import { type Envelope, seal } from './envelope.js';
 import { Ladder } from './ladder.js';
 import { levelsOf, MAX_DELAY } from './ladder-topology.js';
@@ -29,7 +30,7 @@ function readDelay(value: unknown): number {
 }
 
 /** Chooses how a message is delayed: by its exchange where that can, and otherwise by a ladder of TTL queues. */
-export class Delayer {
+export class Delayer implements DelayPlanner {
   /** By the end of their names. */
   private readonly ladders = new Map<string, Ladder>();
 
@@ -40,7 +41,6 @@ export class Delayer {
     private readonly clock: Clock,
   ) {}
 
-  /** Returns nothing for a delay that has passed already. */
   plan(header: unknown): Preparation | undefined {
     const delay = readDelay(header);
     if (delay <= 0) return undefined;
@@ -57,7 +57,6 @@ export class Delayer {
     };
   }
 
-  /** For a received message that is to come back to its own queue alone. */
   planReturn(delay: number, attempts: number): Preparation {
     const sentAt = this.clock.now();
     return (publication: Publication): Publication | Promise<Publication> => {

@@ -1,14 +1,14 @@
 import type { Connection } from '../connection/connection.js';
 import type { Link } from '../connection/link.js';
 import { explained } from '../connection/refusal.js';
+import { declare, describe } from '../declaration/declare.js';
+import { inOrder } from '../declaration/in-order.js';
+import type { TopologyRegistry } from '../declaration/registry.js';
 import { BrokerError, hasCode } from '../errors.js';
 import { unroutableError } from '../sending/send-errors.js';
 import { Binding } from '../topology/binding.js';
 import type { Declarable, DestinationKey } from '../topology/declarable.js';
-import { declare, describe } from '../topology/declare.js';
-import { inOrder } from '../topology/in-order.js';
 import { Queue } from '../topology/queue.js';
-import type { TopologyRegistry } from '../topology/registry.js';
 import { LadderTopology } from './ladder-topology.js';
 
 /** A target that is deleted and made again has lost its binding, so a binding is trusted only this long. */

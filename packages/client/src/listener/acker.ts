@@ -5,20 +5,19 @@ export class Acker<Held = void> {
   /** Delivered and not settled. Tags rise, so the first is the lowest. */
   readonly unsettled = new Map<number, Held>();
   private due: number[] = [];
+  private isHolding = false;
 
-  constructor(private readonly channel: Pick<Channel, 'ack' | 'reject' | 'requeue'>) {}
-
-  /** Acknowledgements that the broker has not been sent yet. */
-  get unsent(): number {
-    return this.due.length;
-  }
+  constructor(
+    private readonly channel: Pick<Channel, 'ack' | 'reject' | 'requeue'>,
+    private readonly onFlush?: () => void,
+  ) {}
 
   delivered(tag: number, held: Held): void {
     this.unsettled.set(tag, held);
   }
 
   ack(tag: number): void {
-    if (this.unsettled.delete(tag) && this.due.push(tag) === 1) process.nextTick(this.flush);
+    if (this.unsettled.delete(tag) && this.due.push(tag) === 1) process.nextTick(this.flushUnlessHolding);
   }
 
   reject(tag: number): void {
@@ -29,9 +28,25 @@ export class Acker<Held = void> {
     if (this.unsettled.delete(tag)) this.channel.requeue(tag);
   }
 
+  /** Sends no acknowledgement while `work` runs, so that the broker sends no more than it may already. */
+  async holdDuring(work: () => Promise<void>): Promise<void> {
+    this.isHolding = true;
+    try {
+      await work();
+    } finally {
+      this.isHolding = false;
+      this.flush();
+    }
+  }
+
+  private readonly flushUnlessHolding = (): void => {
+    if (!this.isHolding) this.flush();
+  };
+
   readonly flush = (): void => {
     const { due } = this;
     this.due = [];
+    this.onFlush?.();
     const lowestUnsettled = this.unsettled.keys().next().value ?? Number.POSITIVE_INFINITY;
     let rangeEnd = 0;
     for (const tag of due) {

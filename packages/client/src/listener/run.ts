@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import type { Connection } from '../connection/connection.js';
 import type { Link } from '../connection/link.js';
 import type { Conversion } from '../conversion/payload-reader.js';
+import type { TopologyRegistry } from '../declaration/registry.js';
 import { AmqpError } from '../errors.js';
 import type { RabbitEvents } from '../events.js';
 import type { RabbitInterceptor } from '../interceptor.js';
@@ -15,7 +16,6 @@ import type { Outcome } from '../strategies.js';
 import { watchEventLoop } from '../support/event-loop.js';
 import { type Clock, Deadline, goodbyeTimeout, within } from '../support/time.js';
 import { WorkTracker } from '../support/work-tracker.js';
-import type { TopologyRegistry } from '../topology/registry.js';
 import type { UnitsOfWork } from '../transaction/unit-of-work.js';
 import type { Delivery } from './delivery.js';
 import { Dispatcher } from './dispatcher.js';
@@ -138,7 +138,7 @@ export class Run {
       ...{ backlog, screening, history, returns, markers, admitting, reconnect: shared.settings.reconnect },
       isParkingStuck: () => parker.failure !== undefined,
       onConnected: (connection: Connection) => {
-        this.blame.heartbeat = connection.address.heartbeatSeconds * 1000;
+        this.blame.heartbeat = connection.heartbeat;
       },
       onArrival: pump,
       onLoss: this.lose,

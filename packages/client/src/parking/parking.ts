@@ -1,5 +1,7 @@
 import type { Connection } from '../connection/connection.js';
 import type { Link } from '../connection/link.js';
+import { declare } from '../declaration/declare.js';
+import type { TopologyRegistry } from '../declaration/registry.js';
 import { BrokerError, hasCode, messageOf } from '../errors.js';
 import type { MessageFailureEvent, RabbitEvents } from '../events.js';
 import type { Logger } from '../logger.js';
@@ -7,8 +9,6 @@ import { Message } from '../message.js';
 import { UNROUTABLE } from '../sending/send-errors.js';
 import type { Sender } from '../sending/sender.js';
 import { ignore } from '../support/async.js';
-import { declare } from '../topology/declare.js';
-import type { TopologyRegistry } from '../topology/registry.js';
 import { asDeadLetter } from './dead-letter.js';
 import { lastingCopyOf, withFailure } from './failure-headers.js';
 import { parkingQueue, parkingQueueName } from './parking-queue.js';

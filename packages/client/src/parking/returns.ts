@@ -1,10 +1,10 @@
 import { EXCEPTION_MESSAGE, ORIGINAL_EXCHANGE, ORIGINAL_ROUTING_KEY } from '#conventions';
 import type { Link } from '../connection/link.js';
+import type { TopologyRegistry } from '../declaration/registry.js';
 import { AmqpError, hasCode, messageOf } from '../errors.js';
 import type { RabbitEvents } from '../events.js';
 import { DELIVERY_COUNT_HEADER, headerNumber, type Message } from '../message.js';
 import type { Sender } from '../sending/sender.js';
-import type { TopologyRegistry } from '../topology/registry.js';
 import { type CopyRecord, copyOf, copyRecordOf } from './copy-record.js';
 
 /**

@@ -2,12 +2,19 @@ import { randomUUID } from 'node:crypto';
 import type { Link } from '../connection/link.js';
 import type { Publication } from '../connection/wire.js';
 import { type Compression, compress } from '../conversion/index.js';
-import type { Delayer } from '../delay/delayer.js';
 import { DELAY_HEADER, DELIVERY_COUNT_HEADER, type Message } from '../message.js';
 import type { ClientSettings } from '../options/types.js';
 import type { Activity } from '../support/activity.js';
 import { type ChannelOwner, Publisher } from './publisher.js';
 import { PendingSends, type Preparation, Send } from './send.js';
+
+/** Decides how a message is made to wait. */
+export interface DelayPlanner {
+  /** Returns nothing for a delay that has passed already. */
+  plan(header: unknown): Preparation | undefined;
+  /** For a received message that is to come back to its own queue alone. */
+  planReturn(delay: number, attempts: number): Preparation;
+}
 
 /** Where every outgoing message is handed in. */
 export class Sender {
@@ -19,7 +26,7 @@ export class Sender {
 
   constructor(
     private readonly link: Link,
-    private readonly delayer: Delayer,
+    private readonly delayer: DelayPlanner,
     private readonly settings: ClientSettings,
     sending: Activity,
   ) {

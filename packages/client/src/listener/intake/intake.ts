@@ -7,7 +7,6 @@ import type { History } from '../guilt/history.js';
 import type { RedeliveryMarker } from '../guilt/redelivery-marker.js';
 import type { Screening } from '../guilt/screening.js';
 import type { Backlog } from './backlog.js';
-import { hasBacklog } from './has-backlog.js';
 import { type Load, PrefetchControl } from './prefetch-control.js';
 import { type ConsumerParts, QueueConsumer } from './queue-consumer.js';
 import type { Subscription } from './subscription.js';
@@ -86,7 +85,7 @@ export class Intake {
   };
 
   private load(): Load {
-    const { backlog, returns, history, clock, link } = this.parts;
+    const { backlog, returns, history, clock } = this.parts;
     return {
       longestWait: (): number => (backlog.oldest ? clock.now() - backlog.oldest.arrivedAt : 0),
       returnable({ lifetime }: Subscription): Delivery[] {
@@ -101,7 +100,6 @@ export class Intake {
       },
       mustKeep: ({ message }: Delivery): boolean => returns.isWorn(message, 0),
       isParkingStuck: this.parts.isParkingStuck,
-      hasBacklog: (queue: string): Promise<boolean> => hasBacklog(link.current, queue),
     };
   }
 }

@@ -3,7 +3,9 @@ import type { Activity } from '../../support/activity.js';
 import { ignore } from '../../support/async.js';
 import type { Queue } from '../../topology/queue.js';
 import type { Delivery } from '../delivery.js';
-import type { Consumer, Subscription } from './subscription.js';
+import type { Consumer } from './consumer.js';
+import { hasBacklog } from './has-backlog.js';
+import type { Subscription } from './subscription.js';
 import { WorkEstimate } from './work-estimate.js';
 
 /** The most that a listener starts with, before it has seen the size of a message. */
@@ -26,7 +28,6 @@ export interface Load {
   /** Whether a quorum queue would count one more return against it. */
   mustKeep(delivery: Delivery): boolean;
   isParkingStuck(): boolean;
-  hasBacklog(queue: string): Promise<boolean>;
 }
 
 /**
@@ -116,7 +117,9 @@ export class PrefetchControl {
     if (time >= SINGLE.timeIfStarved && this.isStarved(subscription, current)) return true;
     const isBusy = time >= SINGLE.time && current.received - this.receivedBeforeStandby >= SINGLE.messages;
     // Another instance may become the active one, so nothing may be in hand or on its way.
-    return isBusy && standby.prefetch >= SINGLE.gain * current.prefetch && subscription.isDrained;
+    return (
+      isBusy && standby.prefetch >= SINGLE.gain * current.prefetch && current.credit === 0 && subscription.bytes === 0
+    );
   }
 
   private grow(subscription: Subscription, current: Consumer, planned: Consumer): void {
@@ -127,7 +130,7 @@ export class PrefetchControl {
     if (planned !== current && planned.prefetch >= GROWTH * current.prefetch) return;
     this.nextLook = current.received + LOOK_EVERY;
     const growIfBehind = async (): Promise<void> => {
-      if (await this.load.hasBacklog(this.queue)) await this.resize(subscription, this.grown(current));
+      if (await hasBacklog(subscription.connection, this.queue)) await this.resize(subscription, this.grown(current));
     };
     this.change(subscription, growIfBehind());
   }

@@ -1,16 +1,15 @@
 import type { Connection } from '../../connection/connection.js';
 import type { Link } from '../../connection/link.js';
 import { CONNECTION_LOST, explained } from '../../connection/refusal.js';
+import type { TopologyRegistry } from '../../declaration/registry.js';
 import { AmqpError, hasCode, messageOf } from '../../errors.js';
 import type { RabbitEvents } from '../../events.js';
 import type { Logger } from '../../logger.js';
 import type { ListenerSettings } from '../../options/types.js';
 import { isTemporary } from '../../parking/parking-queue.js';
 import { type Backoff, type Clock, jitteredInterval, pause } from '../../support/time.js';
-import type { TopologyRegistry } from '../../topology/registry.js';
 import type { Delivery } from '../delivery.js';
 import { Lifetime } from '../lifetime.js';
-import { hasBacklog } from './has-backlog.js';
 import type { PrefetchControl } from './prefetch-control.js';
 import { Subscription, type SubscriptionObserver } from './subscription.js';
 
@@ -116,6 +115,7 @@ export class QueueConsumer {
     const lifetime = noAck ? this.parts.lifetime : new Lifetime();
     const observer = this.observerOf(() => subscription);
     const subscription: Subscription = new Subscription(
+      connection,
       channel,
       this.queue,
       { noAck, exclusive, priority },
@@ -131,8 +131,6 @@ export class QueueConsumer {
     });
     await subscription.start(this.control.initial());
     if (this.problem === STARTING && !noAck && !isTemporary(this.queue, topology.queue(this.queue))) {
-      // The queue answers after it has sent them to the channel, and the channel after it has passed them on.
-      await hasBacklog(connection, this.queue);
       await subscription.catchUp();
     }
     if (channel.failure) throw channel.failure;

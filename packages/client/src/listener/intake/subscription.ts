@@ -1,14 +1,20 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Channel, ConsumeOptions } from '../../connection/channel.js';
+import type { Connection } from '../../connection/connection.js';
 import { type Message, sizeOf } from '../../message.js';
 import { asSent } from '../../parking/arrival.js';
 import { ignore } from '../../support/async.js';
 import type { Clock } from '../../support/time.js';
 import { Acker } from '../acker.js';
-import { Delivery, type DeliverySource, type Settlement } from '../delivery.js';
+import { Delivery, type Settlement } from '../delivery.js';
 import type { Lifetime } from '../lifetime.js';
+import { Consumer } from './consumer.js';
+import { hasBacklog } from './has-backlog.js';
 
 /** What a delivery costs in memory beside its content, roughly. */
 const OVERHEAD_BYTES = 1000;
+/** A quorum queue delivers only after a write to its disks. A consumer that stands by gets nothing, however long it waits. */
+const DELIVERY_WAIT = 500;
 
 export interface SubscriptionObserver {
   /** Returns false to have it, and all after it, handed back. */
@@ -21,37 +27,6 @@ export interface SubscriptionObserver {
   cancelledByBroker(): void;
 }
 
-/** One `basic.consume`. Its prefetch is fixed, and counts only what came through it. */
-export class Consumer implements DeliverySource {
-  tag: string | undefined;
-  received = 0;
-  held = 0;
-  readonly since = performance.now();
-
-  constructor(
-    readonly prefetch: number,
-    private readonly subscription: Subscription,
-  ) {}
-
-  get isFull(): boolean {
-    return this.held >= this.prefetch;
-  }
-
-  settle(delivery: Delivery, settlement: Settlement): void {
-    this.held--;
-    this.subscription.settle(delivery, settlement);
-  }
-
-  setAside(): void {
-    this.subscription.aside++;
-    this.subscription.observer.changed();
-  }
-
-  worked(duration: number): void {
-    this.subscription.observer.worked(duration);
-  }
-}
-
 /** One channel that consumes from one queue, with the messages that it holds. */
 export class Subscription {
   current: Consumer | undefined;
@@ -60,6 +35,8 @@ export class Subscription {
   /** Of those that it holds: how many need no handler for now, and the memory that all take. */
   aside = 0;
   bytes = 0;
+  /** Those that the broker may still deliver to. */
+  private readonly consumers = new Set<Consumer>();
   private readonly acker: Acker<Delivery | undefined> | undefined;
   /** While messages are being handed back: those that have arrived since, by their tags. */
   private turnedAway: [number, Consumer][] | undefined;
@@ -67,14 +44,15 @@ export class Subscription {
   private lastWasRedelivered = false;
 
   constructor(
+    readonly connection: Connection,
     readonly channel: Channel,
     private readonly queue: string,
     private readonly options: ConsumeOptions,
     readonly lifetime: Lifetime,
     private readonly clock: Clock,
-    readonly observer: SubscriptionObserver,
+    private readonly observer: SubscriptionObserver,
   ) {
-    this.acker = options.noAck ? undefined : new Acker(channel);
+    this.acker = options.noAck ? undefined : new Acker(channel, () => this.acksSent());
   }
 
   get held(): Delivery[] {
@@ -84,11 +62,6 @@ export class Subscription {
   /** Those that are with a handler, or wait for one. */
   get active(): number {
     return (this.acker?.unsettled.size ?? 0) - this.aside;
-  }
-
-  /** Whether all that the broker may send has been handled, and it does not know yet. Nothing is on its way then. */
-  get isDrained(): boolean {
-    return this.acker?.unsettled.size === 0 && this.acker.unsent >= (this.current?.prefetch ?? 0);
   }
 
   get isTurningAway(): boolean {
@@ -134,9 +107,12 @@ export class Subscription {
     this.expectsReturned = false;
   }
 
-  /** The answer comes after all that the broker has put on the channel before. */
-  async catchUp(): Promise<void> {
-    if (this.acker) await this.channel.prefetch((this.standby ?? (this.current as Consumer)).prefetch);
+  /** Resolves, when what the queue has sent so far has arrived, to whether it has more. */
+  async catchUp(): Promise<boolean> {
+    // The queue answers after it has sent them to the channel, and the channel after it has passed them on.
+    const hasMore = await hasBacklog(this.connection, this.queue);
+    await this.channel.prefetch((this.standby ?? (this.current as Consumer)).prefetch);
+    return hasMore;
   }
 
   async cancelAll(): Promise<void> {
@@ -153,13 +129,27 @@ export class Subscription {
     this.acker?.unsettled.clear();
   }
 
+  setAside(): void {
+    this.aside++;
+    this.observer.changed();
+  }
+
+  worked(duration: number): void {
+    this.observer.worked(duration);
+  }
+
   settle(delivery: Delivery, settlement: Settlement): void {
     this.bytes -= delivery.bytes;
     if (delivery.isAside) this.aside--;
     this.acker?.[settlement](delivery.message.properties.deliveryTag as number);
   }
 
+  private acksSent(): void {
+    for (const consumer of this.consumers) consumer.unsentAcks = 0;
+  }
+
   private async consume(consumer: Consumer): Promise<void> {
+    this.consumers.add(consumer);
     if (this.acker) await this.channel.prefetch(consumer.prefetch);
     consumer.tag = await this.channel.consume(this.queue, this.options, (message) =>
       message ? this.receive(message, consumer) : this.observer.cancelledByBroker(),
@@ -170,7 +160,20 @@ export class Subscription {
     const tag = consumer?.tag;
     if (!consumer || tag === undefined) return;
     consumer.tag = undefined;
-    await this.channel.cancel(tag).catch(ignore);
+    const { acker } = this;
+    const cancel = (): Promise<void> => this.channel.cancel(tag);
+    if (!acker) return cancel().catch(ignore);
+    await acker.holdDuring(() => this.awaitDeliveries(consumer).then(cancel)).catch(ignore);
+    this.consumers.delete(consumer);
+  }
+
+  /**
+   * RabbitMQ returns what a quorum queue has on its way to a cancelled consumer, which counts against those messages
+   * and changes their order. So this waits until the consumer has got all that it may, or the queue has no more.
+   */
+  private async awaitDeliveries(consumer: Consumer): Promise<void> {
+    const deadline = performance.now() + (consumer.received > 0 ? DELIVERY_WAIT : 0);
+    while (consumer.credit > 0 && performance.now() < deadline && (await this.catchUp())) await sleep(1);
   }
 
   private receive(message: Message, consumer: Consumer): void {

@@ -1,9 +1,9 @@
 import { CONNECTION_LOST } from '../connection/refusal.js';
 import { hasCode } from '../errors.js';
-import { Binding } from './binding.js';
-import type { Declarable } from './declarable.js';
-import { Exchange } from './exchange.js';
-import { Queue } from './queue.js';
+import { Binding } from '../topology/binding.js';
+import type { Declarable } from '../topology/declarable.js';
+import { Exchange } from '../topology/exchange.js';
+import { Queue } from '../topology/queue.js';
 
 /** Each lane takes a channel, so a small topology keeps to one. */
 const DECLARATIONS_FOR_A_LANE = 4;

@@ -3,12 +3,12 @@ import type { Connection } from '../connection/connection.js';
 import { CONNECTION_LOST } from '../connection/refusal.js';
 import { AmqpError, messageOf } from '../errors.js';
 import type { Logger } from '../logger.js';
-import { Binding } from './binding.js';
-import type { Declarable, DestinationKey } from './declarable.js';
+import { Binding } from '../topology/binding.js';
+import type { Declarable, DestinationKey } from '../topology/declarable.js';
+import { Exchange } from '../topology/exchange.js';
+import { Queue } from '../topology/queue.js';
 import { Declarer } from './declarer.js';
-import { Exchange } from './exchange.js';
 import { inOrder } from './in-order.js';
-import { Queue } from './queue.js';
 
 function bindingKey({ exchange, routingKey, arguments: values }: Binding): string {
   const table = inspect(values, { sorted: true, depth: null, maxStringLength: null, maxArrayLength: null });

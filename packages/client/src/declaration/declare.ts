@@ -1,10 +1,10 @@
 import type { Connection } from '../connection/connection.js';
 import { explained } from '../connection/refusal.js';
 import { AmqpError, BrokerError, hasCode, messageOf } from '../errors.js';
-import { Binding } from './binding.js';
-import type { Declarable } from './declarable.js';
-import { DELAYED_TYPE, DELAYED_TYPE_ARGUMENT, type Exchange } from './exchange.js';
-import { Queue } from './queue.js';
+import { Binding } from '../topology/binding.js';
+import type { Declarable } from '../topology/declarable.js';
+import { DELAYED_TYPE, DELAYED_TYPE_ARGUMENT, type Exchange } from '../topology/exchange.js';
+import { Queue } from '../topology/queue.js';
 
 export function describe(declarable: Declarable): string {
   if (declarable instanceof Queue) return `queue "${declarable.name}"`;

@@ -1,7 +1,7 @@
 import type { Connection } from '../connection/connection.js';
 import { explained } from '../connection/refusal.js';
 import { BrokerError } from '../errors.js';
-import type { Declarable } from './declarable.js';
+import type { Declarable } from '../topology/declarable.js';
 import { cureFor, declare, describe } from './declare.js';
 
 /** An operator closed the connection, or the broker is shutting down. */
