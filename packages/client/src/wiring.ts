@@ -3,6 +3,7 @@ import { addressesOf } from './connection/address.js';
 import { Link } from './connection/link.js';
 import { DefaultMessageConverter, TypeRegistry } from './conversion/index.js';
 import type { Conversion } from './conversion/payload-reader.js';
+import { TopologyRegistry } from './declaration/registry.js';
 import { Delayer } from './delay/delayer.js';
 import { RabbitEvents } from './events.js';
 import type { RabbitInterceptor } from './interceptor.js';
@@ -20,7 +21,6 @@ import { systemClock } from './support/time.js';
 import { WorkTracker } from './support/work-tracker.js';
 import { Receiver } from './template/receiver.js';
 import { Requester } from './template/requester.js';
-import { TopologyRegistry } from './topology/registry.js';
 import { AmqpTransaction } from './transaction/amqp-transaction.js';
 import { UnitsOfWork } from './transaction/unit-of-work.js';
 
@@ -64,8 +64,10 @@ export function wire(options: ClientOptions): Parts {
 
   const delayer = new Delayer(settings.delayPrefix, consumerLink, topology, clock);
   const sender = new Sender(publisherLink, delayer, settings, work.of.sending);
-  const returns = new Returns(sender, publisherLink, topology, events);
-  const parking = new Parking({ consumerLink, publisherLink, topology, sender, events, logger });
+  const logins = new Set(addresses.map(({ username }) => username));
+  const [user] = logins.size === 1 && settings.authMechanism === 'plain' ? logins : [];
+  const returns = new Returns(sender, publisherLink, topology, user, events);
+  const parking = new Parking({ consumerLink, user, topology, sender, events, logger });
   const { pending } = sender;
   const { sendTimeout } = settings;
   const transacting = { publisherLink, consumerLink, pending, sendTimeout, replaceIfWorn: returns.replaceIfWorn };

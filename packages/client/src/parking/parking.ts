@@ -1,5 +1,7 @@
 import type { Connection } from '../connection/connection.js';
 import type { Link } from '../connection/link.js';
+import { declare } from '../declaration/declare.js';
+import type { TopologyRegistry } from '../declaration/registry.js';
 import { BrokerError, hasCode, messageOf } from '../errors.js';
 import type { MessageFailureEvent, RabbitEvents } from '../events.js';
 import type { Logger } from '../logger.js';
@@ -7,8 +9,6 @@ import { Message } from '../message.js';
 import { UNROUTABLE } from '../sending/send-errors.js';
 import type { Sender } from '../sending/sender.js';
 import { ignore } from '../support/async.js';
-import { declare } from '../topology/declare.js';
-import type { TopologyRegistry } from '../topology/registry.js';
 import { asDeadLetter } from './dead-letter.js';
 import { lastingCopyOf, withFailure } from './failure-headers.js';
 import { parkingQueue, parkingQueueName } from './parking-queue.js';
@@ -27,7 +27,8 @@ export interface Parkable {
 
 export interface ParkingParts {
   readonly consumerLink: Link;
-  readonly publisherLink: Link;
+  /** The login that copies are sent under, if that is certain. */
+  readonly user: string | undefined;
   readonly topology: TopologyRegistry;
   readonly sender: Sender;
   readonly events: RabbitEvents;
@@ -58,7 +59,7 @@ export class Parking {
       // The broker says nothing of what becomes of a rejected message. A mandatory, confirmed publish does.
       const { sender } = this.parts;
       const { exchange, routingKey = failure.message.properties.receivedRoutingKey ?? '' } = route;
-      const message = asDeadLetter(failure.message, this.user, route.routingKey === undefined);
+      const message = asDeadLetter(failure.message, this.parts.user, route.routingKey === undefined);
       await sender.send(sender.createSend({ exchange, routingKey, message, mandatory: true }));
     } catch (error) {
       if (hasCode(error, 'ACCESS_REFUSED') || hasCode(error, 'INVALID_MESSAGE')) {
@@ -80,10 +81,6 @@ export class Parking {
       `Parked message ${messageId ?? '(no id)'} from "${queue}" ${where}: ${messageOf(error)}`,
     );
     this.parts.events.announce('parked', { ...failure, destination });
-  }
-
-  private get user(): string | undefined {
-    return this.parts.publisherLink.current?.address.username;
   }
 
   private deadLetterRouteOf({ queue }: MessageFailureEvent): Route | undefined {
@@ -117,7 +114,7 @@ export class Parking {
 
   /** Where the message's own headers all but fill a frame, the copy says less about the failure, or nothing. */
   private async store({ message, queue, error }: MessageFailureEvent, destination: string): Promise<void> {
-    const copy = (): Message => lastingCopyOf(message, this.user);
+    const copy = (): Message => lastingCopyOf(message, this.parts.user);
     const bare = (): Message => {
       const properties = message.properties.clone().removeHeader('CC');
       return new Message(message.body, Object.assign(properties, { expiration: undefined }));

@@ -1,10 +1,10 @@
 import { EXCEPTION_MESSAGE, ORIGINAL_EXCHANGE, ORIGINAL_ROUTING_KEY } from '#conventions';
 import type { Link } from '../connection/link.js';
+import type { TopologyRegistry } from '../declaration/registry.js';
 import { AmqpError, hasCode, messageOf } from '../errors.js';
 import type { RabbitEvents } from '../events.js';
 import { DELIVERY_COUNT_HEADER, headerNumber, type Message } from '../message.js';
 import type { Sender } from '../sending/sender.js';
-import type { TopologyRegistry } from '../topology/registry.js';
 import { type CopyRecord, copyOf, copyRecordOf } from './copy-record.js';
 
 /**
@@ -31,6 +31,7 @@ export class Returns {
     private readonly sender: Sender,
     private readonly publisherLink: Link,
     private readonly topology: TopologyRegistry,
+    private readonly user: string | undefined,
     events: RabbitEvents,
   ) {
     events.on('blocked', () => {
@@ -88,7 +89,7 @@ export class Returns {
     const queue = consumerQueue as string;
     const attempts = message.properties.retryCount || undefined;
     const record = { queue, exchange, routingKey, attempts, requeues, strikes, ...changes };
-    const copy = copyOf(message, this.publisherLink.current?.address.username, record);
+    const copy = copyOf(message, this.user, record);
     const { headers } = copy.properties;
     // Other clients know these two from replayed messages. On a message that has failed, they say where that was.
     if ([EXCEPTION_MESSAGE, ORIGINAL_ROUTING_KEY, 'x-death'].every((name) => headers[name] === undefined)) {
