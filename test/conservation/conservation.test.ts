@@ -13,6 +13,13 @@ const firstSeed = Number(env.CONSERVATION_SEED ?? 1);
 const count = Number(env.CONSERVATION_COUNT ?? (env.CONSERVATION_SEED ? 1 : realTime ? 20 : 100));
 const without = env.CONSERVATION_WITHOUT?.split(',');
 
+// amqplib takes a stack trace at each call, and vitest maps every line of it to its source.
+beforeAll(() => {
+  const { stackTraceLimit } = Error;
+  if (count > 1) Error.stackTraceLimit = 0;
+  return () => Object.assign(Error, { stackTraceLimit });
+});
+
 let node;
 beforeAll(async () => {
   if (!realTime) return simulateNodeTimers();

@@ -1,7 +1,10 @@
 import { STUCK } from '../play/ledger.js';
+import { isGuilty } from '../situation/messages.js';
 
 const MOST_AHEAD = 320;
 const MOST_BYTES = 128 * 2 ** 20;
+
+const hasFailed = (account) => account.failures > 0 || (isGuilty(account) && account.calls > 0);
 
 /** Runs at each delivery, on what the wire shows that a process has not acknowledged. */
 export function checkHeld({ situation, ledger }, process): void {
@@ -13,7 +16,7 @@ export function checkHeld({ situation, ledger }, process): void {
 
   // Failed messages that an alarm keeps from being parked must not stop the rest, so they come on top.
   const counted = process.held.filter(
-    ({ ids }) => !(ledger.alarms > 0 && ids.some((id) => ledger.accounts[id].failures > 0)),
+    ({ ids }) => !(ledger.alarms > 0 && ids.some((id) => hasFailed(ledger.accounts[id]))),
   );
   if (counted.length > mostCount) ledger.fault(STUCK, `A process held more than ${mostCount} messages`);
   if (counted.reduce((sum, { bytes }) => sum + bytes, 0) > mostBytes) {

@@ -46,15 +46,16 @@ export class Simulation {
   }
 
   private async run(): Promise<void> {
-    for (let still = 0, last; !this.ended; await nextTurn()) {
-      const reading = this.sockets.reading();
-      const woke = [...this.waits].some((look) => look());
-      if (woke || reading === undefined || reading !== last) still = this.silence = 0;
-      else if (++still === STILL_TURNS) {
-        still = 0;
-        if (this.lulls.length === 0) this.step();
-        else for (const resolve of this.lulls.splice(0)) resolve();
+    for (let last; !this.ended; ) {
+      let woke = false;
+      for (let turn = 0; turn < STILL_TURNS; turn++) {
+        await nextTurn();
+        for (const look of this.waits) woke = look() || woke;
       }
+      const reading = this.sockets.reading();
+      if (woke || reading === undefined || reading !== last) this.silence = 0;
+      else if (this.lulls.length > 0) for (const resolve of this.lulls.splice(0)) resolve();
+      else if (!this.ended) this.step();
       last = reading;
     }
   }

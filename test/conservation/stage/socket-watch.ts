@@ -45,7 +45,11 @@ export class SocketWatch {
   private peerOf(socket: Socket): Socket | undefined {
     if (this.peers.has(socket) || socket.connecting) return this.peers.get(socket);
     const peer = [...this.sockets].find(
-      (other) => !other.connecting && other.localPort === socket.remotePort && other.remotePort === socket.localPort,
+      (other) =>
+        !this.peers.has(other) &&
+        !other.connecting &&
+        other.localPort === socket.remotePort &&
+        other.remotePort === socket.localPort,
     );
     if (peer) this.peers.set(socket, peer).set(peer, socket);
     return peer;
