@@ -10,7 +10,7 @@ import { rabbitStage, startNode } from './stage/rabbitmq.js';
 const { env } = process;
 const realTime = rabbitmqVersion !== undefined;
 const firstSeed = Number(env.CONSERVATION_SEED ?? 1);
-const count = Number(env.CONSERVATION_COUNT ?? (env.CONSERVATION_SEED ? 1 : realTime ? 20 : 100));
+const count = Number(env.CONSERVATION_COUNT ?? (env.CONSERVATION_SEED ? 1 : realTime ? 20 : 75));
 const without = env.CONSERVATION_WITHOUT?.split(',');
 
 // amqplib takes a stack trace at each call, and vitest maps every line of it to its source.

@@ -8,6 +8,7 @@ import { FrameProxy } from './proxy.js';
 import { ConnectionTap, type Delivery } from './tap.js';
 
 const LONG_ENOUGH = 60_000;
+const TIME_TO_CLOSE = 2000;
 
 /** One life of an instance of the application, from its start to its crash or stop. */
 export class Process {
@@ -80,7 +81,7 @@ export class Process {
     if (!this.stopping) this.onDeath();
   }
 
-  /** Stops in good order. The time for that is counted on the stage's clock, which the client's deadline ignores. */
+  /** Stops in good order. The time for that is counted on the stage's clock, which the client's deadline does not follow. */
   async stop(): Promise<void> {
     const { stage, situation, alarm, ledger } = this.world;
     this.stopping = true;
@@ -92,7 +93,7 @@ export class Process {
     const grace = situation.realTime ? 1000 : Math.min(30_000, situation.timing.span);
     const inTime = (await stage.until(() => stopped || this.gone, grace)) && !alarm.raised;
     if (!inTime) ledger.interruptions++;
-    await this.factory?.close(inTime ? LONG_ENOUGH : 0);
+    await this.factory?.close(inTime ? TIME_TO_CLOSE : 0);
     this.note(inTime ? 'has stopped' : 'has stopped at its deadline');
     this.discard();
   }
