@@ -68,6 +68,14 @@ describe('get', () => {
     expect(await api.take('strict')).toMatchObject([{ redelivered: false }]);
   });
 
+  it('keeps a message from a delivery limit however often it is told to put it back', async () => {
+    await api.queue('strict', { 'x-queue-type': 'quorum', 'x-delivery-limit': 2 });
+    await fill('strict', 'x');
+    for (let look = 0; look < 4; look++) {
+      expect(await springhare('get', 'strict', '--requeue', '--json').json()).toMatchObject([{ payload: 'x' }]);
+    }
+  });
+
   it('removes what it prints, bytes intact, when asked to', async () => {
     await springhare('publish', 'q').output(Buffer.from([0, 255]));
     await fill('q', 'next');

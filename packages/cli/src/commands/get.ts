@@ -4,7 +4,7 @@ import { describeMessage, type ShownMessage, shownMessage } from '../output/mess
 import { note, print } from '../output/print.js';
 import { wholeNumber } from '../parsers.js';
 import { type RemoteOptions, remoteCommand } from '../remote/address.js';
-import { withChannel } from '../remote/client.js';
+import { withChannel, withConnections } from '../remote/client.js';
 import { requireSafeToRequeue } from '../remote/looking.js';
 import { ManagementApi, path, WHOLE_BODIES } from '../remote/management-api.js';
 
@@ -25,7 +25,7 @@ export function register(program: Command): void {
     .addOption(
       new Option(
         '--requeue',
-        "fetch them and put them back, even where that counts toward a quorum queue's delivery limit",
+        'fetch them and put them back, even on a quorum queue, where that may change their order',
       ).conflicts('remove'),
     )
     .action(get);
@@ -53,7 +53,12 @@ async function get(queue: string, options: GetOptions): Promise<void> {
 }
 
 async function read(queue: string, options: GetOptions, show: Show): Promise<void> {
-  if (options.remove || options.requeue) return fetch(queue, options, show);
+  if (options.remove) return fetch(queue, options, show);
+  if (options.requeue) {
+    return withConnections(options, ({ parts }) =>
+      parts.parked.look(queue, options.count, (each) => show(shownMessage(each))),
+    );
+  }
   const api = new ManagementApi(options);
   if (await api.isSpringhare()) return browse(api, queue, options.count, show);
   await requireSafeToRequeue(api, queue);
@@ -79,7 +84,7 @@ async function fetch(queue: string, options: GetOptions, show: Show): Promise<vo
       if (!message) break;
       await show(shownMessage(message));
       if (options.remove) channel.ack(message.properties.deliveryTag as number);
-      else if (taken === 0 && !options.requeue) note('RabbitMQ marks the messages that are shown as redelivered.');
+      else if (taken === 0) note('RabbitMQ marks the messages that are shown as redelivered.');
     }
   });
 }

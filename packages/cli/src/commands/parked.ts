@@ -47,7 +47,7 @@ function choosing(group: Command, usage: string, description: string): Command {
     .option('--id <message-id>', 'only this message (repeatable)', repeatable)
     .option('--error <text>', 'only messages whose error contains this text')
     .option('--from <queue>', 'read this dead-letter queue in place of <queue>.parked')
-    .option('--requeue', "with --from, read a quorum queue although that counts toward its messages' delivery limit");
+    .option('--requeue', 'with --from, read a quorum queue, where copies then take the places of its messages');
 }
 
 async function withParked<T>(

@@ -1,8 +1,8 @@
 import { type ManagementApi, path } from './management-api.js';
 
 /**
- * Reading a message and putting it back leaves a classic queue as it was, but for a mark. A quorum queue counts it
- * toward the delivery limit, at which the message is dropped, and may move it to the back.
+ * Reading a message and putting it back leaves a classic queue as it was, but for a mark. A quorum queue would count it
+ * toward the delivery limit, so there each message is replaced by a copy, which its other consumers can tell.
  */
 export async function requireSafeToRequeue(api: ManagementApi, queue: string): Promise<void> {
   const { type } = await api.get<{ type: string }>(
@@ -11,7 +11,7 @@ export async function requireSafeToRequeue(api: ManagementApi, queue: string): P
   );
   if (type === 'classic') return;
   throw new Error(
-    `'${queue}' is a ${type} queue, where looking at a message counts toward its delivery limit and may change the order. ` +
+    `'${queue}' is a ${type} queue, where a message that is looked at may have to be replaced by a copy at the back. ` +
       'Add --requeue to look anyway.',
   );
 }

@@ -14,7 +14,7 @@ export interface RetryOptions {
   multiplier?: number;
   /** The longest wait, in milliseconds. Default: one hour. */
   maxInterval?: number;
-  /** True waits in the listener, which keeps order. False waits in the broker, which frees the listener. Default: true. */
+  /** True waits in the listener, which keeps order at a `concurrency` of 1. False waits in the broker, which frees the listener. Default: true. */
   blocking?: boolean;
 }
 

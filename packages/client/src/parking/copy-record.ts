@@ -1,7 +1,7 @@
 import { COPY_HEADER } from '#conventions';
 import { headerNumber, Message, type MessageHeaders, type MessageProperties } from '../message.js';
 
-/** What a copy says of the message whose place it took. A stored format: see docs/failures.md. */
+/** What a copy says of the message whose place it took. A stored format: see docs/crashes.md. */
 export interface CopyRecord {
   /** The queue that the copy was sent to by name. The next five fields hold there alone. */
   queue?: string;

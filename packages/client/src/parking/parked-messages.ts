@@ -62,13 +62,28 @@ export class ParkedMessages {
     return replayed;
   }
 
+  /** Shows the first messages of any queue as the broker holds them, and leaves them there. */
+  async look(queue: string, limit: number, show: (message: Message) => Promise<void>): Promise<void> {
+    const scan = await this.scan(queue);
+    try {
+      for (let shown = 0; shown < limit && (await scan.next(show)); shown++)
+        if (scan.isRoundFull) await scan.endRound();
+    } finally {
+      await scan.closeSparingly();
+    }
+  }
+
+  private scan(queue: string): Promise<QueueScan> {
+    return this.link.run((connection) => QueueScan.open(connection, queue, this.returns, this.parking));
+  }
+
   /** A visit that fails leaves its message parked. The others go on, and this rejects in the end. */
   private async visit(queue: string, options: ParkedOptions, visit: Visit): Promise<void> {
     const whole = isParkingQueue(queue);
     const source = options.from ?? (whole ? queue : this.parking.queueNameFor(queue));
-    const scan = await this.link
-      .run((connection) => QueueScan.open(connection, source, this.returns, this.parking))
-      .catch((error: unknown) => (hasCode(error, 'NOT_FOUND') && !options.from ? undefined : Promise.reject(error)));
+    const scan = await this.scan(source).catch((error: unknown) =>
+      hasCode(error, 'NOT_FOUND') && !options.from ? undefined : Promise.reject(error),
+    );
     if (!scan) return;
     const visits: Promise<void>[] = [];
     const failures: unknown[] = [];

@@ -49,13 +49,21 @@ export class QueueScan {
     return this.staying.size >= ROUND_MESSAGES || this.bytes >= ROUND_BYTES;
   }
 
-  /** Stops at the count that the queue had at first, or a message that fails again would be replayed for ever. */
-  async next(): Promise<Message | undefined> {
+  /**
+   * Stops at the count that the queue had at first, or a message that fails again would be replayed for ever. `look`
+   * sees the message as the broker holds it.
+   */
+  async next(look?: (message: Message) => Promise<void>): Promise<Message | undefined> {
     const message = this.taken++ < this.total && (await this.channel.get(this.queue));
     if (!message) return undefined;
     if (this.mustCopy) this.staying.add(message);
     this.bytes += message.body.length;
-    return asSent(message);
+    try {
+      await look?.(message);
+    } finally {
+      asSent(message);
+    }
+    return message;
   }
 
   remove(message: Message): void {
@@ -81,6 +89,12 @@ export class QueueScan {
     } finally {
       await this.channel.close();
     }
+  }
+
+  /** For a queue that is in use: a message simply goes back, unless that would count against it a second time. */
+  async closeSparingly(): Promise<void> {
+    for (const message of this.staying) if (!this.returns.isWorn(message, 1)) this.staying.delete(message);
+    await this.endRound().finally(() => this.channel.close());
   }
 
   private async putBack(message: Message): Promise<void> {

@@ -11,7 +11,7 @@ export interface ScreeningParts {
   readonly returns: Returns;
   readonly settler: Settler;
   /** By queue. One that goes with this process has none. */
-  readonly markers: ReadonlyMap<string, RedeliveryMarker>;
+  readonly redeliveries: ReadonlyMap<string, RedeliveryMarker>;
   readonly admitting: Activity;
   /** Called when a message may go on. */
   onScreened(): void;
@@ -83,7 +83,7 @@ export class Screening {
     const { strikes } = copyRecordOf(delivery.message);
     if (returns >= RETURNS_BEFORE_RENEWAL) delivery.note({ suspect: true });
     if (returns > 0 && strikes === undefined) return false;
-    const round = await this.parts.markers.get(delivery.queue)?.enter();
+    const round = await this.parts.redeliveries.get(delivery.queue)?.enter();
     if (round === 'again') delivery.note({ suspect: true });
     if (round !== 'unknown') return false;
     // Suspects run one by one and in order, so of those that come back, the first is the one that was running.

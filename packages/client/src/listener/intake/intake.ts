@@ -20,7 +20,7 @@ export interface IntakeParts extends Omit<ConsumerParts, 'onDelivery'> {
   readonly screening: Screening;
   readonly history: History;
   readonly returns: Returns;
-  readonly markers: ReadonlyMap<string, RedeliveryMarker>;
+  readonly redeliveries: ReadonlyMap<string, RedeliveryMarker>;
   readonly admitting: Activity;
   isParkingStuck(): boolean;
   onArrival(): void;
@@ -60,7 +60,7 @@ export class Intake {
 
   tick(): void {
     for (const consumer of this.consumers) {
-      const marker = this.parts.markers.get(consumer.queue);
+      const marker = this.parts.redeliveries.get(consumer.queue);
       if (marker?.isSet) marker.tick(consumer.held.some(({ message }) => message.properties.redelivered));
     }
   }
@@ -71,7 +71,7 @@ export class Intake {
 
   close(reason: AmqpError): Promise<unknown> {
     for (const delivery of this.held) this.parts.history.remember(delivery);
-    const markers = [...this.parts.markers.values()];
+    const markers = [...this.parts.redeliveries.values()];
     return Promise.all([...this.consumers.map((each) => each.close(reason)), ...markers.map((each) => each.leave())]);
   }
 

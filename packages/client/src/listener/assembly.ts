@@ -1,0 +1,154 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Connection } from '../connection/connection.js';
+import type { Link } from '../connection/link.js';
+import type { Conversion } from '../conversion/payload-reader.js';
+import type { TopologyRegistry } from '../declaration/registry.js';
+import type { RabbitEvents } from '../events.js';
+import type { RabbitInterceptor } from '../interceptor.js';
+import type { Logger } from '../logger.js';
+import type { ClientSettings, ListenerSettings } from '../options/types.js';
+import type { Parking } from '../parking/parking.js';
+import type { Returns } from '../parking/returns.js';
+import type { Sender } from '../sending/sender.js';
+import type { Outcome } from '../strategies.js';
+import { type Clock } from '../support/time.js';
+import { WorkTracker } from '../support/work-tracker.js';
+import type { UnitsOfWork } from '../transaction/unit-of-work.js';
+import type { Delivery } from './delivery.js';
+import { Dispatcher } from './dispatcher.js';
+import { FailureLog } from './failure-log.js';
+import { Blame } from './guilt/blame.js';
+import type { History } from './guilt/history.js';
+import { Markers } from './guilt/markers.js';
+import { RedeliveryMarker } from './guilt/redelivery-marker.js';
+import { Screening } from './guilt/screening.js';
+import type { HandlerTable } from './handler-table.js';
+import { Backlog } from './intake/backlog.js';
+import { Batcher } from './intake/batcher.js';
+import { Intake } from './intake/intake.js';
+import type { Job } from './job.js';
+import { Lifetime } from './lifetime.js';
+import { OutcomePolicy } from './outcome.js';
+import { Parker } from './parker.js';
+import { composePipe } from './pipe.js';
+import type { Replier } from './replier.js';
+import { Settler } from './settler.js';
+import type { Invokers } from './stages/convert.js';
+import { StatusReader } from './status.js';
+
+/** How long a handler whose delivery is lost keeps its slot, so that it does not meet its own message again. */
+const GRACE = 5000;
+
+/** What all listeners of one connection factory share. */
+export interface ListenerParts {
+  readonly settings: ClientSettings;
+  readonly logger: Logger;
+  readonly clock: Clock;
+  readonly events: RabbitEvents;
+  readonly interceptors: readonly RabbitInterceptor[];
+  readonly conversion: Conversion;
+  readonly work: WorkTracker;
+  readonly topology: TopologyRegistry;
+  readonly consumerLink: Link;
+  readonly publisherLink: Link;
+  readonly sender: Sender;
+  readonly replier: Replier;
+  readonly returns: Returns;
+  readonly parking: Parking;
+  readonly units: UnitsOfWork;
+}
+
+/** What stays the same from one start of a listener to the next. */
+export interface ListenerPlan {
+  readonly listenerId: string;
+  readonly queues: readonly string[];
+  readonly settings: ListenerSettings;
+  readonly table: HandlerTable;
+  readonly invokers: Invokers;
+  readonly history: History;
+}
+
+/** The parts of one run of a listener that its start and its stop deal with. */
+export interface Assembly {
+  readonly intake: Intake;
+  readonly dispatcher: Dispatcher;
+  readonly settler: Settler;
+  readonly parker: Parker;
+  readonly markers: Markers;
+  readonly statusReader: StatusReader;
+}
+
+/** Joins intake, backlog, dispatcher, pipe and settler, in the order in which a message meets them. */
+export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTracker, lifetime: Lifetime): Assembly {
+  const { listenerId, queues, settings, table, invokers, history } = plan;
+  const { logger, events, clock, topology, sender, replier, returns, parking, interceptors, units } = shared;
+  const { consumerLink: link, publisherLink } = shared;
+  const { recoverer, batch, concurrency } = settings;
+  const { admitting } = work.of;
+  const pump = (): void => dispatcher.pump();
+  const review = (): void => intake.review();
+
+  const log = new FailureLog(listenerId, settings.retry.maxAttempts, logger, events);
+  const policy = new OutcomePolicy(settings);
+  const parker = new Parker({ parking, recoverer, log, work, clock, lifetime, publisherLink, onFailure: review });
+  const settler = new Settler({ settings, sender, replier, returns, parker, history, log, work, clock });
+
+  const markers = new Markers(link);
+  const blame = new Blame(history, batch !== undefined, clock, log);
+  const outliving = queues.filter((queue) => !topology.queue(queue)?.exclusive);
+  const redeliveries = new Map(outliving.map((queue) => [queue, new RedeliveryMarker(queue, markers)]));
+  const screening = new Screening({ history, returns, settler, redeliveries, admitting, onScreened: pump });
+
+  const backlog = new Backlog({
+    maxDecompressedBytes: shared.conversion.maxDecompressedBytes,
+    admitting,
+    onUnreadable: (delivery, error) => settler.settle(delivery, policy.unreadable(delivery.message, error)),
+    onSplit: (delivery) => screening.passOn(delivery),
+    onReady: pump,
+  });
+
+  // A stage may resume from anywhere, and the next message must not run in that caller's transaction or trace.
+  const inOwnScope = AsyncLocalStorage.snapshot();
+  const pauseIntake = (reason: string = 'a stage has paused it'): (() => void) => {
+    const resume = lifetime.isEnding ? undefined : dispatcher.pause(reason);
+    return (): void => {
+      resume?.();
+      inOwnScope(queueMicrotask, pump);
+    };
+  };
+  const piping = { listenerId, settings, table, invokers, interceptors, units, replier, policy, settler, clock, log };
+
+  const dispatcher: Dispatcher = new Dispatcher({
+    source: batch ? new Batcher(backlog, batch, clock, pump) : backlog,
+    pipe: composePipe({ ...piping, markers, pauseIntake }),
+    ...{ concurrency, clock, work },
+    onOutcome(job: Job, outcome: Outcome, deliveries: readonly Delivery[], time: number): void {
+      blame.finished(deliveries, time);
+      for (const delivery of job.deliveries) settler.settle(delivery, outcome);
+      if (!settings.adaptsPrefetch) return;
+      const { source, whole } = deliveries[0] as Delivery;
+      source?.worked((time / deliveries.length) * (whole?.items?.length ?? 1));
+    },
+  });
+
+  const intake: Intake = new Intake({
+    ...{ listenerId, queues, settings, link, topology, clock, logger, events, lifetime },
+    ...{ backlog, screening, history, returns, redeliveries, admitting, reconnect: shared.settings.reconnect },
+    isParkingStuck: () => parker.failure !== undefined,
+    onConnected({ heartbeat }: Connection): void {
+      blame.heartbeat = heartbeat;
+    },
+    onArrival: pump,
+    onLoss(held: readonly Delivery[], ackTimeout: number | undefined, end: () => void): void {
+      const hung = blame.lost(held, ackTimeout);
+      if (ackTimeout !== undefined) statusReader.timedOut(ackTimeout);
+      end();
+      backlog.remove((delivery) => delivery.lifetime.isOver);
+      const grace = Math.min(GRACE, (ackTimeout ?? Number.POSITIVE_INFINITY) / 4);
+      dispatcher.dropLost((delivery) => (hung.has(delivery) ? 0 : grace));
+    },
+  });
+
+  const statusReader: StatusReader = new StatusReader(intake, dispatcher, parker, settings.stallTimeout, clock);
+  return { intake, dispatcher, settler, parker, markers, statusReader };
+}
