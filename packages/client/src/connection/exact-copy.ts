@@ -47,7 +47,7 @@ function isUnchanged(arrived: unknown, present: unknown): boolean {
 export function sendCopy(channel: RawChannel, publication: Publication, headerFrame: Buffer): boolean {
   const { body, properties: present } = publication.message;
   // Decoded anew, since the application may have changed a nested value in place.
-  const arrived = toProperties(decodeProperties(channel, headerFrame));
+  const arrived = toProperties(decodeProperties(channel, headerFrame), headerFrame);
   const isKept = (name: string): boolean =>
     Object.hasOwn(arrived.headers, name) && isUnchanged(arrived.headers[name], present.headers[name]);
 

@@ -101,3 +101,23 @@ export function joinTable(headers: readonly EncodedHeader[]): Buffer {
   table.writeUInt32BE(table.length - LENGTH_BYTES);
   return table;
 }
+
+/** Puts a bigint in the place of each long that a number cannot hold. `values` is `container`, a table or an array, decoded. */
+export function restoreLongs(container: Buffer, values: Record<string, unknown>, depthLeft: number): void {
+  const isArray = Array.isArray(values);
+  for (let at = LENGTH_BYTES, index = 0; at < container.length; index++) {
+    const tagAt = isArray ? at : at + shortWidth(container, at);
+    const name = isArray ? String(index) : container.toString('utf8', at + 1, tagAt);
+    const tag = String.fromCharCode(container.readUInt8(tagAt));
+    const value = values[name];
+    at = tagAt + 1 + (FIELD_WIDTHS[tag] ?? longWidth(container, tagAt + 1));
+    if ('lL'.includes(tag) && isRounded(value)) values[name] = container.readBigInt64BE(tagAt + 1);
+    else if ('FA'.includes(tag) && depthLeft > 0 && typeof value === 'object' && value !== null) {
+      restoreLongs(container.subarray(tagAt + 1, at), value as Record<string, unknown>, depthLeft - 1);
+    }
+  }
+}
+
+export function isRounded(value: unknown): boolean {
+  return Number.isInteger(value) && !Number.isSafeInteger(value);
+}

@@ -2,6 +2,7 @@ import type { Message as RawMessage, MessageProperties as RawProperties } from '
 import { AmqpError } from '../errors.js';
 import { keepHeaderFrame, Message, type MessageHeaders, MessageProperties } from '../message.js';
 import { headerFrameIn, type PublishFields } from './amqplib-internals.js';
+import { isRounded, restoreLongs, splitProperties } from './header-frame.js';
 
 /** One `basic.publish`. */
 export interface Publication {
@@ -46,13 +47,16 @@ export function toTable(values: Readonly<MessageHeaders>): MessageHeaders {
   return table;
 }
 
-function reviveTimestamps(container: Record<string, unknown>, depth: number): void {
+/** Returns whether it has met a number that amqplib may have rounded. */
+function reviveTimestamps(container: Record<string, unknown>, depth: number): boolean {
+  let hasRounded = false;
   for (const name in container) {
     const value = container[name] as Record<string, unknown> | null;
-    if (typeof value !== 'object' || value === null || Buffer.isBuffer(value)) continue;
-    if (value[TYPE_TAG] === 'timestamp') container[name] = fromSeconds(value.value as number) ?? value;
-    else if (depth < MAX_HEADER_DEPTH && !(TYPE_TAG in value)) reviveTimestamps(value, depth + 1);
+    if (typeof value !== 'object' || value === null || Buffer.isBuffer(value)) hasRounded ||= isRounded(value);
+    else if (value[TYPE_TAG] === 'timestamp') container[name] = fromSeconds(value.value as number) ?? value;
+    else if (depth < MAX_HEADER_DEPTH && !(TYPE_TAG in value) && reviveTimestamps(value, depth + 1)) hasRounded = true;
   }
+  return hasRounded;
 }
 
 const toSeconds = (date: Date): number => Math.floor(date.getTime() / 1000);
@@ -93,12 +97,13 @@ export function toFields({ exchange, routingKey, mandatory, message: { propertie
   };
 }
 
-export function toProperties(raw: RawProperties): MessageProperties {
+export function toProperties(raw: RawProperties, headerFrame: Buffer): MessageProperties {
   const properties = new MessageProperties();
   properties.contentType = raw.contentType;
   properties.contentEncoding = raw.contentEncoding;
   if (raw.headers) {
-    reviveTimestamps(raw.headers, 0);
+    if (reviveTimestamps(raw.headers, 0))
+      restoreLongs(splitProperties(headerFrame).headers as Buffer, raw.headers, MAX_HEADER_DEPTH);
     properties.headers = raw.headers;
   }
   if (raw.deliveryMode !== undefined) properties.persistent = raw.deliveryMode === 2;
@@ -115,8 +120,9 @@ export function toProperties(raw: RawProperties): MessageProperties {
 }
 
 export function toMessage({ content, fields, properties: raw }: RawMessage, queue: string): Message {
-  const properties = toProperties(raw);
-  keepHeaderFrame(properties, headerFrameIn(raw));
+  const headerFrame = headerFrameIn(raw);
+  const properties = toProperties(raw, headerFrame);
+  keepHeaderFrame(properties, headerFrame);
   properties.receivedExchange = fields.exchange;
   properties.receivedRoutingKey = fields.routingKey;
   properties.redelivered = fields.redelivered;

@@ -102,6 +102,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
   const backlog = new Backlog({
     maxDecompressedBytes: shared.conversion.maxDecompressedBytes,
     admitting,
+    isHeld: () => screening.isRenewing,
     onUnreadable: (delivery, error) => settler.settle(delivery, policy.unreadable(delivery.message, error)),
     onSplit: (delivery) => screening.passOn(delivery),
     onReady: pump,
@@ -140,7 +141,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     },
     onArrival: pump,
     onLoss(held: readonly Delivery[], ackTimeout: number | undefined, end: () => void): void {
-      const hung = blame.lost(held, ackTimeout);
+      const hung = blame.lost(held, ackTimeout, publisherLink.blocked !== undefined);
       if (ackTimeout !== undefined) statusReader.timedOut(ackTimeout);
       end();
       backlog.remove((delivery) => delivery.lifetime.isOver);

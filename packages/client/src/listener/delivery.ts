@@ -23,6 +23,8 @@ export interface Trouble {
   unbatched?: boolean;
   /** Calls during which the event loop was blocked past the heartbeat. */
   blocks?: number;
+  /** It has come back from another process, which may have died. */
+  cameFromElsewhere?: boolean;
   /** It may have ended or blocked its process, and so runs alone. */
   suspect?: boolean;
   /** Deaths of the process while it ran alone, where no marker queue could count them. */

@@ -75,9 +75,10 @@ export class Dispatcher {
     return this.free === 0 || this.queued.length > 0;
   }
 
+  /** Whether what holds the listener up is a wait that the application has asked for, such as that for a retry. */
   get isResting(): boolean {
-    for (const turn of this.turns) if (turn.state === 'resting') return true;
-    return false;
+    const resting = [...this.turns].filter((turn) => turn.state === 'resting');
+    return resting.some((turn) => turn.held > 0 || !this.isFull);
   }
 
   get pauseReason(): string | undefined {

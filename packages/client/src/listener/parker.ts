@@ -44,13 +44,18 @@ export class Parker {
   }
 
   async park(delivery: Delivery, error: unknown): Promise<void> {
-    if (delivery.lifetime.isOver) return;
-    this.pending.add(delivery);
-    const parking = this.persist(delivery, this.parts.log.eventFor(delivery, error));
-    delivery.note({ parking });
-    if (this.failure !== undefined) delivery.setAside();
-    await parking;
-    this.pending.delete(delivery);
+    const { parking, recoverer, log } = this.parts;
+    const failure = log.eventFor(delivery, error);
+    const park = (): Promise<boolean> => this.persist(delivery, 'park', () => parking.park(delivery, failure));
+    await this.hold(
+      delivery,
+      recoverer ? async () => (await this.recover(delivery, failure, recoverer)) || park() : park,
+    );
+  }
+
+  /** The same for a message that must not go back to its queue but as a copy. `renew` sends that and acknowledges. */
+  renew(delivery: Delivery, renew: () => Promise<void>): Promise<void> {
+    return this.hold(delivery, () => this.persist(delivery, 'renew', renew));
   }
 
   /** Parking takes a moment as a rule. Where it does not, its messages must not use up the prefetch. */
@@ -58,18 +63,27 @@ export class Parker {
     for (const delivery of this.pending) delivery.setAside();
   };
 
-  private async persist(delivery: Delivery, failure: MessageFailureEvent): Promise<boolean> {
-    const { parking, log, work, clock, lifetime } = this.parts;
-    if (this.parts.recoverer && (await this.recover(delivery, failure, this.parts.recoverer))) return true;
+  private async hold(delivery: Delivery, move: () => Promise<boolean>): Promise<void> {
+    if (delivery.lifetime.isOver) return;
+    this.pending.add(delivery);
+    const parking = move();
+    delivery.note({ parking });
+    if (this.failure !== undefined) delivery.setAside();
+    await parking;
+    this.pending.delete(delivery);
+  }
+
+  private async persist(delivery: Delivery, verb: string, move: () => Promise<void>): Promise<boolean> {
+    const { log, work, clock, lifetime } = this.parts;
     const giveUp = delivery.canHandBack ? lifetime.endingSignal : lifetime.endedSignal;
     try {
       for (let failures = 1; ; failures++) {
         try {
-          await parking.park(delivery, failure);
+          await move();
           return true;
         } catch (refusal) {
           if (failures === 1)
-            log.log('error', delivery, `could not park a message, so it stays on "${delivery.queue}"`, refusal);
+            log.log('error', delivery, `could not ${verb} a message, so it stays on "${delivery.queue}"`, refusal);
           this.failures.set(delivery, messageOf(refusal));
           delivery.setAside();
           this.parts.onFailure();

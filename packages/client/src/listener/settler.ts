@@ -1,6 +1,6 @@
 import type { ListenerSettings } from '../options/types.js';
-import { copyRecordOf } from '../parking/copy-record.js';
-import { type Returns, returnsOf } from '../parking/returns.js';
+import { type CopyRecord, copyRecordOf } from '../parking/copy-record.js';
+import { canNeverBeSent, DEFAULT_LIMIT, type Returns, returnsOf } from '../parking/returns.js';
 import { DIRECT_REPLY_TO } from '../reply.js';
 import type { Sender } from '../sending/sender.js';
 import type { Outcome } from '../strategies.js';
@@ -16,8 +16,6 @@ type Kind<Name extends Outcome['kind']> = Extract<Outcome, { kind: Name }>;
 
 /** Keeps a handler that puts the same message back again and again from spinning. */
 const REQUEUE_PAUSE = 100;
-/** RabbitMQ 4's own delivery limit. */
-const MOST_REQUEUES = 20;
 
 export interface SettlerParts {
   readonly settings: ListenerSettings;
@@ -54,32 +52,49 @@ export class Settler {
     void parking.then((isParked) => isParked && delivery.ack());
   }
 
-  /** Returns a message to its queue, in a way that cannot take it to a delivery limit. */
-  private async handBack(delivery: Delivery, requeues?: number): Promise<void> {
-    const { returns, history } = this.parts;
-    if (returns.isWorn(delivery.message, 1) && (await this.renew(delivery, requeues))) return;
-    history.remember(delivery);
-    delivery.requeue();
+  /** Replaces a message that is not being handled by a copy at the back of its queue, if the broker takes that now. */
+  async renew(delivery: Delivery): Promise<void> {
+    const { returns } = this.parts;
+    const { message, trouble } = delivery;
+    try {
+      // The copy has come back no times, so it has to say itself that a process may have died with it.
+      await this.sendCopy(delivery, returns.renewNow, trouble?.suspect || trouble?.cameFromElsewhere, {});
+    } catch (error) {
+      if (returns.isAtRisk(message, error))
+        this.settle(delivery, { kind: 'park', error: returns.limitError(message, error) });
+    }
   }
 
-  /** Replaces the message by a copy at the back of its queue. Resolves to false if the message is still the caller's. */
-  async renew(delivery: Delivery, requeues?: number): Promise<boolean> {
-    const { returns, history } = this.parts;
+  /** Returns a message to its queue for its handler, in a way that cannot take it to a delivery limit. */
+  private async handBack(delivery: Delivery, requeues: number): Promise<void> {
+    const { returns, history, parker } = this.parts;
+    const requeue = (): void => {
+      history.remember(delivery);
+      delivery.requeue();
+    };
+    if (!returns.isWorn(delivery.message, 1)) return requeue();
+    await parker.renew(delivery, () =>
+      this.sendCopy(delivery, returns.renew, delivery.trouble?.suspect, { requeues }).catch((error: unknown) => {
+        if (!canNeverBeSent(error)) throw error;
+        delivery.note({ parking: undefined });
+        requeue();
+      }),
+    );
+  }
+
+  private async sendCopy(
+    delivery: Delivery,
+    send: Returns['renew'],
+    isSuspect: boolean | undefined,
+    more: CopyRecord,
+  ): Promise<void> {
+    const { history } = this.parts;
     const { message, trouble } = delivery;
-    const strikes = trouble?.suspect ? (trouble.strikes ?? 0) : undefined;
-    const sending = returns.renew(message, { strikes, requeues: requeues ?? copyRecordOf(message).requeues });
+    const sending = send(message, { strikes: isSuspect ? (trouble?.strikes ?? 0) : undefined, ...more });
     // The copy may arrive before its confirm does.
-    if (trouble) history.remember(delivery);
-    try {
-      await sending;
-    } catch (error) {
-      history.take(delivery);
-      if (!returns.isAtRisk(message, error)) return false;
-      this.settle(delivery, { kind: 'park', error: returns.limitError(message, error) });
-      return true;
-    }
+    history.rememberForCopy(delivery);
+    await sending;
     delivery.ack();
-    return true;
   }
 
   private carryOut(delivery: Delivery, outcome: Exclude<Outcome, { kind: 'ack' | 'leave' }>): Promise<void> {
@@ -127,7 +142,7 @@ export class Settler {
     // Requeuing an item's whole batch would repeat the other items.
     if (!delivery.canDeadLetter) return this.sendBack(delivery, { error, attempt: retryCount, delay: REQUEUE_PAUSE });
     const earlier = (copyRecordOf(message).requeues ?? 0) + returnsOf(message);
-    if (earlier >= (returns.declaredLimit(message) ?? MOST_REQUEUES)) return this.park(delivery, error);
+    if (earlier >= (returns.declaredLimit(message) ?? DEFAULT_LIMIT)) return this.park(delivery, error);
     if (redelivered || earlier > 0) {
       delivery.setAside();
       await work.waitFor('settling', pause(REQUEUE_PAUSE, lifetime.endingSignal, clock));

@@ -47,7 +47,6 @@ export class StatusReader {
   private stall(): string | undefined {
     const { dispatcher, lastTimeout } = this;
     const isFull = dispatcher.isFull || this.intake.consumers.some((consumer) => consumer.isFull);
-    // A wait between attempts is as long as the application has asked for.
     if (!isFull || dispatcher.isResting) return undefined;
     if (lastTimeout?.finished === dispatcher.finished) {
       return `no handler has finished since the broker took messages back, after its ack timeout of ${lastTimeout.length} ms`;

@@ -13,6 +13,7 @@ import { asDeadLetter } from './dead-letter.js';
 import { lastingCopyOf, withFailure } from './failure-headers.js';
 import { parkingQueue, parkingQueueName } from './parking-queue.js';
 import { isQuorumQueue } from './queue-type.js';
+import { canNeverBeSent } from './returns.js';
 
 /** For a message whose own headers leave little room. */
 const SHORT_FAILURE_TEXT = 64;
@@ -62,7 +63,7 @@ export class Parking {
       const message = asDeadLetter(failure.message, this.parts.user, route.routingKey === undefined);
       await sender.send(sender.createSend({ exchange, routingKey, message, mandatory: true }));
     } catch (error) {
-      if (hasCode(error, 'ACCESS_REFUSED') || hasCode(error, 'INVALID_MESSAGE')) {
+      if (canNeverBeSent(error)) {
         return this.leaveToBroker(delivery, failure, route);
       }
       if (!(error instanceof BrokerError || hasCode(error, UNROUTABLE) || hasCode(error, 'NACKED'))) throw error;
@@ -96,7 +97,7 @@ export class Parking {
     try {
       await this.keep(failure, () => delivery.deadLetter(), `, and rejected it to "${exchange}"`);
     } catch (error) {
-      if (!hasCode(error, 'ACCESS_REFUSED') && !hasCode(error, 'INVALID_MESSAGE')) throw error;
+      if (!canNeverBeSent(error)) throw error;
       delivery.deadLetter();
       this.announce(failure, `by rejecting it to "${exchange}", unconfirmed (${messageOf(error)})`, exchange);
     }

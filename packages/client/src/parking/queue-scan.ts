@@ -100,7 +100,7 @@ export class QueueScan {
   private async putBack(message: Message): Promise<void> {
     const ack = (): void => this.remove(message);
     try {
-      await this.returns.renew(message);
+      await this.returns.renewNow(message);
       ack();
     } catch (error) {
       if (!hasCode(error, 'NACKED')) throw error;

@@ -11,9 +11,15 @@ import { type CopyRecord, copyOf, copyRecordOf } from './copy-record.js';
  * A policy's delivery limit cannot be read over AMQP, so a message is renewed long before any likely one. One return
  * is let pass, so that a restart or a lost connection keeps the order.
  */
-export const RETURNS_BEFORE_RENEWAL = 2;
-/** The returns at which a message that cannot be renewed is parked. */
+const RETURNS_BEFORE_RENEWAL = 2;
+/** From RabbitMQ 4.0, a quorum queue drops a message that comes back more often, unless it was told otherwise. */
+export const DEFAULT_LIMIT = 20;
+/** The returns at which a message is parked whose full queue takes no copy. */
 const LOW_LIMIT = 4;
+
+export function canNeverBeSent(refusal: unknown): boolean {
+  return hasCode(refusal, 'ACCESS_REFUSED') || hasCode(refusal, 'INVALID_MESSAGE');
+}
 
 /** How often a quorum queue has taken the message back. A classic queue does not count. */
 export function returnsOf({ properties }: Message): number {
@@ -60,8 +66,10 @@ export class Returns {
 
   /** For a message whose renewal has failed: whether it is better parked than left to what may be its last returns. */
   isAtRisk(message: Message, refusal: unknown): boolean {
-    const isLasting = ['NACKED', 'ACCESS_REFUSED', 'INVALID_MESSAGE'].some((code) => hasCode(refusal, code));
-    return isLasting && returnsOf(message) >= Math.min(this.declaredLimit(message) ?? LOW_LIMIT, LOW_LIMIT);
+    // Where no copy can be sent, parking is likely to fail as well, and handling it is the better chance.
+    const most = hasCode(refusal, 'NACKED') ? LOW_LIMIT : DEFAULT_LIMIT - RETURNS_BEFORE_RENEWAL;
+    const isLasting = hasCode(refusal, 'NACKED') || canNeverBeSent(refusal);
+    return isLasting && returnsOf(message) >= Math.min(this.declaredLimit(message) ?? most, most);
   }
 
   limitError(message: Message, cause: unknown): AmqpError {
@@ -76,14 +84,21 @@ export class Returns {
   /** For a message that is about to go back. Resolves to true if a copy has taken its place. */
   readonly replaceIfWorn = async (message: Message): Promise<boolean> => {
     if (!this.isWorn(message, 1)) return false;
-    return this.renew(message).then(
+    return this.renewNow(message).then(
       () => true,
       () => false,
     );
   };
 
   /** Puts a copy of a received message at the back of its queue. The caller then acknowledges the original. */
-  async renew(message: Message, changes: CopyRecord = {}): Promise<void> {
+  readonly renew = async (message: Message, changes: CopyRecord): Promise<void> =>
+    this.sender.sendToQueue(message.properties.consumerQueue as string, this.renewalOf(message, changes));
+
+  /** The same, for a caller that cannot wait for an alarm to end. */
+  readonly renewNow = async (message: Message, changes: CopyRecord = {}): Promise<void> =>
+    this.sendUnlessBlocked(message.properties.consumerQueue as string, this.renewalOf(message, changes), true);
+
+  private renewalOf(message: Message, changes: CopyRecord): Message {
     const { consumerQueue, receivedExchange: exchange, receivedRoutingKey: routingKey } = message.properties;
     const { requeues, strikes } = copyRecordOf(message);
     const queue = consumerQueue as string;
@@ -95,7 +110,7 @@ export class Returns {
     if ([EXCEPTION_MESSAGE, ORIGINAL_ROUTING_KEY, 'x-death'].every((name) => headers[name] === undefined)) {
       Object.assign(headers, { [ORIGINAL_EXCHANGE]: exchange, [ORIGINAL_ROUTING_KEY]: routingKey });
     }
-    await this.sendUnlessBlocked(queue, copy, true);
+    return copy;
   }
 
   /** An alarm may last until the queue is drained, so nothing that holds up its consumer may wait for one. */

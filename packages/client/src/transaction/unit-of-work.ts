@@ -56,38 +56,40 @@ export abstract class UnitOfWork {
 /** Opens units of work, and finds the one that the calling code runs in. */
 export class UnitsOfWork {
   private readonly scope = new AsyncLocalStorage<UnitOfWork>();
+  private open = 0;
 
   constructor(
     private readonly create: () => UnitOfWork,
-    private readonly open: Activity,
+    private readonly transacting: Activity,
   ) {}
 
   get current(): UnitOfWork | undefined {
-    const unit = this.open.count > 0 ? this.scope.getStore() : undefined;
+    const unit = this.open > 0 ? this.scope.getStore() : undefined;
     return unit?.ended ? undefined : unit;
   }
 
   /** Runs `work` in a unit, and commits that if it succeeds. Inside another unit, `work` joins that one. */
   async run<T>(work: () => T | Promise<T>): Promise<T> {
     if (this.current) return work();
-    return this.lend(async (unit) => {
+    const run = async (unit: UnitOfWork): Promise<T> => {
       const result = await this.enter(unit, work);
       await unit.commit();
       return result;
-    });
+    };
+    return this.transacting.track(this.lend(run));
   }
 
-  /** Gives `use` a new unit to enter and commit, and ends it afterwards. */
+  /** Gives `use` a new unit to enter and commit, and ends it afterwards. The caller keeps track of that work. */
   async lend<T>(use: (unit: UnitOfWork) => Promise<T>): Promise<T> {
     const unit = this.create();
-    this.open.begin();
+    this.open++;
     try {
       return await use(unit);
     } finally {
       await unit.end();
-      this.open.end();
+      this.open--;
       // While it is enabled, it slows every promise in the process.
-      if (this.open.count === 0) this.scope.disable();
+      if (this.open === 0) this.scope.disable();
     }
   }
 

@@ -24,8 +24,11 @@ export class Blame {
     private readonly log: FailureLog,
   ) {}
 
-  /** The broker has taken `held` back, after `ackTimeout` if that was the reason. Returns those that have hung. */
-  lost(held: readonly Delivery[], ackTimeout: number | undefined): Set<Delivery> {
+  /**
+   * The broker has taken `held` back, after `ackTimeout` if that was the reason. Returns those that have hung. Under an
+   * alarm, a handler may only be waiting for a send.
+   */
+  lost(held: readonly Delivery[], ackTimeout: number | undefined, isAlarm: boolean): Set<Delivery> {
     const hung = new Set<Delivery>();
     for (const delivery of held) {
       for (const each of delivery.items ?? [delivery]) {
@@ -33,7 +36,7 @@ export class Blame {
         const time = this.clock.now() - each.handledSince;
         if (ackTimeout === undefined) this.noteBlock(each, Math.min(time, AFTERMATH));
         // It may have waited for a good part of the time, behind others.
-        else if (time >= ackTimeout / 2) hung.add(this.noteHang(each, ackTimeout));
+        else if (time >= ackTimeout / 2) hung.add(isAlarm ? each : this.noteHang(each, ackTimeout));
       }
       this.history.remember(delivery);
     }

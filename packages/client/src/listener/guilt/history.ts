@@ -20,21 +20,30 @@ export class History {
   private readonly entries = new Map<string, Trouble>();
 
   remember(delivery: Delivery): void {
-    this.entries.set(fingerprintOf(delivery), troubleOf(delivery));
-    if (this.entries.size > MOST_ENTRIES) this.entries.delete(this.entries.keys().next().value as string);
+    this.add(fingerprintOf(delivery), troubleOf(delivery));
+  }
+
+  /** Apart from the original's, which may come back as well. A copy is never what is being parked. */
+  rememberForCopy(delivery: Delivery): void {
+    if (delivery.trouble) this.add(`copy ${fingerprintOf(delivery)}`, { ...troubleOf(delivery), parking: undefined });
   }
 
   /** `undefined` if it did not come back from here, and so may have ended the process that had it. */
   take(delivery: Delivery): Trouble | undefined {
     if (this.entries.size === 0) return undefined;
-    const fingerprint = fingerprintOf(delivery);
-    const trouble = this.entries.get(fingerprint);
-    this.entries.delete(fingerprint);
+    const key = (delivery.message.properties.redelivered ? '' : 'copy ') + fingerprintOf(delivery);
+    const trouble = this.entries.get(key);
+    this.entries.delete(key);
     return trouble;
   }
 
   /** A listener that is started again gives each message all its attempts. */
   forgetAttempts(): void {
     for (const trouble of this.entries.values()) trouble.attempts = trouble.nextAttemptAt = undefined;
+  }
+
+  private add(key: string, trouble: Trouble): void {
+    this.entries.set(key, trouble);
+    if (this.entries.size > MOST_ENTRIES) this.entries.delete(this.entries.keys().next().value as string);
   }
 }

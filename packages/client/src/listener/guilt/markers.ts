@@ -47,7 +47,7 @@ export class Markers {
   attend(name: string): Promise<void> {
     return this.link.run(async (connection) => {
       const channel = await connection.openChannel();
-      const tag = await channel.consume(name, {}, ignore);
+      const tag = await channel.consume(name, { exclusive: true }, ignore);
       // RabbitMQ answers a cancel once the queue has let the consumer go, but a close before that.
       this.leavings.set(name, () => channel.cancel(tag).finally(() => channel.close()));
     });

@@ -1,5 +1,5 @@
 import { copyRecordOf } from '../../parking/copy-record.js';
-import { RETURNS_BEFORE_RENEWAL, type Returns, returnsOf } from '../../parking/returns.js';
+import { type Returns, returnsOf } from '../../parking/returns.js';
 import type { Activity } from '../../support/activity.js';
 import type { Delivery, Trouble } from '../delivery.js';
 import type { Settler } from '../settler.js';
@@ -23,8 +23,14 @@ export interface ScreeningParts {
  */
 export class Screening {
   private readonly pending = new Set<Promise<void>>();
+  private renewals = 0;
 
   constructor(private readonly parts: ScreeningParts) {}
+
+  /** No handler should be called meanwhile: it might kill the process, and so spend a message's last return. */
+  get isRenewing(): boolean {
+    return this.renewals > 0;
+  }
 
   /** `isFirstBack` is whether the message before it on its channel, if any, was new. */
   screen(delivery: Delivery, isFirstBack: boolean): void {
@@ -60,7 +66,10 @@ export class Screening {
     if (!this.resume(delivery, { ...(strikes !== undefined && { suspect: true, strikes }), ...known })) return;
     const mustCarryStrikes = !known && message.properties.redelivered && (await this.suspect(delivery, isFirstBack));
     if (delivery.lifetime.isOver) return;
-    if (mustCarryStrikes || returns.isWorn(message, 0)) await settler.renew(delivery);
+    if (!mustCarryStrikes && !returns.isWorn(message, 0)) return;
+    this.renewals++;
+    await settler.renew(delivery);
+    this.renewals--;
   }
 
   /** Takes the message up where its last delivery left off. Returns whether it is still to be handled. */
@@ -81,8 +90,10 @@ export class Screening {
   private async suspect(delivery: Delivery, isFirstBack: boolean): Promise<boolean> {
     const returns = returnsOf(delivery.message);
     const { strikes } = copyRecordOf(delivery.message);
-    if (returns >= RETURNS_BEFORE_RENEWAL) delivery.note({ suspect: true });
-    if (returns > 0 && strikes === undefined) return false;
+    delivery.note({ cameFromElsewhere: true });
+    // A worn message has no time to lose, and its copy says that it is a suspect.
+    if (this.parts.returns.isWorn(delivery.message, 0)) delivery.note({ suspect: true });
+    if (returns > 0 && (strikes === undefined || this.parts.returns.isWorn(delivery.message, 0))) return false;
     const round = await this.parts.redeliveries.get(delivery.queue)?.enter();
     if (round === 'again') delivery.note({ suspect: true });
     if (round !== 'unknown') return false;

@@ -12,6 +12,8 @@ export interface JobSource {
 export interface BacklogParts {
   readonly maxDecompressedBytes: number;
   readonly admitting: Activity;
+  /** Whether the whole line must wait. */
+  isHeld(): boolean;
   onUnreadable(delivery: Delivery, error: unknown): void;
   onSplit(delivery: Delivery): void;
   /** Called when a message that held up the line may go on. */
@@ -39,7 +41,7 @@ export class Backlog implements JobSource {
   }
 
   take(): readonly Delivery[] | undefined {
-    for (let next = this.line.peek(); next && !this.isUnpacking; next = this.line.peek()) {
+    for (let next = this.line.peek(); next && !this.isUnpacking && !this.parts.isHeld(); next = this.line.peek()) {
       const isGone = !next.needsHandler || next.abandoned;
       if (!isGone && next.isBeingScreened) return undefined;
       this.line.shift();

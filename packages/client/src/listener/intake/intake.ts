@@ -72,7 +72,7 @@ export class Intake {
   close(reason: AmqpError): Promise<unknown> {
     for (const delivery of this.held) this.parts.history.remember(delivery);
     const markers = [...this.parts.redeliveries.values()];
-    return Promise.all([...this.consumers.map((each) => each.close(reason)), ...markers.map((each) => each.leave())]);
+    return Promise.all([...this.consumers.map((each) => each.close(reason)), ...markers.map((each) => each.stop())]);
   }
 
   private readonly accept = (delivery: Delivery, isFirstBack: boolean): void => {

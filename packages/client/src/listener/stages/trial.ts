@@ -21,6 +21,9 @@ function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T | undefined>
 
 /** Runs a suspect alone, under a marker that is left behind if the process dies. Three of those, and it is parked. */
 export function trialStage(markers: Markers): Stage {
+  // A crash can leave two copies of a message, and the second need not prove its guilt again.
+  const convicted = new Set<string>();
+
   /** The markers of its earlier deaths go once it is settled. */
   async function countDeaths(delivery: Delivery, nameOf: (death: number) => string): Promise<number> {
     const found: string[] = [];
@@ -40,7 +43,8 @@ export function trialStage(markers: Markers): Stage {
     const fingerprint = fingerprintOf(first);
     const nameOf = (death: number): string => markerName(first.queue, `suspect.${fingerprint}.${death}`);
     const deaths = await countDeaths(first, nameOf);
-    if (deaths + ((first.whole ?? first).trouble?.strikes ?? 0) >= STRIKES) {
+    if (convicted.has(fingerprint) || deaths + ((first.whole ?? first).trouble?.strikes ?? 0) >= STRIKES) {
+      if (first.message.properties.messageId !== undefined) convicted.add(fingerprint);
       const message = `The process died ${STRIKES} times while it handled this message and no other.`;
       return { kind: 'park', error: new AmqpError('PROCESS_DIED', message) };
     }

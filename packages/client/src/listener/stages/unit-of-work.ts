@@ -1,4 +1,5 @@
 import type { Outcome } from '../../strategies.js';
+import { onAbort } from '../../support/async.js';
 import type { UnitOfWork, UnitsOfWork } from '../../transaction/unit-of-work.js';
 import type { Job, Stage } from '../job.js';
 import type { Failures } from './failures.js';
@@ -26,7 +27,11 @@ export function unitOfWorkStage(units: UnitsOfWork, failures: Failures): Stage {
       const verdicts: Outcome[] = [];
       job.unit = unit;
       job.heldVerdicts = verdicts;
-      let outcome = await next(job);
+      // A handler that hangs must not keep what it has sent, and a closing application waiting for that.
+      let outcome = await job.withSignal((signal) => {
+        onAbort(signal, () => void unit.rollBack());
+        return next(job);
+      });
       if (outcome.kind === 'ack' || outcome.kind === 'leave') outcome = await commit(job, unit, outcome);
       job.heldVerdicts = undefined;
       return outcome.kind === 'leave' ? (verdicts[0] ?? outcome) : outcome;
