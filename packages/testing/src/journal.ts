@@ -1,13 +1,16 @@
 import type { RabbitConnection } from '#boot';
 import type { PublishEvent } from '#broker';
 import {
+  AmqpRejectAndDontRequeueError,
   DIRECT_REPLY_TO,
   type HandleContext,
   hasCode,
   ImmediateAcknowledgeAmqpError,
   ImmediateRequeueAmqpError,
   isLadderLevel,
+  type ListenerStage,
   type Message,
+  type Outcome,
   type RabbitInterceptor,
   type SendContext,
 } from '#client';
@@ -17,6 +20,11 @@ import type { Failure, Handled, MessageRecord, Parked, Sent } from './records.js
 import type { Timeline } from './timeline.js';
 
 type Draft = { -readonly [Key in keyof Sent]: Sent[Key] };
+
+/** These two are how a handler says what it wants, and no failure. */
+function isChoice(error: unknown): boolean {
+  return error instanceof ImmediateRequeueAmqpError || error instanceof ImmediateAcknowledgeAmqpError;
+}
 
 /** All that the application has sent, handled, failed on and parked. */
 export class Journal {
@@ -31,6 +39,8 @@ export class Journal {
   private readonly calls = new Set<HandleContext>();
   /** The sends whose way through the broker is not yet known to its end, by message id. */
   private readonly travelling = new Map<unknown, { send: Draft; ladder: string }>();
+  /** What records a transacted call, once its outcome is known. */
+  private readonly uncommitted = new WeakMap<Message, (outcome: Outcome) => void>();
   private readonly connections = new Map<string, RabbitConnection>();
 
   constructor(private readonly timeline: Timeline) {}
@@ -51,6 +61,18 @@ export class Journal {
       aroundHandle: (context, next) => this.recordHandling(connection, context, next),
     };
   }
+
+  /** A transacted handler has succeeded only once its transaction has been committed. */
+  readonly stage: ListenerStage = {
+    handle: async ({ messages }, next) => {
+      const outcome = await next();
+      for (const message of messages) {
+        this.uncommitted.get(message)?.(outcome);
+        this.uncommitted.delete(message);
+      }
+      return outcome;
+    },
+  };
 
   /** Call this before any listener starts. */
   follow(connection: RabbitConnection): void {
@@ -131,11 +153,10 @@ export class Journal {
     next: () => Promise<unknown>,
   ): Promise<unknown> {
     const { listenerId, handler, attempt, messages, payload } = context;
-    const isBatch = [...(this.connections.get(connection)?.connectionFactory.parts.listeners ?? [])].some(
-      ({ id, settings }) => id === listenerId && settings.batch,
-    );
+    const listeners = this.connections.get(connection)?.connectionFactory.parts.listeners ?? [];
+    const settings = [...listeners].find(({ id }) => id === listenerId)?.settings;
     const records = messages.map((message, index) => ({
-      ...this.received(connection, message, isBatch ? (payload as unknown[])[index] : payload),
+      ...this.received(connection, message, settings?.batch ? (payload as unknown[])[index] : payload),
       queue: message.properties.consumerQueue as string,
       ...{ listenerId, handler, attempt },
     }));
@@ -143,12 +164,20 @@ export class Journal {
     this.changes++;
     try {
       const result = await next();
-      for (const record of records) this.add(this.handled, { ...record, result }, tellHandled);
+      for (const record of records) {
+        const conclude = (outcome?: Outcome): void =>
+          outcome &&
+          'error' in outcome &&
+          !isChoice(outcome.error) &&
+          !(outcome.error instanceof AmqpRejectAndDontRequeueError)
+            ? this.add(this.failures, { ...record, error: outcome.error }, tellFailure)
+            : this.add(this.handled, { ...record, result }, tellHandled);
+        if (settings?.transacted) this.uncommitted.set(record.message, conclude);
+        else conclude();
+      }
       return result;
     } catch (error) {
-      // These two are how a handler says what it wants, and no failure.
-      const isChoice = error instanceof ImmediateRequeueAmqpError || error instanceof ImmediateAcknowledgeAmqpError;
-      if (!isChoice) for (const record of records) this.add(this.failures, { ...record, error }, tellFailure);
+      if (!isChoice(error)) for (const record of records) this.add(this.failures, { ...record, error }, tellFailure);
       throw error;
     } finally {
       this.calls.delete(context);

@@ -49,6 +49,7 @@ export async function launchOn(
       declare: environment.isEmpty || merged.declare,
       clock: timeline.clock,
       interceptors: [journal.interceptor(name, delayPrefix), ...(merged.interceptors ?? [])],
+      listener: { ...merged.listener, stages: [journal.stage, ...(merged.listener?.stages ?? [])] },
       reconnect: code.reconnect ?? RECONNECT,
       shutdownTimeout: code.shutdownTimeout ?? SHUTDOWN_TIMEOUT,
       logLevel: code.logLevel ?? 'silent',

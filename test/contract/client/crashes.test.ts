@@ -65,7 +65,8 @@ test.each([
     expect(crashes).toBeLessThanOrEqual(6);
     expect(await client.admin.listParked('work')).toMatchObject(KILLER_ALONE);
     if (type === 'classic') expect(order).toEqual(range(300).filter((n) => n !== 3));
-    await expect.poll(() => api.names('/queues/~')).toEqual(['work', 'work.parked']);
+    const markers = type === 'quorum' ? [expect.stringMatching(/^work\.suspect\.\w+\.3$/)] : [];
+    await expect.poll(() => api.names('/queues/~')).toEqual(['work', 'work.parked', ...markers]);
   },
   PATIENCE,
 );

@@ -55,9 +55,11 @@ async function get(queue: string, options: GetOptions): Promise<void> {
 async function read(queue: string, options: GetOptions, show: Show): Promise<void> {
   if (options.remove) return fetch(queue, options, show);
   if (options.requeue) {
-    return withConnections(options, ({ parts }) =>
-      parts.parked.look(queue, options.count, (each) => show(shownMessage(each))),
-    );
+    // Printing may end the process, as a closed pipe does, so it waits until the messages are back.
+    for (const message of await withConnections(options, ({ parts }) => parts.parked.look(queue, options.count))) {
+      await show(shownMessage(message));
+    }
+    return;
   }
   const api = new ManagementApi(options);
   if (await api.isSpringhare()) return browse(api, queue, options.count, show);

@@ -11,8 +11,9 @@ import type { Parking } from '../parking/parking.js';
 import type { Returns } from '../parking/returns.js';
 import type { Sender } from '../sending/sender.js';
 import type { Outcome } from '../strategies.js';
+import { Activity } from '../support/activity.js';
 import { type Clock } from '../support/time.js';
-import { WorkTracker } from '../support/work-tracker.js';
+import type { WorkTracker } from '../support/work-tracker.js';
 import type { UnitsOfWork } from '../transaction/unit-of-work.js';
 import type { Delivery } from './delivery.js';
 import { Dispatcher } from './dispatcher.js';
@@ -94,6 +95,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
   const settler = new Settler({ settings, sender, replier, returns, parker, history, log, work, clock });
 
   const markers = new Markers(link);
+  const waitingForTrial = new Activity();
   const blame = new Blame(history, batch !== undefined, clock, log);
   const outliving = queues.filter((queue) => !topology.queue(queue)?.exclusive);
   const redeliveries = new Map(outliving.map((queue) => [queue, new RedeliveryMarker(queue, markers)]));
@@ -121,7 +123,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
 
   const dispatcher: Dispatcher = new Dispatcher({
     source: batch ? new Batcher(backlog, batch, clock, pump) : backlog,
-    pipe: composePipe({ ...piping, markers, pauseIntake }),
+    pipe: composePipe({ ...piping, markers, waitingForTrial, pauseIntake }),
     ...{ concurrency, clock, work },
     onOutcome(job: Job, outcome: Outcome, deliveries: readonly Delivery[], time: number): void {
       blame.finished(deliveries, time);
@@ -150,6 +152,13 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     },
   });
 
-  const statusReader: StatusReader = new StatusReader(intake, dispatcher, parker, settings.stallTimeout, clock);
+  const statusReader: StatusReader = new StatusReader(
+    intake,
+    dispatcher,
+    parker,
+    waitingForTrial,
+    settings.stallTimeout,
+    clock,
+  );
   return { intake, dispatcher, settler, parker, markers, statusReader };
 }

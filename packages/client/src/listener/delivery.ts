@@ -21,17 +21,19 @@ export interface Trouble {
   hangs?: number;
   /** It is not put in a batch, since one that it was in has hung. */
   unbatched?: boolean;
-  /** Calls during which the event loop was blocked past the heartbeat. */
-  blocks?: number;
+  /** During one of its calls, the event loop was blocked past the heartbeat. */
+  spannedBlock?: boolean;
   /** It has come back from another process, which may have died. */
   cameFromElsewhere?: boolean;
   /** It may have ended or blocked its process, and so runs alone. */
   suspect?: boolean;
   /** Deaths of the process while it ran alone, where no marker queue could count them. */
   strikes?: number;
-  /** It is to be parked with this, and not handled. */
-  verdict?: Error;
-  /** A parking that is under way. It resolves to whether the message was parked. */
+  /** In milliseconds, the longest for which its own call, running alone, has blocked the event loop. */
+  ownBlock?: number;
+  /** It is to be parked with this error, and not handled, unless that has been withdrawn since. */
+  verdict?: { error: unknown; isWithdrawn?: boolean };
+  /** A parking or a renewal that is under way. It resolves to whether the copy has reached its queue. */
   parking?: Promise<boolean>;
   /** For a packed batch: each item's own, or `done`. */
   items?: (Trouble | 'done' | undefined)[];
@@ -85,7 +87,7 @@ export class Delivery implements Parkable {
   }
 
   get needsHandler(): boolean {
-    return !this.settled && !this.trouble?.parking;
+    return !this.settled && !this.isAside && !this.trouble?.parking;
   }
 
   /** Whether the listener should leave it to the broker. A packed batch that has been begun is finished. */

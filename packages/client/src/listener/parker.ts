@@ -26,8 +26,8 @@ export interface ParkerParts {
 }
 
 /**
- * Sees one listener's failed messages to the recoverer or to a queue, for as long as that takes. It goes on when a
- * delivery is lost: the queue may drop the message at its delivery limit before an alarm has ended.
+ * Sees one listener's failed messages to the recoverer or to a queue, for as long as that takes. Under an alarm it
+ * goes on when a delivery is lost, since the queue may drop the message at its delivery limit before the alarm ends.
  */
 export class Parker {
   /** Messages that are on their way, or that wait for the next try. */
@@ -46,6 +46,7 @@ export class Parker {
   async park(delivery: Delivery, error: unknown): Promise<void> {
     const { parking, recoverer, log } = this.parts;
     const failure = log.eventFor(delivery, error);
+    delivery.note({ verdict: { error } });
     const park = (): Promise<boolean> => this.persist(delivery, 'park', () => parking.park(delivery, failure));
     await this.hold(
       delivery,
@@ -74,8 +75,7 @@ export class Parker {
   }
 
   private async persist(delivery: Delivery, verb: string, move: () => Promise<void>): Promise<boolean> {
-    const { log, work, clock, lifetime } = this.parts;
-    const giveUp = delivery.canHandBack ? lifetime.endingSignal : lifetime.endedSignal;
+    const { log, work, clock } = this.parts;
     try {
       for (let failures = 1; ; failures++) {
         try {
@@ -87,13 +87,20 @@ export class Parker {
           this.failures.set(delivery, messageOf(refusal));
           delivery.setAside();
           this.parts.onFailure();
-          const waited = pause(backoffInterval(BACKOFF, failures), giveUp, clock);
+          const waited = pause(backoffInterval(BACKOFF, failures), this.signalToGiveUp(delivery), clock);
           if (!(await work.waitFor('settling', waited))) return false;
         }
       }
     } finally {
       this.failures.delete(delivery);
     }
+  }
+
+  /** A lost message comes again, and can then be renewed. Under an alarm it cannot, so this copy may be the last. */
+  private signalToGiveUp(delivery: Delivery): AbortSignal {
+    const { lifetime, publisherLink } = this.parts;
+    if (!delivery.canHandBack) return lifetime.endedSignal;
+    return (publisherLink.blocked === undefined ? delivery.lifetime : lifetime).endingSignal;
   }
 
   private async recover(

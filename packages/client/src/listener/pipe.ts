@@ -1,6 +1,7 @@
 import type { RabbitInterceptor } from '../interceptor.js';
 import type { ListenerSettings } from '../options/types.js';
 import type { StageContext } from '../strategies.js';
+import type { Activity } from '../support/activity.js';
 import type { Clock } from '../support/time.js';
 import type { UnitsOfWork } from '../transaction/unit-of-work.js';
 import type { FailureLog } from './failure-log.js';
@@ -31,6 +32,7 @@ export interface PipeParts {
   readonly policy: OutcomePolicy;
   readonly settler: Settler;
   readonly markers: Markers;
+  readonly waitingForTrial: Activity;
   readonly clock: Clock;
   readonly log: FailureLog;
   readonly pauseIntake: StageContext['pauseIntake'];
@@ -44,7 +46,7 @@ export function composePipe(parts: PipeParts): Step {
   const stages: (Stage | false | undefined)[] = [
     batch && batchesStage(table, policy, settler, log),
     retry.blocking && attemptsStage(parts.clock, log),
-    settings.ackMode !== 'none' && trialStage(parts.markers),
+    settings.ackMode !== 'none' && trialStage(parts.markers, parts.waitingForTrial),
     ...settings.stages.map((stage) => ownStage(stage, listenerId, policy, parts.pauseIntake)),
     transacted && unitOfWorkStage(units, failures),
     batch ? convertBatchStage(table, invokers, policy, settler) : convertStage(table, invokers, policy),

@@ -1,9 +1,11 @@
 import { inspect } from 'node:util';
 import { AmqpError } from '../errors.js';
+import { copyRecordOf } from '../parking/copy-record.js';
 import { watchEventLoop } from '../support/event-loop.js';
 import { Deadline, goodbyeTimeout, within } from '../support/time.js';
 import { WorkTracker } from '../support/work-tracker.js';
 import { type Assembly, assemble, type ListenerParts, type ListenerPlan } from './assembly.js';
+import type { Delivery } from './delivery.js';
 import { noteListenerStart } from './guilt/trial-lock.js';
 import { Lifetime } from './lifetime.js';
 import type { ListenerStatus } from './status.js';
@@ -92,9 +94,10 @@ export class Run {
     return `[${this.phase}]`;
   }
 
-  /** A stop counts as a return on a quorum queue, and the next consumer may not be one that minds the count. */
+  /** A stop counts as a return on a quorum queue. And where there are no markers, a suspect's return counts as a death. */
   private renewWorn(): Promise<unknown> {
-    const worn = this.parts.intake.held.filter(({ message }) => this.shared.returns.isWorn(message, 1));
-    return Promise.all(worn.map((delivery) => this.parts.settler.renew(delivery)));
+    const isDue = ({ message }: Delivery): boolean =>
+      this.shared.returns.isWorn(message, 1) || copyRecordOf(message).strikes !== undefined;
+    return Promise.all(this.parts.intake.held.filter(isDue).map((delivery) => this.parts.settler.renew(delivery)));
   }
 }

@@ -1,3 +1,4 @@
+import { hasCode } from '../errors.js';
 import type { ListenerSettings } from '../options/types.js';
 import { type CopyRecord, copyRecordOf } from '../parking/copy-record.js';
 import { canNeverBeSent, DEFAULT_LIMIT, type Returns, returnsOf } from '../parking/returns.js';
@@ -34,7 +35,9 @@ export class Settler {
   constructor(private readonly parts: SettlerParts) {}
 
   settle(delivery: Delivery, outcome: Outcome): void {
-    if (delivery.settled || delivery.lifetime.isOver) return;
+    // A handler that has acknowledged its message still owes the answer.
+    const answers = outcome.kind === 'reply' || outcome.kind === 'refuse';
+    if ((delivery.settled && !answers) || delivery.lifetime.isOver) return;
     if (outcome.kind === 'ack') delivery.ack();
     else if (outcome.kind === 'leave') delivery.setAside();
     else {
@@ -46,22 +49,21 @@ export class Settler {
     }
   }
 
-  /** For a message that has come again while its earlier delivery is being parked. */
-  follow(delivery: Delivery, parking: Promise<boolean>): void {
-    delivery.setAside();
-    void parking.then((isParked) => isParked && delivery.ack());
-  }
-
   /** Replaces a message that is not being handled by a copy at the back of its queue, if the broker takes that now. */
   async renew(delivery: Delivery): Promise<void> {
-    const { returns } = this.parts;
-    const { message, trouble } = delivery;
+    const { returns, parker, work } = this.parts;
+    const { message, trouble, lifetime } = delivery;
+    // The copy has come back no times, so it has to say itself that a process may have died with it.
+    const isSuspect = trouble?.suspect || trouble?.cameFromElsewhere;
     try {
-      // The copy has come back no times, so it has to say itself that a process may have died with it.
-      await this.sendCopy(delivery, returns.renewNow, trouble?.suspect || trouble?.cameFromElsewhere, {});
+      await this.sendCopy(delivery, returns.renewNow, isSuspect, {});
     } catch (error) {
       if (returns.isAtRisk(message, error))
         this.settle(delivery, { kind: 'park', error: returns.limitError(message, error) });
+      else if (hasCode(error, 'BLOCKED') && trouble?.suspect && !lifetime.isEnding) {
+        // Running it now might spend its last return, and those of its neighbours.
+        void work.of.settling.track(parker.renew(delivery, () => this.sendCopy(delivery, returns.renew, true, {})));
+      }
     }
   }
 
@@ -90,7 +92,8 @@ export class Settler {
   ): Promise<void> {
     const { history } = this.parts;
     const { message, trouble } = delivery;
-    const sending = send(message, { strikes: isSuspect ? (trouble?.strikes ?? 0) : undefined, ...more });
+    const attempts = trouble?.attempts ?? (message.properties.retryCount || undefined);
+    const sending = send(message, { attempts, strikes: isSuspect ? (trouble?.strikes ?? 0) : undefined, ...more });
     // The copy may arrive before its confirm does.
     history.rememberForCopy(delivery);
     await sending;

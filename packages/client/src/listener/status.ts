@@ -1,3 +1,4 @@
+import type { Activity } from '../support/activity.js';
 import type { Clock } from '../support/time.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Intake } from './intake/intake.js';
@@ -25,6 +26,7 @@ export class StatusReader {
     private readonly intake: Intake,
     private readonly dispatcher: Dispatcher,
     private readonly parker: Parker,
+    private readonly waitingForTrial: Activity,
     private readonly stallTimeout: number,
     private readonly clock: Clock,
   ) {}
@@ -47,13 +49,15 @@ export class StatusReader {
   private stall(): string | undefined {
     const { dispatcher, lastTimeout } = this;
     const isFull = dispatcher.isFull || this.intake.consumers.some((consumer) => consumer.isFull);
-    if (!isFull || dispatcher.isResting) return undefined;
+    const isBehindSuspect = this.waitingForTrial.count > 0;
+    if (!isFull || (dispatcher.isResting && !isBehindSuspect)) return undefined;
     if (lastTimeout?.finished === dispatcher.finished) {
       return `no handler has finished since the broker took messages back, after its ack timeout of ${lastTimeout.length} ms`;
     }
     const still = this.clock.now() - dispatcher.progressAt;
     if (still < Math.min(this.stallTimeout, (lastTimeout?.length ?? Number.POSITIVE_INFINITY) / 2)) return undefined;
-    const cause = dispatcher.isFull ? 'no handler has finished' : 'none of the messages that it holds has been settled';
+    let cause = dispatcher.isFull ? 'no handler has finished' : 'none of the messages that it holds has been settled';
+    if (isBehindSuspect) cause = "a message that must run alone has waited for another listener's";
     return `${cause} for ${Math.round(still / 1000)} s, and it can take no more`;
   }
 }

@@ -2,7 +2,7 @@ import { COPY_HEADER, ORIGINAL_ROUTING_KEY } from '#conventions';
 import { unseal } from '../delay/envelope.js';
 import { LADDER_HEADER } from '../delay/ladder-topology.js';
 import { DELAY_HEADER, headerNumber, type Message } from '../message.js';
-import { takeCopyRecord } from './copy-record.js';
+import { noteReplayed, takeCopyRecord } from './copy-record.js';
 import { restoreDeaths } from './dead-letter.js';
 import { restoreReplayed } from './failure-headers.js';
 
@@ -18,7 +18,7 @@ export function asSent(message: Message): Message {
   }
   const copied = headers[COPY_HEADER] === undefined ? undefined : takeCopyRecord(properties);
   if (headers[LADDER_HEADER] !== undefined) unseal(properties);
-  if (headers[ORIGINAL_ROUTING_KEY] !== undefined) restoreReplayed(properties);
+  if (headers[ORIGINAL_ROUTING_KEY] !== undefined && restoreReplayed(properties) && !copied) noteReplayed(properties);
   if (!copied) return message;
   properties.receivedExchange = copied.exchange ?? properties.receivedExchange;
   properties.receivedRoutingKey = copied.routingKey ?? properties.receivedRoutingKey;

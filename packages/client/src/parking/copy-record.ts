@@ -3,7 +3,7 @@ import { headerNumber, Message, type MessageHeaders, type MessageProperties } fr
 
 /** What a copy says of the message whose place it took. A stored format: see docs/crashes.md. */
 export interface CopyRecord {
-  /** The queue that the copy was sent to by name. The next five fields hold there alone. */
+  /** The queue that the copy was sent to by name. The next six fields hold there alone. */
   queue?: string;
   exchange?: string;
   routingKey?: string;
@@ -13,6 +13,8 @@ export interface CopyRecord {
   requeues?: number;
   /** Present once it is suspected of ending its process: the deaths that no marker queue could count. */
   strikes?: number;
+  /** It has been parked and replayed, and so has a clean record. */
+  replayed?: boolean;
   /** What the copy could not carry as the original did, since the broker would act on it. */
   expiration?: number;
   userId?: string;
@@ -38,6 +40,10 @@ export function copyRecordOf({ properties }: Message): Readonly<CopyRecord> {
   return records.get(properties) ?? NO_RECORD;
 }
 
+export function noteReplayed(properties: MessageProperties): void {
+  records.set(properties, { replayed: true });
+}
+
 /** The same message, to keep while other code may change the one that was received. */
 export function snapshotOf(message: Message): Message {
   const snapshot = new Message(message.body, message.properties.clone());
@@ -60,7 +66,11 @@ export function takeCopyRecord(properties: MessageProperties): Readonly<CopyReco
   properties.receivedDelay ??= record.delay;
   if (given.queue === properties.consumerQueue && properties.receivedRoutingKey === given.queue) {
     Object.assign(record, { queue: given.queue, exchange: text(given.exchange), routingKey: text(given.routingKey) });
-    Object.assign(record, { requeues: count(given.requeues), strikes: count(given.strikes) });
+    Object.assign(record, {
+      requeues: count(given.requeues),
+      strikes: count(given.strikes),
+      replayed: given.replayed === true || undefined,
+    });
     properties.retryCount = headerNumber(given.attempts);
   }
   records.set(properties, record);

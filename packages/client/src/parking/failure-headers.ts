@@ -50,12 +50,14 @@ export function withoutFailure(message: Message, failure: ParkedFailure): Messag
   return new Message(message.body, properties);
 }
 
-export function restoreReplayed(properties: MessageProperties): void {
+/** Returns whether the message came straight to its queue, with its first exchange and key in its headers. */
+export function restoreReplayed(properties: MessageProperties): boolean {
   const { headers } = properties;
   const { [ORIGINAL_EXCHANGE]: exchange = '', [ORIGINAL_ROUTING_KEY]: routingKey } = headers;
-  if (properties.receivedExchange !== '' || headers[EXCEPTION_MESSAGE] !== undefined) return;
-  if (typeof exchange !== 'string' || typeof routingKey !== 'string') return;
+  if (properties.receivedExchange !== '' || headers[EXCEPTION_MESSAGE] !== undefined) return false;
+  if (typeof exchange !== 'string' || typeof routingKey !== 'string') return false;
   properties.receivedExchange = exchange;
   properties.receivedRoutingKey = routingKey;
   properties.removeHeader(ORIGINAL_EXCHANGE).removeHeader(ORIGINAL_ROUTING_KEY);
+  return true;
 }

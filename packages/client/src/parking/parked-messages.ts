@@ -3,7 +3,7 @@ import type { Link } from '../connection/link.js';
 import { hasCode } from '../errors.js';
 import type { Message } from '../message.js';
 import type { Sender } from '../sending/sender.js';
-import { withOriginalProperties } from './copy-record.js';
+import { snapshotOf, withOriginalProperties } from './copy-record.js';
 import { withoutFailure } from './failure-headers.js';
 import type { Parking } from './parking.js';
 import { QueueScan } from './queue-scan.js';
@@ -62,15 +62,17 @@ export class ParkedMessages {
     return replayed;
   }
 
-  /** Shows the first messages of any queue as the broker holds them, and leaves them there. */
-  async look(queue: string, limit: number, show: (message: Message) => Promise<void>): Promise<void> {
+  /** The first messages of any queue, as the broker holds them. They stay there. */
+  async look(queue: string, limit: number): Promise<Message[]> {
     const scan = await this.scan(queue);
+    const seen: Message[] = [];
     try {
-      for (let shown = 0; shown < limit && (await scan.next(show)); shown++)
-        if (scan.isRoundFull) await scan.endRound();
+      const keep = (message: Message): void => void seen.push(snapshotOf(message));
+      while (seen.length < limit && (await scan.next(keep))) if (scan.isRoundFull) await scan.endRound();
     } finally {
       await scan.closeSparingly();
     }
+    return seen;
   }
 
   private scan(queue: string): Promise<QueueScan> {

@@ -37,9 +37,11 @@ export class QueueScan {
     const mustCopy = messageCount > 0 && (await isQuorumQueue(connection, queue));
     if (mustCopy) {
       // A message to nowhere shows an alarm or a missing permission before any message is at stake.
-      await returns.sendUnlessBlocked(randomUUID(), new Message(Buffer.alloc(0)), false).catch((error: unknown) => {
-        throw cannotCopy(queue, error);
-      });
+      await returns
+        .sendUnlessBlocked(`springhare.nowhere.${randomUUID()}`, new Message(Buffer.alloc(0)), false)
+        .catch((error: unknown) => {
+          throw cannotCopy(queue, error);
+        });
     }
     return new QueueScan(await connection.openChannel(), queue, messageCount, mustCopy, returns, parking);
   }
@@ -53,17 +55,13 @@ export class QueueScan {
    * Stops at the count that the queue had at first, or a message that fails again would be replayed for ever. `look`
    * sees the message as the broker holds it.
    */
-  async next(look?: (message: Message) => Promise<void>): Promise<Message | undefined> {
+  async next(look?: (message: Message) => void): Promise<Message | undefined> {
     const message = this.taken++ < this.total && (await this.channel.get(this.queue));
     if (!message) return undefined;
     if (this.mustCopy) this.staying.add(message);
     this.bytes += message.body.length;
-    try {
-      await look?.(message);
-    } finally {
-      asSent(message);
-    }
-    return message;
+    look?.(message);
+    return asSent(message);
   }
 
   remove(message: Message): void {
@@ -115,7 +113,7 @@ export class QueueScan {
 function cannotCopy(queue: string, cause: unknown): AmqpError {
   return new AmqpError(
     'UNSAFE_TO_READ',
-    `Reading the quorum queue "${queue}" is safe only if its messages can be sent back to it: ${messageOf(cause)}`,
+    `Reading the quorum queue "${queue}" is safe only if its messages can be sent back to it, through the default exchange: ${messageOf(cause)}`,
     { cause },
   );
 }

@@ -100,10 +100,10 @@ export class Returns {
 
   private renewalOf(message: Message, changes: CopyRecord): Message {
     const { consumerQueue, receivedExchange: exchange, receivedRoutingKey: routingKey } = message.properties;
-    const { requeues, strikes } = copyRecordOf(message);
+    const { requeues, strikes, replayed } = copyRecordOf(message);
     const queue = consumerQueue as string;
     const attempts = message.properties.retryCount || undefined;
-    const record = { queue, exchange, routingKey, attempts, requeues, strikes, ...changes };
+    const record = { queue, exchange, routingKey, attempts, requeues, strikes, replayed, ...changes };
     const copy = copyOf(message, this.user, record);
     const { headers } = copy.properties;
     // Other clients know these two from replayed messages. On a message that has failed, they say where that was.

@@ -37,9 +37,13 @@ export class Fifo<T> {
     for (let index = items.length - 1; index >= 0; index--) this.items[--this.head] = items[index];
   }
 
+  toArray(): T[] {
+    return this.items.slice(this.head) as T[];
+  }
+
   /** Empties the queue, and returns what it held. */
   clear(): T[] {
-    const held = this.items.slice(this.head) as T[];
+    const held = this.toArray();
     this.items = [];
     this.head = 0;
     return held;

@@ -58,19 +58,18 @@ export class Blame {
   private noteHang(delivery: Delivery, ackTimeout: number): Delivery {
     const { hangs = 0, unbatched } = delivery.trouble ?? {};
     if (this.isBatch && !unbatched) delivery.note({ unbatched: true });
-    else if (hangs + 1 < TIMES_BEFORE_PARKING) delivery.note({ hangs: hangs + 1 });
+    else if (hangs + 1 < TIMES_BEFORE_PARKING) delivery.note({ hangs: hangs + 1, suspect: false });
     else {
       const message = `The handler did not settle the message within the broker's ack timeout of ${ackTimeout} ms, twice.`;
-      delivery.note({ verdict: new AmqpError('HANDLER_HUNG', message) });
+      delivery.note({ verdict: { error: new AmqpError('HANDLER_HUNG', message) } });
     }
     return delivery;
   }
 
-  /** Every call that was under way is a suspect. A suspect runs alone, so the next block is its own. */
+  /** Every call that was under way is a suspect. A suspect's call is timed, which shows whether the next block is its own. */
   private noteBlock(delivery: Delivery, period: number): boolean {
     const length = blockedWithin(period);
     if (length < this.heartbeat || this.heartbeat === 0) return false;
-    const blocks = (delivery.trouble?.blocks ?? 0) + 1;
     const what = `blocked the event loop for ${seconds(length)}, past the heartbeat of ${seconds(this.heartbeat)}`;
     const cure = 'Move the work to a worker thread, or raise the heartbeat.';
     this.log.log(
@@ -79,8 +78,10 @@ export class Blame {
       `had a message in hand when something ${what}. The broker may drop the connection for that. ${cure}`,
     );
     const message = `The handler ${what}, and so lost the connection, twice. Its work may be done. ${cure}`;
-    const verdict = blocks < TIMES_BEFORE_PARKING ? undefined : new AmqpError('EVENT_LOOP_BLOCKED', message);
-    delivery.note({ blocks, suspect: true, verdict });
+    const { spannedBlock, ownBlock = 0 } = delivery.trouble ?? {};
+    if (spannedBlock && ownBlock >= this.heartbeat)
+      delivery.note({ verdict: { error: new AmqpError('EVENT_LOOP_BLOCKED', message) } });
+    delivery.note({ spannedBlock: true, suspect: true, ownBlock: 0 });
     // The same block must not count again, when the call ends or when its delivery is lost.
     delivery.handledSince = undefined;
     return true;

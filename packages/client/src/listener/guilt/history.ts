@@ -9,9 +9,6 @@ function troubleOf({ trouble, items, message }: Delivery): Trouble {
   const isIdentified = message.properties.messageId !== undefined;
   const kept = { ...trouble };
   if (items) kept.items = items.map((item) => (item.settled && isIdentified ? 'done' : troubleOf(item)));
-  void kept.parking?.then((isParked) => {
-    if (!isParked || !isIdentified) kept.parking = undefined;
-  });
   return kept;
 }
 
@@ -43,7 +40,14 @@ export class History {
   }
 
   private add(key: string, trouble: Trouble): void {
-    this.entries.set(key, trouble);
+    // Twins share a key, and the one that only waited must not clear the record of the one that hung.
+    const twin = this.entries.get(key);
+    const entry = (twin?.attempts ?? 0) > (trouble.attempts ?? 0) ? { ...trouble, ...twin } : { ...twin, ...trouble };
+    // Once it is over, a replay of the parked copy could be taken for the message that it was made from.
+    void entry.parking?.then(() => {
+      entry.parking = undefined;
+    });
+    this.entries.set(key, entry);
     if (this.entries.size > MOST_ENTRIES) this.entries.delete(this.entries.keys().next().value as string);
   }
 }

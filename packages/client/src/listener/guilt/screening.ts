@@ -1,3 +1,4 @@
+import { ImmediateRequeueAmqpError } from '../../errors.js';
 import { copyRecordOf } from '../../parking/copy-record.js';
 import { type Returns, returnsOf } from '../../parking/returns.js';
 import type { Activity } from '../../support/activity.js';
@@ -54,49 +55,70 @@ export class Screening {
     for (const [index, item] of items.entries()) {
       const own = trouble.items?.[index];
       if (own === 'done') item.ack();
-      else this.resume(item, { suspect: trouble.suspect, ...own });
+      else if (this.resume(item, { suspect: trouble.suspect, ...own })) this.parkIfConvicted(item);
     }
   }
 
   private async examine(delivery: Delivery, isFirstBack: boolean): Promise<void> {
-    const { history, returns, settler } = this.parts;
     const { message } = delivery;
     const { strikes } = copyRecordOf(message);
-    const known = history.take(delivery);
+    const known = this.parts.history.take(delivery);
     if (!this.resume(delivery, { ...(strikes !== undefined && { suspect: true, strikes }), ...known })) return;
-    const mustCarryStrikes = !known && message.properties.redelivered && (await this.suspect(delivery, isFirstBack));
-    if (delivery.lifetime.isOver) return;
-    if (!mustCarryStrikes && !returns.isWorn(message, 0)) return;
+    const mustCarryStrikes = message.properties.redelivered && (await this.suspect(delivery, known, isFirstBack));
+    await this.renewIfDue(delivery, mustCarryStrikes);
+    this.parkIfConvicted(delivery);
+  }
+
+  /** Takes the message up where its last delivery left off. Returns false if it only waits for that one's parking. */
+  private resume(delivery: Delivery, trouble: Trouble): boolean {
+    delivery.trouble = trouble;
+    if (trouble.attempts !== undefined) delivery.setAttempts(trouble.attempts);
+    if (trouble.parking) void this.follow(delivery, trouble.parking);
+    return !trouble.parking;
+  }
+
+  private async follow(delivery: Delivery, parking: Promise<boolean>): Promise<void> {
+    delivery.setAside();
+    if (await parking) return delivery.ack();
+    delivery.note({ parking: undefined });
+    if (!delivery.whole) await this.parts.admitting.track(this.renewIfDue(delivery, false));
+    this.parts.onScreened();
+    // It has lost its place in the line.
+    if (!this.parkIfConvicted(delivery))
+      this.parts.settler.settle(delivery, { kind: 'requeue', error: new ImmediateRequeueAmqpError() });
+  }
+
+  private async renewIfDue(delivery: Delivery, mustCarryStrikes: boolean): Promise<void> {
+    const { returns, settler } = this.parts;
+    if (delivery.lifetime.isOver || !(mustCarryStrikes || returns.isWorn(delivery.message, 0))) return;
     this.renewals++;
     await settler.renew(delivery);
     this.renewals--;
   }
 
-  /** Takes the message up where its last delivery left off. Returns whether it is still to be handled. */
-  private resume(delivery: Delivery, trouble: Trouble): boolean {
-    const { settler } = this.parts;
-    delivery.trouble = trouble;
-    if (trouble.attempts !== undefined) delivery.setAttempts(trouble.attempts);
-    if (trouble.parking) settler.follow(delivery, trouble.parking);
-    else if (trouble.verdict) settler.settle(delivery, { kind: 'park', error: trouble.verdict });
-    else return true;
-    return false;
+  private parkIfConvicted(delivery: Delivery): boolean {
+    const { verdict, parking } = delivery.trouble ?? {};
+    if (!verdict || verdict.isWithdrawn) return false;
+    if (!parking) this.parts.settler.settle(delivery, { kind: 'park', error: verdict.error });
+    return true;
   }
 
   /**
-   * For a message that has come back from another process. The second time, it becomes a suspect. Resolves to true
-   * where there can be no marker, so that only a copy can say so.
+   * A message becomes a suspect when it comes back from a second death. Resolves to true where there can be no marker,
+   * so that only a copy can say so.
    */
-  private async suspect(delivery: Delivery, isFirstBack: boolean): Promise<boolean> {
-    const returns = returnsOf(delivery.message);
-    const { strikes } = copyRecordOf(delivery.message);
-    delivery.note({ cameFromElsewhere: true });
+  private async suspect(delivery: Delivery, known: Trouble | undefined, isFirstBack: boolean): Promise<boolean> {
+    const { message, queue } = delivery;
+    const { strikes } = copyRecordOf(message);
+    const isWorn = this.parts.returns.isWorn(message, 0);
+    if (!known) delivery.note({ cameFromElsewhere: true });
     // A worn message has no time to lose, and its copy says that it is a suspect.
-    if (this.parts.returns.isWorn(delivery.message, 0)) delivery.note({ suspect: true });
-    if (returns > 0 && (strikes === undefined || this.parts.returns.isWorn(delivery.message, 0))) return false;
-    const round = await this.parts.redeliveries.get(delivery.queue)?.enter();
-    if (round === 'again') delivery.note({ suspect: true });
-    if (round !== 'unknown') return false;
+    if (!known && isWorn) delivery.note({ suspect: true });
+    if (returnsOf(message) > 0 && (known || isWorn || strikes === undefined)) return false;
+    // One that went back from here needs the marker too, since it may yet end this process, or have ended another.
+    const round = await this.parts.redeliveries.get(queue)?.enter();
+    if (round === 'again' && !known?.hangs) delivery.note({ suspect: true });
+    if (round !== 'unknown' || known) return false;
     // Suspects run one by one and in order, so of those that come back, the first is the one that was running.
     delivery.note({ suspect: true, strikes: strikes === undefined ? 0 : strikes + Number(isFirstBack) });
     return true;

@@ -53,9 +53,7 @@ export class Backlog implements JobSource {
   }
 
   filter(test: (delivery: Delivery) => boolean): Delivery[] {
-    const all = this.line.clear();
-    this.line.prepend(all);
-    return all.filter(test);
+    return this.line.toArray().filter(test);
   }
 
   remove(test: (delivery: Delivery) => boolean): void {

@@ -98,7 +98,7 @@ export class Intake {
         backlog.remove((delivery) => withdrawn.has(delivery));
         for (const delivery of deliveries) history.remember(delivery);
       },
-      mustKeep: ({ message }: Delivery): boolean => returns.isWorn(message, 0),
+      mustKeep: ({ message }: Delivery): boolean => returns.isWorn(message, 1),
       isParkingStuck: this.parts.isParkingStuck,
     };
   }

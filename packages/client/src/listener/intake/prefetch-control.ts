@@ -25,7 +25,7 @@ export interface Load {
   /** The subscription's messages in that line, or none if they cannot be handed back without harm. */
   returnable(subscription: Subscription): Delivery[];
   withdraw(deliveries: readonly Delivery[]): void;
-  /** Whether a quorum queue would count one more return against it. */
+  /** Whether one more return would cost it its place in a quorum queue. */
   mustKeep(delivery: Delivery): boolean;
   isParkingStuck(): boolean;
 }
@@ -77,19 +77,21 @@ export class PrefetchControl {
   }
 
   /** Large messages may come when the prefetch has grown on small ones. Those past the bound are not kept. */
-  admits(subscription: Subscription, delivery: Delivery): boolean {
+  admits(subscription: Subscription, delivery: Delivery, consumer: Consumer): boolean {
     const { estimate } = this;
     if (!this.settings.adaptsPrefetch) return true;
     estimate.arrived(delivery.bytes);
     const isOver = subscription.bytes + delivery.bytes > 1.5 * estimate.capacity.mostBytes && subscription.active > 0;
-    if (!(subscription.isTurningAway || (isOver && this.canReplace)) || this.load.mustKeep(delivery)) return true;
+    // A consumer that takes one at a time can take no less, and would only be sent the same message again.
+    const turnsAway = subscription.isTurningAway || (isOver && this.canReplace && consumer.prefetch > 1);
+    if (!turnsAway || this.load.mustKeep(delivery)) return true;
     if (isOver) estimate.expectAtLeast({ size: delivery.bytes });
     return false;
   }
 
   review(subscription: Subscription): void {
     const { current, standby, lifetime } = subscription;
-    if (!current || this.changing || lifetime.isEnding || !this.canReplace) return;
+    if (!current || this.changing || lifetime.isEnding || !this.canReplace || !subscription.channel.open) return;
     if (standby?.received) this.isShared = true;
     if (subscription.isTurningAway) this.change(subscription, subscription.handBack([], 1));
     else if (standby && this.isStandbyDue(subscription, current, standby))
@@ -130,7 +132,8 @@ export class PrefetchControl {
     if (planned !== current && planned.prefetch >= GROWTH * current.prefetch) return;
     this.nextLook = current.received + LOOK_EVERY;
     const growIfBehind = async (): Promise<void> => {
-      if (await hasBacklog(subscription.connection, this.queue)) await this.resize(subscription, this.grown(current));
+      if ((await hasBacklog(subscription.connection, this.queue)) ?? true)
+        await this.resize(subscription, this.grown(current));
     };
     this.change(subscription, growIfBehind());
   }

@@ -10,6 +10,7 @@ import { isTemporary } from '../../parking/parking-queue.js';
 import { type Backoff, type Clock, jitteredInterval, pause } from '../../support/time.js';
 import type { Delivery } from '../delivery.js';
 import { Lifetime } from '../lifetime.js';
+import type { Consumer } from './consumer.js';
 import type { PrefetchControl } from './prefetch-control.js';
 import { Subscription, type SubscriptionObserver } from './subscription.js';
 
@@ -143,7 +144,7 @@ export class QueueConsumer {
     const { control } = this;
     const { adaptsPrefetch } = this.parts.settings;
     return {
-      admits: (delivery: Delivery): boolean => control.admits(subscription(), delivery),
+      admits: (delivery: Delivery, consumer: Consumer): boolean => control.admits(subscription(), delivery, consumer),
       delivered: (delivery: Delivery, isFirstBack: boolean): void => {
         this.parts.onDelivery(delivery, isFirstBack);
         if (adaptsPrefetch) this.review();

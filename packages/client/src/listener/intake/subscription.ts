@@ -18,7 +18,7 @@ const DELIVERY_WAIT = 500;
 
 export interface SubscriptionObserver {
   /** Returns false to have it, and all after it, handed back. */
-  admits(delivery: Delivery): boolean;
+  admits(delivery: Delivery, consumer: Consumer): boolean;
   /** `isFirstBack` is whether the message before it, if any, was new. */
   delivered(delivery: Delivery, isFirstBack: boolean): void;
   worked(duration: number): void;
@@ -40,6 +40,7 @@ export class Subscription {
   private readonly acker: Acker<Delivery | undefined> | undefined;
   /** While messages are being handed back: those that have arrived since, by their tags. */
   private turnedAway: [number, Consumer][] | undefined;
+  private starting: Promise<void> | undefined;
   private expectsReturned = false;
   private lastWasRedelivered = false;
 
@@ -70,7 +71,8 @@ export class Subscription {
 
   async start(prefetch: number): Promise<void> {
     this.current = new Consumer(prefetch, this);
-    await this.consume(this.current);
+    this.starting = this.consume(this.current);
+    await this.starting;
   }
 
   /** The old consumer stays for now, since an auto-delete queue would go with its last. */
@@ -112,10 +114,11 @@ export class Subscription {
     // The queue answers after it has sent them to the channel, and the channel after it has passed them on.
     const hasMore = await hasBacklog(this.connection, this.queue);
     await this.channel.prefetch((this.standby ?? (this.current as Consumer)).prefetch);
-    return hasMore;
+    return hasMore ?? false;
   }
 
   async cancelAll(): Promise<void> {
+    await this.starting?.catch(ignore);
     await this.cancel(this.standby);
     await this.cancel(this.current);
   }
@@ -197,7 +200,7 @@ export class Subscription {
   private turnsAway(delivery: Delivery, consumer: Consumer): boolean {
     const { redelivered, deliveryTag } = delivery.message.properties;
     const overtakes = this.expectsReturned && !redelivered;
-    if (!overtakes && this.observer.admits(delivery)) return false;
+    if (!overtakes && this.observer.admits(delivery, consumer)) return false;
     const tag = deliveryTag as number;
     this.acker?.delivered(tag, undefined);
     if (overtakes) this.requeue(tag, consumer);

@@ -28,9 +28,10 @@ export class Failures {
     return ask();
   }
 
-  private decide({ first, deliveries, isAcknowledged }: Job, error: unknown): Outcome {
+  private decide({ first, deliveries, isAcknowledged, heldVerdicts }: Job, error: unknown): Outcome {
     const outcome = this.policy.failed(first.message, error, deliveries.length);
-    if (!isAcknowledged || outcome.kind === 'refuse') return outcome;
+    // An acknowledgement that waits for the commit is rolled back with the rest.
+    if (!isAcknowledged || heldVerdicts?.[0]?.kind === 'ack' || outcome.kind === 'refuse') return outcome;
     this.log.log('error', first, 'failed after it had settled its message', error);
     return LEAVE;
   }

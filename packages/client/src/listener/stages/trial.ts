@@ -1,10 +1,13 @@
 import { AmqpError } from '../../errors.js';
+import { copyRecordOf } from '../../parking/copy-record.js';
 import type { Outcome } from '../../strategies.js';
+import type { Activity } from '../../support/activity.js';
 import { ignore, onAbort } from '../../support/async.js';
 import type { Delivery } from '../delivery.js';
+import { timeEachRun } from '../guilt/block-timer.js';
 import { fingerprintOf } from '../guilt/fingerprint.js';
 import { type Markers, markerName } from '../guilt/markers.js';
-import { takeTrialLock } from '../guilt/trial-lock.js';
+import { isTrialLockTaken, takeTrialLock } from '../guilt/trial-lock.js';
 import type { Job, Stage, Step } from '../job.js';
 import { LEAVE } from '../outcome.js';
 
@@ -20,52 +23,67 @@ function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T | undefined>
 }
 
 /** Runs a suspect alone, under a marker that is left behind if the process dies. Three of those, and it is parked. */
-export function trialStage(markers: Markers): Stage {
-  // A crash can leave two copies of a message, and the second need not prove its guilt again.
-  const convicted = new Set<string>();
-
+export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
   /** The markers of its earlier deaths go once it is settled. */
   async function countDeaths(delivery: Delivery, nameOf: (death: number) => string): Promise<number> {
-    const found: string[] = [];
-    const exists = async (name: string): Promise<boolean> => (await markers.find(name).catch(ignore)) !== undefined;
-    while (found.length < STRIKES && (await exists(nameOf(found.length + 1)))) found.push(nameOf(found.length + 1));
+    const exists = async (death: number): Promise<boolean> =>
+      (await markers.find(nameOf(death)).catch(ignore)) !== undefined;
     const whole = delivery.whole ?? delivery;
+    // A crash during a renewal leaves two copies. The last marker stays for the other, which need not prove its guilt again.
+    const mayHaveTwin = copyRecordOf(whole.message).queue !== undefined;
+    let deaths = mayHaveTwin && (await exists(STRIKES)) ? STRIKES : 0;
+    while (deaths < STRIKES && (await exists(deaths + 1))) deaths++;
+    if (deaths === 0) return 0;
     const { onSettled } = whole;
     whole.onSettled = (): void => {
       onSettled?.();
-      for (const name of found) void markers.remove(name);
+      for (let death = Math.min(deaths, mayHaveTwin ? STRIKES - 1 : STRIKES); death > 0; death--)
+        void markers.remove(nameOf(death));
     };
-    return found.length;
+    return deaths;
+  }
+
+  async function call(job: Job, next: Step): Promise<Outcome> {
+    const { first } = job;
+    const noteRun = (length: number): void => {
+      if (length > (first.trouble?.ownBlock ?? 0)) first.note({ ownBlock: length });
+    };
+    job.slot.handOver(job.deliveries);
+    const timed = first.trouble?.spannedBlock ? timeEachRun(() => next(job), noteRun) : undefined;
+    const outcome = await until(first.lifetime.endedSignal, Promise.resolve(timed?.result ?? next(job)));
+    timed?.stop();
+    return outcome ?? LEAVE;
   }
 
   async function tryAlone(job: Job, next: Step): Promise<Outcome> {
-    const { first, slot } = job;
+    const { first } = job;
     const fingerprint = fingerprintOf(first);
     const nameOf = (death: number): string => markerName(first.queue, `suspect.${fingerprint}.${death}`);
     const deaths = await countDeaths(first, nameOf);
-    if (convicted.has(fingerprint) || deaths + ((first.whole ?? first).trouble?.strikes ?? 0) >= STRIKES) {
-      if (first.message.properties.messageId !== undefined) convicted.add(fingerprint);
+    if (deaths + ((first.whole ?? first).trouble?.strikes ?? 0) >= STRIKES) {
       const message = `The process died ${STRIKES} times while it handled this message and no other.`;
       return { kind: 'park', error: new AmqpError('PROCESS_DIED', message) };
     }
     const marker = nameOf(deaths + 1);
-    try {
-      await markers.set(marker).catch(ignore);
-      if (first.abandoned) return LEAVE;
-      slot.handOver(job.deliveries);
-      return (await until(first.lifetime.endedSignal, Promise.resolve(next(job)))) ?? LEAVE;
-    } finally {
-      void markers.remove(marker);
-    }
+    await markers.set(marker).catch(ignore);
+    const outcome = first.abandoned ? LEAVE : await call(job, next);
+    void markers.remove(marker);
+    return outcome;
   }
 
   async function trial(job: Job, next: Step): Promise<Outcome> {
     const { lifetime, canDeadLetter } = job.first;
-    job.slot.handOver([]);
+    const mustWait = isTrialLockTaken();
     const locking = takeTrialLock();
+    const locked = until(canDeadLetter ? lifetime.endingSignal : lifetime.endedSignal, locking);
     try {
-      const isLocked = await until(canDeadLetter ? lifetime.endingSignal : lifetime.endedSignal, locking);
-      return (isLocked && (await until(lifetime.endedSignal, tryAlone(job, next)))) ?? LEAVE;
+      job.slot.handOver([]);
+      // Another listener's suspect may run for long, and this listener's other messages need not wait for it.
+      const isLocked = await (mustWait ? job.slot.rest(job.deliveries, waitingForTrial.track(locked)) : locked);
+      if (!isLocked || lifetime.isOver) return LEAVE;
+      job.slot.handOver([]);
+      // Its markers may wait for a connection, and the lock must not.
+      return (await until(lifetime.endedSignal, tryAlone(job, next))) ?? LEAVE;
     } finally {
       void locking.then((release) => release());
     }
