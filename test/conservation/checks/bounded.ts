@@ -4,7 +4,8 @@ import { isGuilty } from '../situation/messages.js';
 const MOST_AHEAD = 320;
 const MOST_BYTES = 128 * 2 ** 20;
 
-const hasFailed = (account) => account.failures > 0 || (isGuilty(account) && account.calls > 0);
+const needsCopy = (account) =>
+  account.failures > 0 || (isGuilty(account) && account.calls > 0) || account.mostReturns > 1;
 
 /** Runs at each delivery, on what the wire shows that a process has not acknowledged. */
 export function checkHeld({ situation, ledger }, process): void {
@@ -14,9 +15,9 @@ export function checkHeld({ situation, ledger }, process): void {
   const mostBytes = prefetch ? Number.POSITIVE_INFINITY : MOST_BYTES + atWork * ledger.accounts[0].size;
   if (process.heldCount <= mostCount && process.heldBytes <= mostBytes) return;
 
-  // Failed messages that an alarm keeps from being parked must not stop the rest, so they come on top.
+  // Messages that an alarm keeps from being parked or renewed must not stop the rest, so they come on top.
   const counted = process.held.filter(
-    ({ ids }) => !(ledger.alarms > 0 && ids.some((id) => hasFailed(ledger.accounts[id]))),
+    ({ ids }) => !(ledger.alarms > 0 && ids.some((id) => needsCopy(ledger.accounts[id]))),
   );
   if (counted.length > mostCount) ledger.fault(STUCK, `A process held more than ${mostCount} messages`);
   if (counted.reduce((sum, { bytes }) => sum + bytes, 0) > mostBytes) {

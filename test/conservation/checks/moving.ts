@@ -34,6 +34,8 @@ export function everythingSettles({ situation, ledger, census, settled }): void 
     if (!census.waiting.has(account) || isEnded(account)) return false;
     // A send whose sender died may arrive at any time.
     if (settled && account.send !== 'resolved') return false;
+    // Nobody has waited for one that the broker might have dropped.
+    if (settled && account.indefensible) return false;
     return !(mayWaitForEver(situation, account) && account.calls > 0);
   });
 }

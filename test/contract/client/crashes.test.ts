@@ -43,7 +43,9 @@ async function outliveKiller({ count }, url: string, listener = {}) {
   for (let crashes = 0; crashes <= 10; crashes++) {
     const worker = startWorker(url, 'work', { handler, listener });
     const all = () => [...calls, ...worker.lines().map(Number)];
-    const isOver = async () => worker.hasEnded || (new Set(all()).size === 299 && (await count('work.parked')) === 1);
+    const isCalm = async () => !(await api.names('/queues/~')).some((name) => name.includes('.redelivered.'));
+    const isOver = async () =>
+      worker.hasEnded || (new Set(all()).size === 299 && (await count('work.parked')) === 1 && (await isCalm()));
     await expect.poll(isOver, { timeout: 60_000, interval: 50 }).toBe(true);
     if (!worker.hasEnded) return worker.stop().then(() => ({ crashes, order: [...new Set(all())] }));
     calls.push(...worker.lines().map(Number));

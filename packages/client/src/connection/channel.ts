@@ -61,8 +61,19 @@ export class Channel {
     await this.call(() => this.raw.close()).catch(ignore);
   }
 
+  /**
+   * An ack timeout closes a consumer's channel, and an auto-delete queue would go with all its messages. An exclusive one
+   * goes with its connection anyway, so its listener deletes it instead when it stops.
+   */
   async declareQueue({ name, durable, exclusive, autoDelete, arguments: values }: Queue): Promise<void> {
-    await this.call(() => this.raw.assertQueue(name, { durable, exclusive, autoDelete, arguments: toTable(values) }));
+    await this.call(() =>
+      this.raw.assertQueue(name, {
+        durable,
+        exclusive,
+        autoDelete: autoDelete && !exclusive,
+        arguments: toTable(values),
+      }),
+    );
   }
 
   async checkQueue(name: string): Promise<QueueInfo> {

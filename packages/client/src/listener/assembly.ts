@@ -105,6 +105,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     maxDecompressedBytes: shared.conversion.maxDecompressedBytes,
     admitting,
     isHeld: () => screening.isRenewing,
+    exchangesStale: (delivery) => queues.length > 1 && intake.exchangeIfStale(delivery),
     onUnreadable: (delivery, error) => settler.settle(delivery, policy.unreadable(delivery.message, error)),
     onSplit: (delivery) => screening.passOn(delivery),
     onReady: pump,
@@ -144,7 +145,10 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     onArrival: pump,
     onLoss(held: readonly Delivery[], ackTimeout: number | undefined, end: () => void): void {
       const hung = blame.lost(held, ackTimeout, publisherLink.blocked !== undefined);
-      if (ackTimeout !== undefined) statusReader.timedOut(ackTimeout);
+      if (ackTimeout !== undefined) {
+        statusReader.timedOut(ackTimeout);
+        intake.suspectAckTimeout(ackTimeout);
+      }
       end();
       backlog.remove((delivery) => delivery.lifetime.isOver);
       const grace = Math.min(GRACE, (ackTimeout ?? Number.POSITIVE_INFINITY) / 4);

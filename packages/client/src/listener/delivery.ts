@@ -31,8 +31,10 @@ export interface Trouble {
   strikes?: number;
   /** In milliseconds, the longest for which its own call, running alone, has blocked the event loop. */
   ownBlock?: number;
-  /** It is to be parked with this error, and not handled, unless that has been withdrawn since. */
-  verdict?: { error: unknown; isWithdrawn?: boolean };
+  /** It is to be parked with this error, and not handled. `hasFailed` is whether that has been tried in vain. */
+  verdict?: { error: unknown; hasFailed?: boolean };
+  /** The commit of its transaction, which was under way when it was lost. */
+  commit?: Promise<'committed' | 'rolled-back' | 'in-doubt'>;
   /** A parking or a renewal that is under way. It resolves to whether the copy has reached its queue. */
   parking?: Promise<boolean>;
   /** For a packed batch: each item's own, or `done`. */
@@ -54,8 +56,7 @@ export class Delivery implements Parkable {
   trouble: Trouble | undefined = undefined;
   /** For a packed batch, which one ack covers. */
   items: Delivery[] | undefined = undefined;
-  /** Called once the broker has been told. */
-  onSettled: (() => void) | undefined = undefined;
+  private onSettled: (() => void)[] | undefined = undefined;
   private unsettledItems = 0;
   private activeItems = 0;
 
@@ -97,6 +98,11 @@ export class Delivery implements Parkable {
 
   note(trouble: Trouble): void {
     this.trouble = { ...this.trouble, ...trouble };
+  }
+
+  whenSettled(react: () => void): void {
+    this.onSettled ??= [];
+    this.onSettled.push(react);
   }
 
   setAttempts(failed: number): void {
@@ -142,6 +148,6 @@ export class Delivery implements Parkable {
     if (!this.whole) this.source?.settle(this, settlement);
     else if (--this.whole.unsettledItems === 0) this.whole.settle(settlement);
     else if (!this.isAside && --this.whole.activeItems === 0) this.whole.setAside();
-    this.onSettled?.();
+    if (this.onSettled) for (const react of this.onSettled) react();
   }
 }

@@ -46,8 +46,14 @@ export class Parker {
   async park(delivery: Delivery, error: unknown): Promise<void> {
     const { parking, recoverer, log } = this.parts;
     const failure = log.eventFor(delivery, error);
-    delivery.note({ verdict: { error } });
-    const park = (): Promise<boolean> => this.persist(delivery, 'park', () => parking.park(delivery, failure));
+    const verdict = { error, hasFailed: false };
+    delivery.note({ verdict });
+    const move = (): Promise<void> =>
+      parking.park(delivery, failure).catch((refusal: unknown) => {
+        verdict.hasFailed = true;
+        throw refusal;
+      });
+    const park = (): Promise<boolean> => this.persist(delivery, 'park', move);
     await this.hold(
       delivery,
       recoverer ? async () => (await this.recover(delivery, failure, recoverer)) || park() : park,

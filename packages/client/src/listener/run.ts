@@ -7,6 +7,7 @@ import { WorkTracker } from '../support/work-tracker.js';
 import { type Assembly, assemble, type ListenerParts, type ListenerPlan } from './assembly.js';
 import type { Delivery } from './delivery.js';
 import { noteListenerStart } from './guilt/trial-lock.js';
+import { watchForUncaught } from './guilt/uncaught.js';
 import { Lifetime } from './lifetime.js';
 import type { ListenerStatus } from './status.js';
 
@@ -19,6 +20,7 @@ export class Run {
   private readonly lifetime = new Lifetime();
   private readonly parts: Assembly;
   private readonly cleanUps: (() => void)[] = [];
+  private readonly hasThrown = watchForUncaught();
   private cancelled: Promise<unknown> | undefined;
 
   constructor(
@@ -78,7 +80,7 @@ export class Run {
       this.shared.logger.warn({ listenerId }, `Listener ${listenerId} stopped with handlers still running`);
     }
     const reason = new AmqpError('SHUTDOWN', 'The listener stopped before the handler had finished.');
-    const closed = intake.close(reason);
+    const closed = intake.close(reason, this.hasThrown() && this.work.count('handling') > 0);
     this.lifetime.end(reason);
     dispatcher.dropAll();
     await within(

@@ -93,10 +93,15 @@ export class Settler {
     const { history } = this.parts;
     const { message, trouble } = delivery;
     const attempts = trouble?.attempts ?? (message.properties.retryCount || undefined);
-    const sending = send(message, { attempts, strikes: isSuspect ? (trouble?.strikes ?? 0) : undefined, ...more });
+    const strikes = isSuspect ? (trouble?.strikes ?? 0) : undefined;
     // The copy may arrive before its confirm does.
-    history.rememberForCopy(delivery);
-    await sending;
+    const forget = history.rememberForCopy(delivery);
+    try {
+      await send(message, { attempts, strikes, hangs: trouble?.hangs, ...more });
+    } catch (error) {
+      forget();
+      throw error;
+    }
     delivery.ack();
   }
 

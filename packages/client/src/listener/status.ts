@@ -17,6 +17,8 @@ export interface ListenerStatus {
   active: number;
 }
 
+const PATIENCE_WITH_SUSPECTS = 10_000;
+
 /** Says what keeps a running listener from going on, if anything does. */
 export class StatusReader {
   /** The latest ack timeout, and how many jobs had been finished by then. */
@@ -55,7 +57,8 @@ export class StatusReader {
       return `no handler has finished since the broker took messages back, after its ack timeout of ${lastTimeout.length} ms`;
     }
     const still = this.clock.now() - dispatcher.progressAt;
-    if (still < Math.min(this.stallTimeout, (lastTimeout?.length ?? Number.POSITIVE_INFINITY) / 2)) return undefined;
+    const patience = isBehindSuspect ? Math.min(this.stallTimeout, PATIENCE_WITH_SUSPECTS) : this.stallTimeout;
+    if (still < Math.min(patience, (lastTimeout?.length ?? Number.POSITIVE_INFINITY) / 2)) return undefined;
     let cause = dispatcher.isFull ? 'no handler has finished' : 'none of the messages that it holds has been settled';
     if (isBehindSuspect) cause = "a message that must run alone has waited for another listener's";
     return `${cause} for ${Math.round(still / 1000)} s, and it can take no more`;

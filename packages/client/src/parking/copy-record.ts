@@ -3,7 +3,7 @@ import { headerNumber, Message, type MessageHeaders, type MessageProperties } fr
 
 /** What a copy says of the message whose place it took. A stored format: see docs/crashes.md. */
 export interface CopyRecord {
-  /** The queue that the copy was sent to by name. The next six fields hold there alone. */
+  /** The queue that the copy was sent to by name. The fields up to `replayed` hold there alone. */
   queue?: string;
   exchange?: string;
   routingKey?: string;
@@ -11,6 +11,8 @@ export interface CopyRecord {
   attempts?: number;
   /** How often a handler has put it back. */
   requeues?: number;
+  /** Calls that have outlasted the ack timeout. */
+  hangs?: number;
   /** Present once it is suspected of ending its process: the deaths that no marker queue could count. */
   strikes?: number;
   /** It has been parked and replayed, and so has a clean record. */
@@ -68,6 +70,7 @@ export function takeCopyRecord(properties: MessageProperties): Readonly<CopyReco
     Object.assign(record, { queue: given.queue, exchange: text(given.exchange), routingKey: text(given.routingKey) });
     Object.assign(record, {
       requeues: count(given.requeues),
+      hangs: count(given.hangs),
       strikes: count(given.strikes),
       replayed: given.replayed === true || undefined,
     });

@@ -95,10 +95,11 @@ export class ParkedMessages {
         const received = await scan.next();
         if (!received) break;
         const parked = describeParked(received);
-        if ((!whole && (parked.queue ?? queue) !== queue) || (options.filter && !options.filter(parked))) continue;
-        wanted--;
-        const visiting = visit(parked, received, scan);
+        const isWanted = (whole || (parked.queue ?? queue) === queue) && (!options.filter || options.filter(parked));
+        if (isWanted) wanted--;
+        const visiting = isWanted ? visit(parked, received, scan) : undefined;
         if (visiting) visits.push(visiting.catch((error: unknown) => void failures.push(error)));
+        else await scan.keep(received);
         if (visits.length >= REPLAYS_IN_FLIGHT) await visits.shift();
       }
     } finally {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { Channel } from '../connection/channel.js';
+import { ACKS_PASSED_AT_ONCE, awaitAcks } from '../connection/ack-wait.js';
+import type { Channel, QueueInfo } from '../connection/channel.js';
 import type { Connection } from '../connection/connection.js';
 import { AmqpError, hasCode, messageOf } from '../errors.js';
 import { Message } from '../message.js';
@@ -19,31 +20,38 @@ const ROUND_BYTES = 64 * 2 ** 20;
  */
 export class QueueScan {
   private taken = 0;
+  private removed = 0;
   /** Taken from a quorum queue, and to be copied back. */
   private readonly staying = new Set<Message>();
+  private hasKeptAny = false;
   private bytes = 0;
 
   private constructor(
+    private readonly connection: Connection,
     private readonly channel: Channel,
-    private readonly queue: string,
-    readonly total: number,
+    private readonly info: QueueInfo,
     private readonly mustCopy: boolean,
     private readonly returns: Returns,
     private readonly parking: Parking,
   ) {}
 
   static async open(connection: Connection, queue: string, returns: Returns, parking: Parking): Promise<QueueScan> {
-    const { messageCount } = await connection.pool.use((channel) => channel.checkQueue(queue));
-    const mustCopy = messageCount > 0 && (await isQuorumQueue(connection, queue));
+    const info = await connection.pool.use((channel) => channel.checkQueue(queue));
+    const mustCopy = info.messageCount > 0 && (await isQuorumQueue(connection, queue));
     if (mustCopy) {
       // A message to nowhere shows an alarm or a missing permission before any message is at stake.
-      await returns
-        .sendUnlessBlocked(`springhare.nowhere.${randomUUID()}`, new Message(Buffer.alloc(0)), false)
-        .catch((error: unknown) => {
-          throw cannotCopy(queue, error);
-        });
+      const probe = returns.sendUnlessBlocked(
+        `springhare.nowhere.${randomUUID()}`,
+        new Message(Buffer.alloc(0)),
+        false,
+      );
+      await probe.catch((error: unknown) => Promise.reject(cannotCopy(queue, error)));
     }
-    return new QueueScan(await connection.openChannel(), queue, messageCount, mustCopy, returns, parking);
+    return new QueueScan(connection, await connection.openChannel(), info, mustCopy, returns, parking);
+  }
+
+  get total(): number {
+    return this.info.messageCount;
   }
 
   /** Whether the caller should let its removals finish, and call `endRound`, before it takes more. */
@@ -56,16 +64,24 @@ export class QueueScan {
    * sees the message as the broker holds it.
    */
   async next(look?: (message: Message) => void): Promise<Message | undefined> {
-    const message = this.taken++ < this.total && (await this.channel.get(this.queue));
+    const message = this.taken < this.total && (await this.channel.get(this.info.name));
     if (!message) return undefined;
+    this.taken++;
     if (this.mustCopy) this.staying.add(message);
     this.bytes += message.body.length;
     look?.(message);
     return asSent(message);
   }
 
+  /** One that has come back before, as from a scan that was killed, does not wait for the end of the round. */
+  async keep(message: Message): Promise<void> {
+    this.hasKeptAny = true;
+    if (this.mustCopy && (await this.returns.replaceIfWorn(message))) this.remove(message);
+  }
+
   remove(message: Message): void {
     this.staying.delete(message);
+    this.removed++;
     this.channel.ack(message.properties.deliveryTag as number);
   }
 
@@ -74,25 +90,34 @@ export class QueueScan {
     this.staying.clear();
     this.bytes = 0;
     const results = await Promise.allSettled(staying.map((message) => this.putBack(message)));
-    for (const result of results) if (result.status === 'rejected') throw cannotCopy(this.queue, result.reason);
+    for (const result of results) if (result.status === 'rejected') throw cannotCopy(this.info.name, result.reason);
   }
 
   async close(): Promise<void> {
     try {
       // In a queue that is not too long, the rest go round too, which keeps the order.
-      if (this.staying.size > 0 && this.total <= ROUND_MESSAGES) {
-        while (await this.next()) if (this.isRoundFull) await this.endRound();
+      if (this.mustCopy && this.hasKeptAny && this.total <= ROUND_MESSAGES) {
+        for (let message = await this.next(); message; message = await this.next()) {
+          await (this.isRoundFull ? this.endRound() : this.keep(message));
+        }
       }
       await this.endRound();
     } finally {
-      await this.channel.close();
+      await this.release();
     }
   }
 
   /** For a queue that is in use: a message simply goes back, unless that would count against it a second time. */
   async closeSparingly(): Promise<void> {
     for (const message of this.staying) if (!this.returns.isWorn(message, 1)) this.staying.delete(message);
-    await this.endRound().finally(() => this.channel.close());
+    await this.endRound().finally(() => this.release());
+  }
+
+  private async release(): Promise<void> {
+    const { connection, channel, info, taken, removed } = this;
+    const mustWait = this.mustCopy && removed > ACKS_PASSED_AT_ONCE && channel.open;
+    if (mustWait) await awaitAcks(connection, info.name, info.consumerCount + taken - removed);
+    await channel.close();
   }
 
   private async putBack(message: Message): Promise<void> {
@@ -104,8 +129,15 @@ export class QueueScan {
       if (!hasCode(error, 'NACKED')) throw error;
       // The queue is over its length limit. One return does no harm, and the next scan copies this message first.
       if (!this.returns.isWorn(message, 1)) return;
-      const failure = { queue: this.queue, message, error: cannotCopy(this.queue, error) };
-      await this.parking.park({ canDeadLetter: false, ack, deadLetter: ack }, failure);
+      const { name: queue } = this.info;
+      const moved = new Error(
+        `It is over its length limit, so some were moved to "${this.parking.queueNameFor(queue)}".`,
+      );
+      await this.parking.park(
+        { canDeadLetter: false, ack, deadLetter: ack },
+        { queue, message, error: cannotCopy(queue, error) },
+      );
+      throw moved;
     }
   }
 }
@@ -113,7 +145,8 @@ export class QueueScan {
 function cannotCopy(queue: string, cause: unknown): AmqpError {
   return new AmqpError(
     'UNSAFE_TO_READ',
-    `Reading the quorum queue "${queue}" is safe only if its messages can be sent back to it, through the default exchange: ${messageOf(cause)}`,
+    `Reading the quorum queue "${queue}" is safe only if its messages can be sent back to it, through the default ` +
+      `exchange: ${messageOf(cause)}`,
     { cause },
   );
 }

@@ -1,3 +1,4 @@
+import { ACKS_PASSED_AT_ONCE, awaitAcks, countTakers } from '../connection/ack-wait.js';
 import type { Channel } from '../connection/channel.js';
 import type { Link } from '../connection/link.js';
 import { CONNECTION_LOST, explained } from '../connection/refusal.js';
@@ -58,7 +59,7 @@ export class AmqpTransaction extends UnitOfWork {
     committed();
     if (unroutable)
       throw new AmqpError(UNROUTABLE, `${unroutable.message} The transaction's other sends were committed.`);
-    for (const message of this.receipts.splice(0)) receiving?.ack(tagOf(message));
+    if (receiving) await this.acknowledge(receiving, this.receipts.splice(0));
   }
 
   /** Closing the channel hands back whatever was received and not acknowledged. */
@@ -67,10 +68,22 @@ export class AmqpTransaction extends UnitOfWork {
     const { receiving } = this;
     this.receiving = undefined;
     const channel = await receiving?.catch(() => undefined);
+    const replaced: Message[] = [];
     for (const message of this.receipts.splice(0)) {
-      if (channel?.open && (await this.parts.replaceIfWorn(message))) channel.ack(tagOf(message));
+      if (channel?.open && (await this.parts.replaceIfWorn(message))) replaced.push(message);
     }
-    await channel?.close();
+    if (channel) await this.acknowledge(channel, replaced).then(() => channel.close());
+  }
+
+  /** Resolves when the channel can be closed without losing these acks. */
+  private async acknowledge(channel: Channel, messages: readonly Message[]): Promise<void> {
+    const connection = messages.length > ACKS_PASSED_AT_ONCE ? this.parts.consumerLink.current : undefined;
+    for (const queue of new Set(messages.map(({ properties }) => properties.consumerQueue as string))) {
+      const own = messages.filter(({ properties }) => properties.consumerQueue === queue);
+      const takers = (connection && (await countTakers(connection, queue))) ?? 0;
+      for (const message of own) channel.ack(tagOf(message));
+      if (connection && takers >= own.length) await awaitAcks(connection, queue, takers - own.length);
+    }
   }
 
   /** Resolves to the error of a send that reached no queue, if there was one. */

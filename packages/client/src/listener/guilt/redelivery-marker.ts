@@ -45,8 +45,8 @@ export class RedeliveryMarker {
   }
 
   /** The sign of a death stays, since the message that caused it may not have had its turn. */
-  stop(): Promise<void> {
-    return this.leave(['first']);
+  stop(isDeath: boolean): Promise<void> {
+    return this.leave(isDeath ? [] : ['first']);
   }
 
   private async leave(removable: readonly Round[]): Promise<void> {

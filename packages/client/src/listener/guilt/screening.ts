@@ -1,4 +1,4 @@
-import { ImmediateRequeueAmqpError } from '../../errors.js';
+import { AmqpError, ImmediateRequeueAmqpError } from '../../errors.js';
 import { copyRecordOf } from '../../parking/copy-record.js';
 import { type Returns, returnsOf } from '../../parking/returns.js';
 import type { Activity } from '../../support/activity.js';
@@ -6,6 +6,9 @@ import type { Delivery, Trouble } from '../delivery.js';
 import type { Settler } from '../settler.js';
 import type { History } from './history.js';
 import type { RedeliveryMarker } from './redelivery-marker.js';
+
+const LOST_DURING_COMMIT =
+  'The broker took the message back during the commit of its transaction, which may have succeeded.';
 
 export interface ScreeningParts {
   readonly history: History;
@@ -35,13 +38,7 @@ export class Screening {
 
   /** `isFirstBack` is whether the message before it on its channel, if any, was new. */
   screen(delivery: Delivery, isFirstBack: boolean): void {
-    delivery.isBeingScreened = true;
-    const screened = this.parts.admitting.track(this.examine(delivery, isFirstBack)).then(() => {
-      this.pending.delete(screened);
-      delivery.isBeingScreened = false;
-      this.parts.onScreened();
-    });
-    this.pending.add(screened);
+    this.holdWhile(delivery, this.examine(delivery, isFirstBack));
   }
 
   /** Resolves when the messages so far have been screened. */
@@ -55,24 +52,38 @@ export class Screening {
     for (const [index, item] of items.entries()) {
       const own = trouble.items?.[index];
       if (own === 'done') item.ack();
-      else if (this.resume(item, { suspect: trouble.suspect, ...own })) this.parkIfConvicted(item);
+      else if (this.resume(item, { suspect: trouble.suspect, ...own }) && own)
+        this.holdWhile(item, this.conclude(item));
     }
+  }
+
+  private holdWhile(delivery: Delivery, work: Promise<unknown>): void {
+    delivery.isBeingScreened = true;
+    const screened = this.parts.admitting.track(work).then(() => {
+      this.pending.delete(screened);
+      delivery.isBeingScreened = false;
+      this.parts.onScreened();
+    });
+    this.pending.add(screened);
   }
 
   private async examine(delivery: Delivery, isFirstBack: boolean): Promise<void> {
     const { message } = delivery;
-    const { strikes } = copyRecordOf(message);
+    const { strikes, hangs = 0 } = copyRecordOf(message);
     const known = this.parts.history.take(delivery);
-    if (!this.resume(delivery, { ...(strikes !== undefined && { suspect: true, strikes }), ...known })) return;
+    const carried = { ...(strikes !== undefined && { suspect: true, strikes }), ...known };
+    if (!this.resume(delivery, { ...carried, hangs: Math.max(hangs, known?.hangs ?? 0) || undefined })) return;
+    // Parking takes it off its queue as well as a renewal would, unless it has failed before.
+    if ((known?.commit || known?.verdict) && !known.verdict?.hasFailed && (await this.conclude(delivery))) return;
     const mustCarryStrikes = message.properties.redelivered && (await this.suspect(delivery, known, isFirstBack));
     await this.renewIfDue(delivery, mustCarryStrikes);
-    this.parkIfConvicted(delivery);
+    if (known?.verdict) await this.conclude(delivery);
   }
 
   /** Takes the message up where its last delivery left off. Returns false if it only waits for that one's parking. */
   private resume(delivery: Delivery, trouble: Trouble): boolean {
     delivery.trouble = trouble;
-    if (trouble.attempts !== undefined) delivery.setAttempts(trouble.attempts);
+    delivery.setAttempts(Math.max(trouble.attempts ?? 0, delivery.message.properties.retryCount));
     if (trouble.parking) void this.follow(delivery, trouble.parking);
     return !trouble.parking;
   }
@@ -84,7 +95,7 @@ export class Screening {
     if (!delivery.whole) await this.parts.admitting.track(this.renewIfDue(delivery, false));
     this.parts.onScreened();
     // It has lost its place in the line.
-    if (!this.parkIfConvicted(delivery))
+    if (!(await this.conclude(delivery)))
       this.parts.settler.settle(delivery, { kind: 'requeue', error: new ImmediateRequeueAmqpError() });
   }
 
@@ -96,10 +107,18 @@ export class Screening {
     this.renewals--;
   }
 
-  private parkIfConvicted(delivery: Delivery): boolean {
-    const { verdict, parking } = delivery.trouble ?? {};
-    if (!verdict || verdict.isWithdrawn) return false;
-    if (!parking) this.parts.settler.settle(delivery, { kind: 'park', error: verdict.error });
+  /** Settles a message whose fate an earlier delivery has decided. Resolves to false if it is still to be handled. */
+  private async conclude(delivery: Delivery): Promise<boolean> {
+    const { verdict, commit, parking } = delivery.trouble ?? {};
+    const park = (error: unknown): void => this.parts.settler.settle(delivery, { kind: 'park', error });
+    if (delivery.settled || parking) return true;
+    const fate = commit ? await commit : 'rolled-back';
+    delivery.note({ commit: undefined });
+    // Without an id, it might be a twin of the one that was committed.
+    if (fate === 'committed' && delivery.message.properties.messageId !== undefined) delivery.ack();
+    else if (fate !== 'rolled-back') park(new AmqpError('COMMIT_UNKNOWN', LOST_DURING_COMMIT));
+    else if (verdict) park(verdict.error);
+    else return false;
     return true;
   }
 
@@ -117,7 +136,7 @@ export class Screening {
     if (returnsOf(message) > 0 && (known || isWorn || strikes === undefined)) return false;
     // One that went back from here needs the marker too, since it may yet end this process, or have ended another.
     const round = await this.parts.redeliveries.get(queue)?.enter();
-    if (round === 'again' && !known?.hangs) delivery.note({ suspect: true });
+    if (round === 'again' && !delivery.trouble?.hangs) delivery.note({ suspect: true });
     if (round !== 'unknown' || known) return false;
     // Suspects run one by one and in order, so of those that come back, the first is the one that was running.
     delivery.note({ suspect: true, strikes: strikes === undefined ? 0 : strikes + Number(isFirstBack) });

@@ -3,6 +3,9 @@ import type { Activity } from '../../support/activity.js';
 import { Fifo } from '../../support/fifo.js';
 import type { Delivery } from '../delivery.js';
 
+/** Another instance may get the message instead. */
+const PLACE_KEPT_FOR = 250;
+
 /** Where the dispatcher gets its next job. */
 export interface JobSource {
   /** `undefined` if there is none for now. */
@@ -14,6 +17,8 @@ export interface BacklogParts {
   readonly admitting: Activity;
   /** Whether the whole line must wait. */
   isHeld(): boolean;
+  /** Sees each message whose turn has come. Returns true if it has sent it back, to get it again at once. */
+  exchangesStale(delivery: Delivery): boolean;
   onUnreadable(delivery: Delivery, error: unknown): void;
   onSplit(delivery: Delivery): void;
   /** Called when a message that held up the line may go on. */
@@ -25,6 +30,8 @@ export class Backlog implements JobSource {
   private readonly line = new Fifo<Delivery>();
   /** Nothing may overtake a message while it is unpacked. */
   private isUnpacking = false;
+  /** The queue whose next message has the first place in the line. */
+  private awaited: { queue: string; timer: NodeJS.Timeout } | undefined;
 
   constructor(private readonly parts: BacklogParts) {}
 
@@ -37,15 +44,24 @@ export class Backlog implements JobSource {
   }
 
   push(delivery: Delivery): void {
-    this.line.push(delivery);
+    if (this.awaited?.queue !== delivery.queue) this.line.push(delivery);
+    else {
+      this.line.prepend([delivery]);
+      this.endWait();
+    }
   }
 
   take(): readonly Delivery[] | undefined {
-    for (let next = this.line.peek(); next && !this.isUnpacking && !this.parts.isHeld(); next = this.line.peek()) {
+    for (
+      let next = this.line.peek();
+      next && !this.isUnpacking && !this.awaited && !this.parts.isHeld();
+      next = this.line.peek()
+    ) {
       const isGone = !next.needsHandler || next.abandoned;
       if (!isGone && next.isBeingScreened) return undefined;
       this.line.shift();
       if (isGone) continue;
+      if (this.parts.exchangesStale(next)) return this.keepPlaceFor(next.queue);
       if (next.unpacked || !(isCompressed(next.message) || isBatch(next.message))) return [next];
       void this.parts.admitting.track(this.unpack(next));
     }
@@ -58,6 +74,21 @@ export class Backlog implements JobSource {
 
   remove(test: (delivery: Delivery) => boolean): void {
     this.line.prepend(this.line.clear().filter((delivery) => !test(delivery)));
+  }
+
+  private keepPlaceFor(queue: string): undefined {
+    const giveUp = (): void => {
+      this.endWait();
+      this.parts.onReady();
+    };
+    this.parts.admitting.begin();
+    this.awaited = { queue, timer: setTimeout(giveUp, PLACE_KEPT_FOR) };
+  }
+
+  private endWait(): void {
+    clearTimeout(this.awaited?.timer);
+    this.awaited = undefined;
+    this.parts.admitting.end();
   }
 
   private async unpack(delivery: Delivery): Promise<void> {

@@ -10,6 +10,7 @@ import type { Backlog } from './backlog.js';
 import { type Load, PrefetchControl } from './prefetch-control.js';
 import { type ConsumerParts, QueueConsumer } from './queue-consumer.js';
 import type { Subscription } from './subscription.js';
+import type { WorkEstimate } from './work-estimate.js';
 
 /** What a listener holds of all its queues together, unless its prefetch is set. */
 const MOST_BYTES = 64 * 2 ** 20;
@@ -29,6 +30,7 @@ export interface IntakeParts extends Omit<ConsumerParts, 'onDelivery'> {
 /** Brings messages from all of a listener's queues into its backlog, as many as it can use. */
 export class Intake {
   readonly consumers: readonly QueueConsumer[];
+  private readonly estimates = new Map<string, WorkEstimate>();
 
   constructor(private readonly parts: IntakeParts) {
     const { queues, topology, settings, admitting } = parts;
@@ -37,6 +39,7 @@ export class Intake {
     this.consumers = queues.map((queue) => {
       const mostBytes = MOST_BYTES / queues.length;
       const control = new PrefetchControl(queue, topology.queue(queue), settings, mostBytes, load, admitting);
+      this.estimates.set(queue, control.estimate);
       return new QueueConsumer(queue, control, consuming);
     });
   }
@@ -54,6 +57,28 @@ export class Intake {
     await this.parts.screening.caughtUp();
   }
 
+  /**
+   * Each queue's next message waits for those of all the others, while its ack timeout runs. One that could no longer
+   * finish in time goes back to the head of its queue, and is delivered anew. Returns whether this one has.
+   */
+  exchangeIfStale(delivery: Delivery): boolean {
+    const { clock, backlog, history, settings } = this.parts;
+    if (!settings.adaptsPrefetch || !delivery.canDeadLetter) return false;
+    if (!this.estimates.get(delivery.queue)?.isTooLateAfter(clock.now() - delivery.arrivedAt)) return false;
+    // Others from its queue would overtake it.
+    if (backlog.filter(({ queue }) => queue === delivery.queue).length > 0) return false;
+    history.remember(delivery);
+    delivery.requeue();
+    return true;
+  }
+
+  /** One queue's ack timeout is likely to be the others' too. */
+  suspectAckTimeout(ackTimeout: number): void {
+    for (const estimate of this.estimates.values()) {
+      if (!Number.isFinite(estimate.ackTimeout)) estimate.ackTimeout = ackTimeout;
+    }
+  }
+
   readonly review = (): void => {
     for (const consumer of this.consumers) consumer.review();
   };
@@ -69,10 +94,14 @@ export class Intake {
     return Promise.all(this.consumers.map((consumer) => consumer.cancel()));
   }
 
-  close(reason: AmqpError): Promise<unknown> {
+  /** After a stop that is as good as a death, the markers stay. */
+  close(reason: AmqpError, isDeath: boolean): Promise<unknown> {
     for (const delivery of this.held) this.parts.history.remember(delivery);
     const markers = [...this.parts.redeliveries.values()];
-    return Promise.all([...this.consumers.map((each) => each.close(reason)), ...markers.map((each) => each.stop())]);
+    return Promise.all([
+      ...this.consumers.map((each) => each.close(reason)),
+      ...markers.map((each) => each.stop(isDeath)),
+    ]);
   }
 
   private readonly accept = (delivery: Delivery, isFirstBack: boolean): void => {

@@ -7,6 +7,7 @@ import type { RabbitEvents } from '../../events.js';
 import type { Logger } from '../../logger.js';
 import type { ListenerSettings } from '../../options/types.js';
 import { isTemporary } from '../../parking/parking-queue.js';
+import { ignore } from '../../support/async.js';
 import { type Backoff, type Clock, jitteredInterval, pause } from '../../support/time.js';
 import type { Delivery } from '../delivery.js';
 import { Lifetime } from '../lifetime.js';
@@ -101,6 +102,11 @@ export class QueueConsumer {
     // RabbitMQ answers a cancel once the queue has let the consumer go, but a close before that.
     await this.cancelling;
     await subscription?.channel.close();
+    const known = this.parts.topology.queue(this.queue);
+    if (!known?.exclusive || !known.autoDelete || !subscription) return;
+    await subscription.connection.pool
+      .use((channel) => channel.deleteQueue(this.queue, { ifUnused: true }))
+      .catch(ignore);
   }
 
   private async subscribe(connection: Connection, restore: boolean): Promise<void> {

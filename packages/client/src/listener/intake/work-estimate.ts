@@ -2,6 +2,8 @@
 const HORIZON = 200;
 /** No message should wait longer than this for a handler, when another instance might be free. */
 const LONGEST_WAIT = 10_000;
+/** RabbitMQ's default. */
+const USUAL_ACK_TIMEOUT = 1_800_000;
 /** The weight of the latest message in the averages. */
 const WEIGHT = 1 / 8;
 
@@ -48,6 +50,12 @@ export class WorkEstimate {
   /** How long this many messages would take. One slow call does not make it long. */
   timeFor(messages: number): number {
     return (messages * Math.min(this.latest, this.beforeLatest)) / this.capacity.concurrency;
+  }
+
+  /** Whether a message that has waited this long might not be done before the ack timeout, though a fresh one would. */
+  isTooLateAfter(waited: number): boolean {
+    const timeout = Math.min(this.ackTimeout, USUAL_ACK_TIMEOUT);
+    return waited > timeout / 10 && waited + 2 * (this.duration ?? timeout) > timeout;
   }
 
   arrived(bytes: number): void {

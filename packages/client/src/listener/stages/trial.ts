@@ -1,18 +1,21 @@
-import { AmqpError } from '../../errors.js';
+import { AmqpError, hasCode } from '../../errors.js';
 import { copyRecordOf } from '../../parking/copy-record.js';
 import type { Outcome } from '../../strategies.js';
 import type { Activity } from '../../support/activity.js';
 import { ignore, onAbort } from '../../support/async.js';
+import { within } from '../../support/time.js';
 import type { Delivery } from '../delivery.js';
 import { timeEachRun } from '../guilt/block-timer.js';
 import { fingerprintOf } from '../guilt/fingerprint.js';
 import { type Markers, markerName } from '../guilt/markers.js';
 import { isTrialLockTaken, takeTrialLock } from '../guilt/trial-lock.js';
+import { watchForUncaught } from '../guilt/uncaught.js';
 import type { Job, Stage, Step } from '../job.js';
 import { LEAVE } from '../outcome.js';
 
 /** Deaths of the process while a message ran alone, after which it is parked. */
 const STRIKES = 3;
+const LONGEST_MANUAL_WAIT = 30_000;
 
 function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T | undefined> {
   return new Promise((resolve) => {
@@ -24,6 +27,8 @@ function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T | undefined>
 
 /** Runs a suspect alone, under a marker that is left behind if the process dies. Three of those, and it is parked. */
 export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
+  let unacknowledged: Delivery | undefined;
+
   /** The markers of its earlier deaths go once it is settled. */
   async function countDeaths(delivery: Delivery, nameOf: (death: number) => string): Promise<number> {
     const exists = async (death: number): Promise<boolean> =>
@@ -34,12 +39,10 @@ export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
     let deaths = mayHaveTwin && (await exists(STRIKES)) ? STRIKES : 0;
     while (deaths < STRIKES && (await exists(deaths + 1))) deaths++;
     if (deaths === 0) return 0;
-    const { onSettled } = whole;
-    whole.onSettled = (): void => {
-      onSettled?.();
+    whole.whenSettled((): void => {
       for (let death = Math.min(deaths, mayHaveTwin ? STRIKES - 1 : STRIKES); death > 0; death--)
         void markers.remove(nameOf(death));
-    };
+    });
     return deaths;
   }
 
@@ -55,6 +58,20 @@ export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
     return outcome ?? LEAVE;
   }
 
+  /** Under manual acks, its work may go on after the handler has returned. */
+  async function awaitAcknowledgment(delivery: Delivery): Promise<void> {
+    // A handler that gathers messages before it acknowledges any must not wait that long for each.
+    if (
+      !delivery.needsHandler ||
+      delivery.lifetime.isEnding ||
+      (unacknowledged?.needsHandler && !unacknowledged.abandoned)
+    )
+      return;
+    const acknowledged = new Promise<void>((resolve) => delivery.whenSettled(resolve));
+    const isOver = await within(LONGEST_MANUAL_WAIT, until(delivery.lifetime.endingSignal, acknowledged));
+    unacknowledged = isOver ? undefined : delivery;
+  }
+
   async function tryAlone(job: Job, next: Step): Promise<Outcome> {
     const { first } = job;
     const fingerprint = fingerprintOf(first);
@@ -66,8 +83,11 @@ export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
     }
     const marker = nameOf(deaths + 1);
     await markers.set(marker).catch(ignore);
+    const hasThrown = watchForUncaught();
     const outcome = first.abandoned ? LEAVE : await call(job, next);
-    void markers.remove(marker);
+    if (outcome.kind === 'leave') await awaitAcknowledgment(first);
+    const isCutShort = hasThrown() && hasCode(first.lifetime.endedSignal.reason, 'SHUTDOWN');
+    if (!isCutShort) void markers.remove(marker);
     return outcome;
   }
 

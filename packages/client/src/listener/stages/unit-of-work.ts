@@ -1,31 +1,36 @@
-import { AmqpError } from '../../errors.js';
 import type { Outcome } from '../../strategies.js';
 import { onAbort } from '../../support/async.js';
 import type { UnitOfWork, UnitsOfWork } from '../../transaction/unit-of-work.js';
+import type { Trouble } from '../delivery.js';
 import type { Job, Stage } from '../job.js';
 import type { Failures } from './failures.js';
 
-const LOST_DURING_COMMIT =
-  'The broker took the message back while its transaction was being committed, which may have succeeded.';
 const REPEATS_OR_FORGETS: readonly Outcome['kind'][] = ['retry', 'split', 'requeue', 'refuse'];
+
+async function commit({ deliveries }: Job, unit: UnitOfWork): Promise<void> {
+  // A lost message is on its way to another consumer, who will send the same again.
+  for (const { lifetime } of deliveries) lifetime.endedSignal.throwIfAborted();
+  const committing = unit.commit();
+  // If it is lost from here on, its next delivery must not repeat the commit.
+  const commit: Trouble['commit'] = committing.then(
+    () => 'committed',
+    () => (unit.mayHaveCommitted ? 'in-doubt' : 'rolled-back'),
+  );
+  for (const delivery of deliveries) delivery.note({ commit });
+  try {
+    await committing;
+  } finally {
+    for (const delivery of deliveries) delivery.note({ commit: undefined });
+  }
+}
 
 /** Opens a unit of work for each attempt, and commits it if the attempt has succeeded. */
 export function unitOfWorkStage(units: UnitsOfWork, failures: Failures): Stage {
-  const lostDuringCommit = new AmqpError('COMMIT_UNKNOWN', LOST_DURING_COMMIT);
-
-  async function commit(job: Job, unit: UnitOfWork, outcome: Outcome): Promise<Outcome> {
-    // If the messages are lost during the commit, their next delivery must not repeat it.
-    const verdict = { error: lostDuringCommit, isWithdrawn: false };
+  async function afterCommit(job: Job, unit: UnitOfWork, outcome: Outcome): Promise<Outcome> {
     try {
-      // A lost message is on its way to another consumer, who will send the same again.
-      for (const { lifetime } of job.deliveries) lifetime.endedSignal.throwIfAborted();
-      for (const delivery of job.deliveries) delivery.note({ verdict });
-      await unit.commit();
-      // One that the handler holds on to, or puts back, is its own affair from here.
-      verdict.isWithdrawn = !job.first.lifetime.isOver;
+      await commit(job, unit);
       return outcome;
     } catch (error) {
-      verdict.isWithdrawn = !unit.mayHaveCommitted;
       job.isAcknowledged = false;
       const failed = await failures.outcomeOf(job, error);
       return unit.mayHaveCommitted && REPEATS_OR_FORGETS.includes(failed.kind) ? { kind: 'park', error } : failed;
@@ -43,7 +48,7 @@ export function unitOfWorkStage(units: UnitsOfWork, failures: Failures): Stage {
         onAbort(signal, () => void unit.rollBack());
         return next(job);
       });
-      if (outcome.kind === 'ack' || outcome.kind === 'leave') outcome = await commit(job, unit, outcome);
+      if (outcome.kind === 'ack' || outcome.kind === 'leave') outcome = await afterCommit(job, unit, outcome);
       job.heldVerdicts = undefined;
       return outcome.kind === 'leave' ? (verdicts[0] ?? outcome) : outcome;
     });
