@@ -1,7 +1,7 @@
 // test/rabbitmq/client-bulk-sends.test.ts runs this file on RabbitMQ.
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { BatchingRabbitTemplate } from '#client';
 import { connect, outcomeOf, proxyTo, range } from '../contract/client/setup.js';
 import { rabbitmqVersion, useTarget } from '../support/target.js';
@@ -9,6 +9,17 @@ import { methodFrame } from '../support/wire/index.js';
 
 const target = useTarget();
 const MiB = 2 ** 20;
+
+setFlagsFromString('--expose-gc');
+const collect = runInNewContext('gc');
+async function memory() {
+  for (const _ of range(2)) {
+    await new Promise(setImmediate);
+    collect();
+  }
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return heapUsed + arrayBuffers;
+}
 
 async function throughProxy(options = {}) {
   const proxy = await proxyTo(target.url);
@@ -74,19 +85,28 @@ describe('the unconfirmed window', () => {
     for (const n of range(1500)) void outcomeOf(template.convertAndSend(name, n));
     await expect.poll(arrived, { interval: 200 }).toBe(1500);
   });
+
+  test('makes room while the unconfirmed sends time out one after another', async () => {
+    const { proxy, template, name } = await throughProxy({ sendTimeout: 2000 });
+    proxy.withhold = 'basic.ack';
+    let [made, written, mostWaiting] = [0, 0, 0];
+    proxy.inspect = (chunk) => {
+      written += chunk.toString('latin1').split('counted').length - 1;
+      return true;
+    };
+    // About 500 a second, so that the oldest send keeps changing while the window is full.
+    const stream = setInterval(() => {
+      mostWaiting = Math.max(mostWaiting, made - written);
+      for (const _ of range(10)) void outcomeOf(template.convertAndSend(name, 'counted'));
+      made += 10;
+    }, 20);
+    onTestFinished(() => clearInterval(stream));
+    await expect.poll(() => made).toBeGreaterThan(2000);
+    expect(mostWaiting).toBeLessThan(150);
+  });
 });
 
 describe('while the broker is away', () => {
-  setFlagsFromString('--expose-gc');
-  const collect = runInNewContext('gc');
-  async function memory() {
-    for (const _ of range(2)) {
-      await new Promise(setImmediate);
-      collect();
-    }
-    const { heapUsed, arrayBuffers } = process.memoryUsage();
-    return heapUsed + arrayBuffers;
-  }
   /** Text of its own: `repeat` and `+` would share their parts. */
   const text = (length, letter = 'x') => Buffer.alloc(2 * length, letter, 'utf16le').toString('utf16le');
   const header = () => ({ headers: { large: Buffer.alloc(16_000, 'x').toString() } });
@@ -150,3 +170,29 @@ test.each([[[]], [[{ aroundSend: (_, next) => next() }]]])(
     expect(await arrived()).toBe(20);
   },
 );
+
+test('a batch is never refused once its messages are admitted', async () => {
+  const interceptors = [{ aroundSend: (_, next) => next() }];
+  const { factory, queue } = await throughProxy({ maxPendingBytes: 300_000, interceptors });
+  const names = await Promise.all(range(5).map(() => queue()));
+  const batching = new BatchingRabbitTemplate(factory, { size: 50, timeout: 20 });
+  const send = (n) => outcomeOf(batching.convertAndSend(names[n % 5], { pad: 'x'.repeat(300) }));
+  const outcomes = await Promise.all(range(500).map(send));
+  const admitted = outcomes.indexOf('SEND_BUFFER_FULL');
+  expect(admitted).toBeGreaterThan(150);
+  expect(outcomes).toEqual(range(500).map((n) => (n < admitted ? 'resolved' : 'SEND_BUFFER_FULL')));
+});
+
+test("a received message's properties keep nothing else alive", async () => {
+  const { template, queue } = connect(target.url);
+  const name = await queue();
+  const kept = [];
+  const before = await memory();
+  for (const _ of range(400)) {
+    await template.convertAndSend(name, Buffer.alloc(50_000));
+    const { properties } = await template.receive(name);
+    kept.push(properties, properties.clone());
+  }
+  await expect.poll(async () => (await memory()) - before).toBeLessThan(8 * MiB);
+  expect(kept).toHaveLength(800);
+});

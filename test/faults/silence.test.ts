@@ -78,6 +78,16 @@ describe.concurrent('a connection is kept', () => {
     context.expect(lost).toEqual([]);
   });
 
+  test.runIf(rabbitmqVersion).for([{ refusing: true }, { latency: 2000 }])(
+    'while a large message crosses a slow link with %o',
+    async (trouble, context) => {
+      const { first, template, name, lost } = await twoNodes(context);
+      Object.assign(first, { uploadRate: 100_000, ...trouble });
+      await template.convertAndSend(name, Buffer.alloc(2_000_000));
+      context.expect(lost).toEqual([]);
+    },
+  );
+
   test('while the broker is slow to confirm', async (context) => {
     const { first, template, name, lost } = await twoNodes(context);
     first.withhold = 'basic.ack';

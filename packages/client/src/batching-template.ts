@@ -4,9 +4,9 @@ import type { Message } from './message.js';
 import { resolveClientOptions } from './options/resolve.js';
 import type { BatchingOptions, TemplateOptions } from './options/types.js';
 import { type Outgoing, RabbitTemplate } from './rabbit-template.js';
-import { footprintOf, heldByHooks, passedHooks, releaseReadBuffer } from './sending/footprint.js';
+import { footprintOf, heldByHooks, releaseReadBuffer } from './sending/footprint.js';
 import { ignore } from './support/async.js';
-import { NO_OPTIONS, type SendOptions } from './template/send-options.js';
+import type { SendOptions } from './template/send-options.js';
 
 const LENGTH_PREFIX_BYTES = 4;
 
@@ -93,7 +93,7 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
     releaseReadBuffer(outgoing.message);
     batch.messages.push(outgoing.message);
     batch.reserved += memory;
-    if (passedHooks(outgoing)) batch.heldByHooks += memory;
+    if (outgoing.passedHooks) batch.heldByHooks += memory;
     batch.bytes += bytes;
     if (batch.messages.length >= size || batch.bytes >= bufferLimit) this.release(batch);
     return batch.confirmed;
@@ -127,14 +127,22 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
     byKey?.delete(first.routingKey);
     if (byKey?.size === 0) this.batches.delete(first.exchange);
     if (this.batches.size === 0) this.parts.buffers.delete(this);
-    const { pending } = this.parts.sender;
-    pending.free(batch.reserved);
     try {
-      batch.follow(super.transmit({ ...first, message: packBatch(batch.messages) }, NO_OPTIONS));
+      batch.follow(this.sendPacked(batch));
     } catch (error) {
+      this.parts.sender.pending.free(batch.reserved);
       batch.follow(Promise.reject(error));
     }
-    // Counted after the batch itself, which must not be refused for memory that was admitted before.
-    if (batch.heldByHooks > 0) pending.countUntil(batch.confirmed, batch.heldByHooks);
+  }
+
+  private sendPacked({ first, messages, reserved, heldByHooks: held }: OpenBatch): Promise<void> {
+    const { sender } = this.parts;
+    const { exchange, routingKey, mandatory } = first;
+    const packed = { exchange, routingKey, mandatory, message: packBatch(messages) };
+    const send = sender.createSend(packed, this.defaults.compression, first.uniqueId);
+    send.takeOver(sender.pending, reserved - held);
+    const free = (): void => sender.pending.free(held);
+    if (held > 0) send.done.then(free, free);
+    return sender.send(send);
   }
 }

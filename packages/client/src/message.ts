@@ -9,26 +9,19 @@ export function headerNumber(value: unknown): number {
   return typeof value === 'object' ? 0 : Number(value) || 0;
 }
 
-/** Its property is not enumerable, so comparisons, logs and JSON pass over it. */
-const HEADER_FRAME = Symbol('header frame');
-/** Of a header frame's payload, these come before the properties: class, weight and body size. */
-const BYTES_BEFORE_PROPERTIES = 12;
+/**
+ * A message's properties as the broker sent them, a character for each byte. Text is the cheapest copy to make, and a
+ * view would keep alive all that the socket read with it.
+ */
+export type WireForm = string;
 
-type Received = { [HEADER_FRAME]?: Buffer };
-
-/** Bytes that start with the frame in which these properties, or those that they were cloned from, arrived. */
-export function headerFrameOf(properties: Partial<MessageProperties>): Buffer | undefined {
-  return (properties as Received)[HEADER_FRAME];
-}
-
-export function keepHeaderFrame(properties: MessageProperties, frame: Buffer): void {
-  Object.defineProperty(properties, HEADER_FRAME, { value: frame, writable: true });
-}
+/** How these properties, or those that they were cloned from, arrived. */
+export let wireFormOf: (properties: Partial<MessageProperties>) => WireForm | undefined;
+export let keepWireForm: (properties: MessageProperties, wireForm: WireForm) => void;
 
 /** The bytes of the body and, on a received message, of the properties as they arrived. */
 export function sizeOf({ body, properties }: Message): number {
-  const frame = headerFrameOf(properties);
-  return body.length + (frame ? frame.readUInt32BE(3) - BYTES_BEFORE_PROPERTIES : 0);
+  return body.length + (wireFormOf(properties)?.length ?? 0);
 }
 
 /** What travels beside a message's body and, on a received message, how it arrived. */
@@ -63,13 +56,24 @@ export class MessageProperties {
   /** How many attempts to handle the message have failed so far. */
   retryCount = 0;
 
+  /** Comparisons, logs and JSON pass over a `#` field, and it costs far less than a property that is not enumerable. */
+  #wireForm: WireForm | undefined = undefined;
+
+  // Only code within the class can reach the field, and methods would become part of the public API.
+  static {
+    wireFormOf = (properties: Partial<MessageProperties>): WireForm | undefined =>
+      #wireForm in properties ? properties.#wireForm : undefined;
+    keepWireForm = (properties: MessageProperties, wireForm: WireForm): void => {
+      properties.#wireForm = wireForm;
+    };
+  }
+
   constructor(values?: Partial<MessageProperties>) {
     if (!values) return;
     const { headers, ...others } = values;
     this.headers = { ...headers };
     Object.assign(this, others);
-    const frame = headerFrameOf(values);
-    if (frame) keepHeaderFrame(this, frame);
+    this.#wireForm = wireFormOf(values);
   }
 
   /** Milliseconds to wait before the message is routed: the `x-delay` header. */

@@ -26,6 +26,8 @@ export interface Outgoing extends Publication {
   readonly payload?: unknown;
   /** Whether the template gave the message its id. */
   readonly uniqueId?: boolean;
+  /** An interceptor or a post-processor has seen it, and may keep its message and its payload alive. */
+  readonly passedHooks?: boolean;
 }
 
 type Deliver = (outgoing: Outgoing, options: SendOptions) => Promise<void>;
@@ -180,7 +182,7 @@ export class RabbitTemplate extends AmqpTemplate {
       throw new AmqpError('INVALID_MESSAGE', 'A post-processor must return the message.');
     const uniqueId = message.properties.messageId === undefined;
     message.properties.messageId ??= randomUUID();
-    const context = { ...outgoing, message, uniqueId };
+    const context = { ...outgoing, message, uniqueId, passedHooks: true };
     const { interceptors, work } = this.parts;
     return aroundSend(interceptors, context, () => work.waitFor('preparing', deliver(context, options)));
   }

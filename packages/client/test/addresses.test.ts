@@ -18,6 +18,7 @@ test.each([
   [SECURE, 'b', { username: 'u' }, 'TLS u:guest@b:5671 shop'],
   ['amqps://shop@a', 'b', { password: 'p' }, 'TLS shop:p@b:5671 /'],
   ['amqps://a', 'amqp://b', { username: 'u', password: 'p' }, 'plain u:p@b:5672 /'],
+  ['amqps://shop:guest@a', 'amqp://b', {}, 'TLS shop:guest@b:5671 /'],
   ['amqps://a', 'amqp://b', {}, 'plain guest:guest@b:5672 /'],
   ['amqp://shop:pw@a/shop', 'b', {}, 'plain shop:pw@b:5672 shop'],
   ['amqp://shop:pw@a/shop', 'amqps://b', {}, 'TLS shop:pw@b:5671 shop'],

@@ -16,7 +16,7 @@ async function open(query = '') {
   model.on('error', () => {});
   onTestFinished(() => model.close().catch(() => {}));
   internals.writeDirectly(model);
-  internals.keepHeaderFrames(model);
+  internals.keepWireForms(model);
   const channel = await model.createConfirmChannel();
   const { queue } = await channel.assertQueue('', { exclusive: true });
   const fields = { exchange: '', routingKey: queue, mandatory: true, type: 'note' };
@@ -59,7 +59,7 @@ test('encoding writes nothing, and decoding reads nothing', async () => {
 });
 
 test.each([0, 10, 200_000])(
-  'frames with a body of %i bytes are sent, and the header frame comes back',
+  'frames with a body of %i bytes are sent, and the properties come back with their bytes',
   async (size) => {
     const { channel, fields, queue } = await open();
     internals.onConfirm(channel, () => {});
@@ -67,7 +67,10 @@ test.each([0, 10, 200_000])(
     await once(channel, 'ack');
     const { content, properties } = (await channel.get(queue)) as any;
     const frame = headerFrame(1, size, { type: 'note' });
-    expect([content.length, internals.headerFrameIn(properties).subarray(0, frame.length)]).toEqual([size, frame]);
+    expect([content.length, internals.wireFormIn(properties)]).toEqual([
+      size,
+      frame.subarray(19, -1).toString('latin1'),
+    ]);
   },
 );
 

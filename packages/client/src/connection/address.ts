@@ -10,6 +10,8 @@ export interface Address {
   readonly port: number;
   readonly username: string;
   readonly password: string;
+  /** Whether the password stands in the address itself. */
+  readonly namesPassword: boolean;
   readonly virtualHost: string;
   readonly tls: ConnectionOptions | undefined;
   readonly heartbeatSeconds: number;
@@ -45,7 +47,7 @@ function parse(text: string, name: string, settings: ClientSettings, first?: Add
   const ownPassword = decode(url.password) || chosen(settings, 'password');
   const lender = ownPassword === undefined && username === first?.username ? first : undefined;
   // A password that was given for TLS never travels without it, even to an address that says amqp://.
-  const borrowsSecret = lender !== undefined && lender.password !== settings.password;
+  const borrowsSecret = lender?.namesPassword === true;
   const followsFirst = first?.tls !== undefined && (!hasScheme || borrowsSecret);
   const secure = url.protocol === 'amqps:' || Boolean(settings.tls) || followsFirst;
   const port = Number(url.port) || settings.port || (secure ? 5671 : 5672);
@@ -59,6 +61,7 @@ function parse(text: string, name: string, settings: ClientSettings, first?: Add
     port,
     username,
     password: ownPassword ?? lender?.password ?? settings.password,
+    namesPassword: url.password !== '',
     virtualHost:
       decode(url.pathname.slice(1)) || (chosen(settings, 'virtualHost') ?? first?.virtualHost ?? settings.virtualHost),
     tls: secure ? { ...(typeof settings.tls === 'object' ? settings.tls : {}) } : undefined,

@@ -1,8 +1,9 @@
 // All that the client uses of amqplib beyond its documented API. package.json pins amqplib's version for it.
 import type { Socket } from 'node:net';
 import type { Channel, ChannelModel, Message, MessageProperties } from 'amqplib';
+import type { WireForm } from '../message.js';
 import { ignore } from '../support/async.js';
-import { FRAME_OVERHEAD, firstFrame, setBodySize } from './header-frame.js';
+import { firstFrame, setBodySize, toWireForm } from './header-frame.js';
 
 /** The arguments of `basic.publish` and the message's properties, by amqplib's names. */
 export type PublishFields = Record<string, unknown>;
@@ -15,7 +16,7 @@ export interface PublishFrames {
 /** Only a header frame has a `size`, which is that of its body. */
 interface Frame {
   size?: number;
-  fields: MessageProperties & { headerFrame?: Buffer };
+  fields: MessageProperties & { wireForm?: WireForm };
 }
 
 interface FrameSink {
@@ -93,25 +94,22 @@ export function writeDirectly(model: ChannelModel): void {
 
 const NO_BODY = Buffer.alloc(0);
 
-/** amqplib's decoding loses types and digits, so this leaves each message's header frame with its properties. */
-export function keepHeaderFrames(model: ChannelModel): void {
+/** amqplib's decoding loses types and digits, so this leaves each message's properties with their bytes. */
+export function keepWireForms(model: ChannelModel): void {
   const connection = innerConnection(model);
-  const { recvFrame, unparsed, frameMax } = connection;
+  const { recvFrame, unparsed } = connection;
   connection.recvFrame = (): Frame | false => {
     const { bytes } = unparsed;
     const frame = recvFrame.call(connection);
     // After a read, amqplib calls this again, and only that innermost call has seen the frame's first byte.
-    if (frame === false || frame.size === undefined || frame.fields.headerFrame) return frame;
-    // A body of one frame is a view of the read buffer too. Any other would not keep that buffer alive.
-    const shared = frame.size > 0 && frame.size <= frameMax - FRAME_OVERHEAD;
-    frame.fields.headerFrame = shared ? bytes : Buffer.from(firstFrame(bytes));
+    if (frame !== false && frame.size !== undefined) frame.fields.wireForm ??= toWireForm(bytes);
     return frame;
   };
 }
 
-/** Bytes that start with the frame that these properties were decoded from. */
-export function headerFrameIn(properties: MessageProperties): Buffer {
-  return (properties as Frame['fields']).headerFrame as Buffer;
+/** What these properties were decoded from. */
+export function wireFormIn(properties: MessageProperties): WireForm {
+  return (properties as Frame['fields']).wireForm as WireForm;
 }
 
 /** amqplib does not export its decoder, so this is a read from nowhere. */

@@ -1,6 +1,6 @@
 import type { Channel as RawChannel, Message as RawMessage } from 'amqplib';
 import { AmqpError, messageOf } from '../errors.js';
-import { headerFrameOf, type Message } from '../message.js';
+import { type Message, wireFormOf } from '../message.js';
 import { ignore } from '../support/async.js';
 import type { Binding } from '../topology/binding.js';
 import type { Arguments } from '../topology/declarable.js';
@@ -145,7 +145,7 @@ export class Channel {
   /** Returns false once the connection's write buffer is full. */
   publish(publication: Publication): boolean {
     try {
-      const arrived = headerFrameOf(publication.message.properties);
+      const arrived = wireFormOf(publication.message.properties);
       if (arrived) return sendCopy(this.raw, publication, arrived);
       return sendMessage(this.raw, toFields(publication), publication.message.body);
     } catch (error) {

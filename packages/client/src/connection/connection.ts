@@ -1,15 +1,17 @@
 import { type ChannelModel, connect, credentials } from 'amqplib';
-import { AmqpError, hasCode, messageOf } from '../errors.js';
+import { AmqpError, messageOf } from '../errors.js';
 import type { ClientSettings } from '../options/types.js';
 import { ignore, onAbort } from '../support/async.js';
 import { blockedWithin, watchEventLoop } from '../support/event-loop.js';
 import { goodbyeTimeout, within } from '../support/time.js';
 import type { Address } from './address.js';
-import { heartbeatOf, keepHeaderFrames, socketOf, writeDirectly } from './amqplib-internals.js';
+import { heartbeatOf, keepWireForms, socketOf, writeDirectly } from './amqplib-internals.js';
 import { Channel } from './channel.js';
 import { ChannelPool } from './channel-pool.js';
-import { CONNECTION_LOST, connectFailure, refusalIn, UNREACHABLE } from './refusal.js';
+import { type ProbeResult, probe } from './probe.js';
+import { CONNECTION_LOST, connectFailure, refusalIn } from './refusal.js';
 import { SilenceWatch } from './silence-watch.js';
+import { writeQueueOf } from './write-queue.js';
 
 const WRITE_BUFFER_BYTES = 256 * 1024;
 /** The news of a connection that was dropped during a block of the event loop comes this soon after it. */
@@ -35,7 +37,7 @@ export class Connection {
     private readonly shutdown: AbortSignal | undefined,
   ) {
     writeDirectly(model);
-    keepHeaderFrames(model);
+    keepWireForms(model);
     model.on('error', ignore);
     this.closed = new Promise((resolve) => {
       model.once('close', (error?: Error) => {
@@ -108,8 +110,9 @@ export class Connection {
     const socket = socketOf(this.model);
     const watch = new SilenceWatch({
       socket,
+      writeQueue: (): number => writeQueueOf(socket),
       ping: (): Promise<void> => this.ping(),
-      nodeAnswers: (): Promise<boolean> => this.nodeAnswers(),
+      probe: (): Promise<ProbeResult> => probe(this.address, this.settings.connectionTimeout, this.socket.signal),
       giveUp: (reason: string): void => void socket.destroy(new Error(reason)),
     });
     this.onBlocked((reason) => {
@@ -165,10 +168,5 @@ export class Connection {
   private async ping(): Promise<void> {
     if (!this.pingChannel?.open) this.pingChannel = await this.openChannel();
     await this.pingChannel.ping();
-  }
-
-  /** A refusal is an answer too. */
-  private nodeAnswers(): Promise<boolean> {
-    return this.aside('probe', async () => true).catch((error: unknown) => !hasCode(error, UNREACHABLE));
   }
 }

@@ -1,7 +1,7 @@
 import type { Channel as RawChannel } from 'amqplib';
-import { Message, type MessageHeaders, MessageProperties } from '../message.js';
+import { Message, type MessageHeaders, MessageProperties, type WireForm } from '../message.js';
 import { decodeProperties, encodePublish, sendFrames } from './amqplib-internals.js';
-import { joinProperties, joinTable, splitProperties, splitTable } from './header-frame.js';
+import { joinProperties, joinTable, splitProperties, splitTable, toHeaderFrame } from './header-frame.js';
 import { type Publication, toFields, toProperties } from './wire.js';
 
 /** Those with one name in `MessageProperties` and on the wire. The sender's `userId` is never passed on. */
@@ -41,13 +41,14 @@ function isUnchanged(arrived: unknown, present: unknown): boolean {
 }
 
 /**
- * Publishes a message whose properties came from the broker in `headerFrame`. What the application has changed is
+ * Publishes a message whose properties came from the broker as `wireForm`. What the application has changed is
  * encoded as for any message, and the rest keeps its bytes. Returns false once the write buffer is full.
  */
-export function sendCopy(channel: RawChannel, publication: Publication, headerFrame: Buffer): boolean {
+export function sendCopy(channel: RawChannel, publication: Publication, wireForm: WireForm): boolean {
+  const headerFrame = toHeaderFrame(wireForm);
   const { body, properties: present } = publication.message;
   // Decoded anew, since the application may have changed a nested value in place.
-  const arrived = toProperties(decodeProperties(channel, headerFrame), headerFrame);
+  const arrived = toProperties(decodeProperties(channel, headerFrame), wireForm);
   const isKept = (name: string): boolean =>
     Object.hasOwn(arrived.headers, name) && isUnchanged(arrived.headers[name], present.headers[name]);
 

@@ -1,9 +1,13 @@
 // Takes a content header frame apart and puts it together, without decoding a value.
+import type { WireForm } from '../message.js';
 
 /** Type, channel and size before a frame's payload, and one byte after it. */
-export const FRAME_OVERHEAD = 8;
+const FRAME_OVERHEAD = 8;
 const FRAME_END = Buffer.of(0xce);
+const HEADER_FRAME_TYPE = 2;
+const BASIC_CLASS = 60;
 const SIZE_AT = 3;
+const CLASS_AT = 7;
 const BODY_SIZE_AT = 11;
 const FLAGS_AT = 19;
 const FIRST_FLAG = 0x8000;
@@ -49,6 +53,22 @@ const longWidth = (bytes: Buffer, at: number): number => LENGTH_BYTES + bytes.re
 
 export function firstFrame(bytes: Buffer): Buffer {
   return bytes.subarray(0, bytes.readUInt32BE(SIZE_AT) + FRAME_OVERHEAD);
+}
+
+/** The properties in the header frame that `bytes` start with. */
+export function toWireForm(bytes: Buffer): WireForm {
+  return bytes.toString('latin1', FLAGS_AT, CLASS_AT + bytes.readUInt32BE(SIZE_AT));
+}
+
+/** A header frame with these properties, for no channel and no body. */
+export function toHeaderFrame(wireForm: WireForm): Buffer {
+  const frame = Buffer.allocUnsafe(FLAGS_AT + wireForm.length + FRAME_END.length).fill(0, 0, FLAGS_AT);
+  frame.writeUInt8(HEADER_FRAME_TYPE);
+  frame.writeUInt32BE(frame.length - FRAME_OVERHEAD, SIZE_AT);
+  frame.writeUInt16BE(BASIC_CLASS, CLASS_AT);
+  frame.write(wireForm, FLAGS_AT, 'latin1');
+  frame.set(FRAME_END, frame.length - FRAME_END.length);
+  return frame;
 }
 
 export function setBodySize(frame: Buffer, size: number): void {

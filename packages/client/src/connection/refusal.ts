@@ -4,6 +4,9 @@ import type { Address } from './address.js';
 export const CONNECTION_LOST = 'CONNECTION_LOST';
 export const UNREACHABLE = 'BROKER_UNREACHABLE';
 
+/** The reply code when an operator closed the connection, or the broker is shutting down. */
+export const CONNECTION_FORCED = 320;
+
 const CODES: Record<number, string> = {
   403: 'ACCESS_REFUSED',
   404: 'NOT_FOUND',

@@ -1,8 +1,8 @@
 import type { Message as RawMessage, MessageProperties as RawProperties } from 'amqplib';
 import { AmqpError } from '../errors.js';
-import { keepHeaderFrame, Message, type MessageHeaders, MessageProperties } from '../message.js';
-import { headerFrameIn, type PublishFields } from './amqplib-internals.js';
-import { isRounded, restoreLongs, splitProperties } from './header-frame.js';
+import { keepWireForm, Message, type MessageHeaders, MessageProperties, type WireForm } from '../message.js';
+import { type PublishFields, wireFormIn } from './amqplib-internals.js';
+import { isRounded, restoreLongs, splitProperties, toHeaderFrame } from './header-frame.js';
 
 /** One `basic.publish`. */
 export interface Publication {
@@ -97,13 +97,13 @@ export function toFields({ exchange, routingKey, mandatory, message: { propertie
   };
 }
 
-export function toProperties(raw: RawProperties, headerFrame: Buffer): MessageProperties {
+export function toProperties(raw: RawProperties, wireForm: WireForm): MessageProperties {
   const properties = new MessageProperties();
   properties.contentType = raw.contentType;
   properties.contentEncoding = raw.contentEncoding;
   if (raw.headers) {
     if (reviveTimestamps(raw.headers, 0))
-      restoreLongs(splitProperties(headerFrame).headers as Buffer, raw.headers, MAX_HEADER_DEPTH);
+      restoreLongs(splitProperties(toHeaderFrame(wireForm)).headers as Buffer, raw.headers, MAX_HEADER_DEPTH);
     properties.headers = raw.headers;
   }
   if (raw.deliveryMode !== undefined) properties.persistent = raw.deliveryMode === 2;
@@ -120,9 +120,9 @@ export function toProperties(raw: RawProperties, headerFrame: Buffer): MessagePr
 }
 
 export function toMessage({ content, fields, properties: raw }: RawMessage, queue: string): Message {
-  const headerFrame = headerFrameIn(raw);
-  const properties = toProperties(raw, headerFrame);
-  keepHeaderFrame(properties, headerFrame);
+  const wireForm = wireFormIn(raw);
+  const properties = toProperties(raw, wireForm);
+  keepWireForm(properties, wireForm);
   properties.receivedExchange = fields.exchange;
   properties.receivedRoutingKey = fields.routingKey;
   properties.redelivered = fields.redelivered;

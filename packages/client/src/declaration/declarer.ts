@@ -1,11 +1,8 @@
 import type { Connection } from '../connection/connection.js';
-import { explained } from '../connection/refusal.js';
+import { CONNECTION_FORCED, explained } from '../connection/refusal.js';
 import { BrokerError } from '../errors.js';
 import type { Declarable } from '../topology/declarable.js';
 import { cureFor, declare, describe } from './declare.js';
-
-/** An operator closed the connection, or the broker is shutting down. */
-const CONNECTION_FORCED = 320;
 
 async function refusalThatClosed(connection: Connection): Promise<BrokerError | undefined> {
   const reason = connection.open ? undefined : await connection.closed;

@@ -7,9 +7,13 @@ function returnKey({ exchange, routingKey, message }: Publication): string {
   return JSON.stringify([exchange, routingKey, message.properties.messageId]);
 }
 
-/** The sends that are written to one channel and not yet confirmed, by their sequence number on it. */
+/**
+ * The sends that are written to one channel and not yet confirmed, by their sequence number on it. Those that the broker
+ * is known to have read take no room: they wait for their own queue, which must not hold up sends to the others.
+ */
 export class ConfirmWindow {
   size = 0;
+  lastTag = 0;
   /** By tag, less `offset`. A Map whose keys keep changing makes much more work for the garbage collector. */
   private sends: (Send | undefined)[] = [];
   private offset = 1;
@@ -18,20 +22,31 @@ export class ConfirmWindow {
   private readonly returnKeys = new Set<string>();
   private readonly limit = new WindowLimit();
   private bytes = 0;
-  private lastTag = 0;
+  private lastReadTag = 0;
+  private unreadBytes = 0;
   private lastReturnedTag = 0;
 
   get full(): boolean {
-    return this.limit.isReached(this.size, this.bytes);
+    const unread = this.lastTag - this.lastReadTag;
+    return this.limit.isReached(unread, this.unreadBytes, this.size - unread, this.bytes - this.unreadBytes);
   }
 
   get oldest(): Send | undefined {
     return this.at(this.firstTag);
   }
 
-  /** Makes room beside sends that the broker has read and is slow to confirm. */
-  stretch(): void {
-    if (this.size > 0) this.limit.stretch(this.firstTag, this.size, this.bytes);
+  /** The age, in milliseconds, of the oldest send that takes room. */
+  get longestWait(): number {
+    const send = this.at(this.lastReadTag + 1);
+    return send ? performance.now() - send.writtenAt : 0;
+  }
+
+  /** The broker reads a channel in order, so this goes for every send up to that one. */
+  markRead(tag: number): void {
+    while (this.lastReadTag < tag) {
+      this.unreadBytes -= (this.at(++this.lastReadTag) as Send).bytes;
+      this.limit.read(this.lastReadTag);
+    }
   }
 
   /** A returned message is known by its id alone, so two with the same id must not be in flight together. */
@@ -44,7 +59,11 @@ export class ConfirmWindow {
     this.lastTag++;
     this.size++;
     this.bytes += send.bytes;
-    this.limit.written(this.lastTag, this.size, this.bytes);
+    this.unreadBytes += send.bytes;
+    const now = performance.now();
+    // A fraction would make V8 change the layout of every waiting send.
+    send.writtenAt = Math.floor(now);
+    this.limit.written(this.lastTag, now, this.lastTag - this.lastReadTag, this.unreadBytes);
     if (send.uniqueId || !publication.mandatory) return;
     send.returnKey = returnKey(publication);
     this.returnKeys.add(send.returnKey);
@@ -95,6 +114,7 @@ export class ConfirmWindow {
   }
 
   private remove(tag: number, send: Send): void {
+    this.markRead(tag);
     this.sends[tag - this.offset] = undefined;
     this.size--;
     while (this.firstTag <= this.lastTag && !this.oldest) this.firstTag++;
@@ -104,7 +124,6 @@ export class ConfirmWindow {
       this.offset = this.firstTag;
     }
     this.bytes -= send.bytes;
-    this.limit.left(tag);
     if (send.returnKey !== undefined) this.returnKeys.delete(send.returnKey);
   }
 }

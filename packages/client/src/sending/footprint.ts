@@ -1,7 +1,6 @@
 // Estimates of the memory that a message keeps alive while it waits to be sent.
-import { firstFrame } from '../connection/header-frame.js';
 import type { Publication } from '../connection/wire.js';
-import { headerFrameOf, keepHeaderFrame, Message, sizeOf } from '../message.js';
+import { Message, sizeOf, wireFormOf } from '../message.js';
 
 /** A send's own objects, its promise and a generated id. */
 const OVERHEAD_BYTES = 700;
@@ -12,8 +11,8 @@ const MAX_VALUES = 100_000;
 /** The objects of a payload, for each byte of their JSON. */
 const PAYLOAD_FACTOR = 2;
 
-/** What the template adds to a publication. Only one that passed through its hooks has `uniqueId`. */
-type FromTemplate = Publication & { readonly payload?: unknown; readonly uniqueId?: boolean };
+/** What the template adds to a publication. */
+type FromTemplate = Publication & { readonly payload?: unknown; readonly passedHooks?: boolean };
 
 /** Text beyond Latin-1 takes two bytes a character, which is worth looking for only in long text. */
 function textBytes(text: string | undefined): number {
@@ -55,24 +54,16 @@ export function footprintOf(message: Message): number {
   return OVERHEAD_BYTES + sizeOf(message) + texts + headerBytes(properties.headers);
 }
 
-/** An interceptor that awaits a send keeps its message and its payload alive. */
-export function passedHooks({ uniqueId }: FromTemplate): boolean {
-  return uniqueId !== undefined;
-}
-
 /** The memory of a payload that the send cannot let go of. */
-export function heldByHooks(publication: FromTemplate): number {
-  const { payload, message } = publication;
-  if (!passedHooks(publication) || payload instanceof Message || ArrayBuffer.isView(payload)) return 0;
+export function heldByHooks({ passedHooks, payload, message }: FromTemplate): number {
+  if (!passedHooks || payload instanceof Message || ArrayBuffer.isView(payload)) return 0;
   if (typeof payload === 'string') return textBytes(payload);
   return typeof payload === 'object' ? PAYLOAD_FACTOR * message.body.length : 0;
 }
 
-/** A received message is a view of all that the socket read with it, which may be a thousand times its size. */
+/** A received body is a view of all that the socket read with it, which may be a thousand times its size. */
 export function releaseReadBuffer(message: Message): void {
-  const frame = headerFrameOf(message.properties);
-  if (!frame) return;
+  if (wireFormOf(message.properties) === undefined) return;
   const { body } = message;
   if (body.buffer?.byteLength > 2 * body.length + Buffer.poolSize) message.body = Buffer.from(body);
-  keepHeaderFrame(message.properties, Buffer.from(firstFrame(frame)));
 }

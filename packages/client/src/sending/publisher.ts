@@ -10,7 +10,7 @@ import { ConfirmWindow } from './confirm-window.js';
 import type { PendingSends, Send } from './send.js';
 import { refusedError, timeoutError } from './send-errors.js';
 
-/** A full window whose oldest send stays unconfirmed for this long has stalled. */
+/** A full window has stalled once a send has taken room in it for this long. */
 const STALL = 500;
 
 /** For sends that belong to the channel they went out on, as requests do. These are never sent twice. */
@@ -87,14 +87,15 @@ export class Publisher {
 
   private holdForWindow(): void {
     this.heldSince ??= performance.now();
-    this.stallTimer ??= setTimeout(this.checkStall, STALL, this.window.oldest).unref();
+    this.stallTimer ??= setTimeout(this.checkStall, Math.max(STALL - this.window.longestWait, 0)).unref();
   }
 
   /** Sends to a queue that has stopped confirming would otherwise keep the window from those to every other queue. */
-  private readonly checkStall = async (oldest: Send | undefined): Promise<void> => {
+  private readonly checkStall = async (): Promise<void> => {
     const { window, channel } = this;
+    const { lastTag } = window;
     // The answer comes once the broker has read all that went before, and never from a connection that is dead.
-    if (window.full && window.oldest === oldest) await channel?.ping().then(() => window.stretch(), ignore);
+    if (window.full && window.longestWait >= STALL) await channel?.ping().then(() => window.markRead(lastTag), ignore);
     this.stallTimer = undefined;
     this.pump();
   };

@@ -24,17 +24,16 @@ export class PendingSends {
     this.bytes -= bytes;
   }
 
-  /** Counts memory that is taken already, whether or not there is room for it. */
-  countUntil(settled: Promise<void>, bytes: number): void {
-    const free = (): void => this.free(bytes);
-    this.bytes += bytes;
-    settled.then(free, free);
-  }
-
   admit(bytes: number): boolean {
     if (!this.reserve(bytes)) return false;
     this.activity.begin();
     return true;
+  }
+
+  /** Admits a send in place of memory that was reserved for it, whether or not there is room for the difference. */
+  admitReserved(bytes: number, reserved: number): void {
+    this.bytes += bytes - reserved;
+    this.activity.begin();
   }
 
   release(bytes: number): void {
@@ -70,6 +69,7 @@ export class Send {
   deadline = 0;
   /** Its publisher's `timeHeld` when it was last written. */
   timeHeld = 0;
+  writtenAt = 0;
   /** Whether it has gone out at least once, and so may have reached a queue. */
   written = false;
   returned = false;
@@ -106,9 +106,16 @@ export class Send {
   /** Counts the send against the memory bound, or fails it. */
   admitTo(pending: PendingSends): boolean {
     if (this.settled) return false;
+    if (this.pending) return true;
     if (pending.admit(this.bytes)) this.pending = pending;
     else this.fail(pending.fullError());
     return !this.settled;
+  }
+
+  /** Takes over the memory that its parts had reserved, and so cannot be refused. */
+  takeOver(pending: PendingSends, reserved: number): void {
+    pending.admitReserved(this.bytes, reserved);
+    this.pending = pending;
   }
 
   abortOn(signal: AbortSignal): void {

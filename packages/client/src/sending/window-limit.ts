@@ -13,42 +13,34 @@ interface TimedSend {
 }
 
 /**
- * How much may be unconfirmed on one channel. All of it goes again after a lost connection, so it should be no more
+ * How much may be on its way to the broker on one channel. All of it goes again after a lost connection, so it should be no more
  * than keeps the broker busy: twice what the broker confirms during its quickest round trip.
  */
 export class WindowLimit {
   private scale = 1;
-  private stretchedTo = 0;
-  private stretchedFor = 0;
   private quickest = Number.POSITIVE_INFINITY;
   /** A send that found the window empty shows the round trip, and one that filled it shows the broker's rate. */
   private first: TimedSend | undefined;
   private filling: TimedSend | undefined;
 
-  isReached(sends: number, bytes: number): boolean {
-    return loadOf(sends, bytes) >= Math.max(this.scale, this.stretchedTo);
+  /** The room is at least that of the sends which are read and unconfirmed, so it doubles with each stall in a row. */
+  isReached(sends: number, bytes: number, readSends: number, readBytes: number): boolean {
+    return loadOf(sends, bytes) >= Math.max(this.scale, loadOf(readSends, readBytes));
   }
 
-  written(tag: number, sends: number, bytes: number): void {
-    if (sends === 1) this.first = { tag, writtenAt: performance.now(), load: 0 };
-    else if (!this.filling && this.isReached(sends, bytes)) {
-      this.filling = { tag, writtenAt: performance.now(), load: loadOf(sends, bytes) };
+  written(tag: number, writtenAt: number, sends: number, bytes: number): void {
+    if (sends === 1) this.first = { tag, writtenAt, load: 0 };
+    else if (!this.filling && loadOf(sends, bytes) >= this.scale) {
+      this.filling = { tag, writtenAt, load: loadOf(sends, bytes) };
     }
   }
 
-  left(tag: number): void {
-    if (tag === this.stretchedFor) this.stretchedTo = 0;
+  read(tag: number): void {
     if (tag === this.first?.tag) this.roundTripOf(this.first);
     if (tag !== this.filling?.tag) return;
     const rate = this.filling.load / this.roundTripOf(this.filling);
     this.scale = Math.min(Math.max(2 * rate * this.quickest || 1, 1), MAX_SCALE);
     this.filling = undefined;
-  }
-
-  /** Doubles the room for as long as the send with this tag stays unconfirmed. */
-  stretch(stuckTag: number, sends: number, bytes: number): void {
-    this.stretchedFor = stuckTag;
-    this.stretchedTo = Math.min(2 * loadOf(sends, bytes), MAX_SCALE);
   }
 
   private roundTripOf({ writtenAt }: TimedSend): number {
