@@ -5,6 +5,14 @@ import { useApplications } from './support.js';
 
 const { run } = useApplications();
 
+test('refuses stages that are no list', async () => {
+  class Listeners {
+    @RabbitListener({ queuesToDeclare: unique('q'), stages: { handle: (_, next) => next() } as any })
+    one(_text: string) {}
+  }
+  await expect(run([Listeners])).rejects.toThrow(/stages/);
+});
+
 test('gives a stage bean to every listener, unless a listener names it', async () => {
   const [first, second, notes] = [unique('q'), unique('q'), []];
   const noting = (name) => (_, next) => [notes.push(name), next()][1];

@@ -4,6 +4,7 @@ import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@
 import {
   BatchingRabbitTemplate,
   Bean,
+  Component,
   Message,
   Payload,
   Queue,
@@ -11,7 +12,7 @@ import {
   RabbitTemplate,
   SendTo,
 } from 'springhare';
-import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { unique } from '../../support/target.js';
 import { useApplications } from './support.js';
 
@@ -19,6 +20,20 @@ const { run } = useApplications({ delayedExchange: false });
 
 test('adds no interceptor while no SDK is registered', async () => {
   expect((await run([])).connection().connectionFactory.parts.interceptors).toEqual([]);
+});
+
+test('finds an SDK that a component registers', async () => {
+  const exporter = new InMemorySpanExporter();
+  const name = unique('traced');
+  onTestFinished(() => trace.disable());
+  @Component()
+  class Tracing {
+    constructor() {
+      trace.setGlobalTracerProvider(new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }));
+    }
+  }
+  await (await run([Tracing])).get(RabbitTemplate).convertAndSend('', name, 1, { mandatory: false });
+  expect(exporter.getFinishedSpans().map((span) => span.name)).toEqual([`send ${name}`]);
 });
 
 describe('with the SDK', () => {

@@ -1,4 +1,4 @@
-import type { ListenerDefaults, ListenerEndpoint } from '#client';
+import type { ListenerDefaults, ListenerEndpoint, ListenerStage } from '#client';
 import type { Extensions } from '../extensions.js';
 
 /** The listener options that beans and modules can give to every listener of a connection. */
@@ -25,10 +25,13 @@ export function gatherListenerDefaults(
   const recoverer = configured.recoverer ?? beans.recoverer(named) ?? modules.find((each) => each.recoverer)?.recoverer;
   // The client puts those of `rabbitmq.listener` around these.
   const stages = [...modules.flatMap((each) => each.stages ?? []), ...beans.stages(named)];
+  // What is no list passes as it is, for the client to refuse.
+  const withOwn = (own: readonly ListenerStage[]): readonly ListenerStage[] =>
+    Array.isArray(own) ? [...stages, ...own] : own;
   return (endpoint) => ({
     ...endpoint,
     errorHandler: endpoint.errorHandler ?? errorHandler,
     recoverer: endpoint.recoverer ?? recoverer,
-    stages: stages.concat(endpoint.stages ?? []),
+    stages: withOwn(endpoint.stages ?? []),
   });
 }

@@ -2,7 +2,7 @@ import type { ApplicationOptions } from '../options.js';
 import { EmbeddedBrokerModule } from './embedded-broker.js';
 import type { Module } from './module.js';
 import { SignalsModule } from './signals.js';
-import { TelemetryModule, wantsTelemetry } from './telemetry.js';
+import { TelemetryModule } from './telemetry.js';
 
 /** The modules of an application. `further` are those of whatever launches it, such as the test kit. */
 export function modulesFor(options: ApplicationOptions, further: readonly Module[] = []): Module[] {
@@ -13,7 +13,7 @@ export function modulesFor(options: ApplicationOptions, further: readonly Module
     ...(shutdownHooks ? [new SignalsModule()] : []),
     ...further,
     // After the others, so that its spans enclose their interceptors.
-    ...(wantsTelemetry(options.telemetry) ? [new TelemetryModule()] : []),
+    new TelemetryModule(options.telemetry),
     new EmbeddedBrokerModule(env.NODE_ENV),
   ];
 }

@@ -1,11 +1,10 @@
 import type { RabbitInterceptor } from '#client';
-import type { RabbitOptions } from '../options.js';
-import type { Module } from './module.js';
+import type { ConnectionSetup, Module } from './module.js';
 
 /** Where OpenTelemetry's API keeps the registered SDK, for all copies of itself. */
 const OPENTELEMETRY = Symbol.for('opentelemetry.js.api.1');
 
-export function wantsTelemetry(option: boolean | undefined): boolean {
+function wantsTelemetry(option: boolean | undefined): boolean {
   const registered: { trace?: unknown; metrics?: unknown } | undefined = Reflect.get(globalThis, OPENTELEMETRY);
   return Boolean(option ?? registered?.trace ?? registered?.metrics);
 }
@@ -15,9 +14,14 @@ export class TelemetryModule implements Module {
   readonly name = 'telemetry';
   private interceptor: RabbitInterceptor | undefined;
 
-  async configure(options: RabbitOptions): Promise<RabbitOptions> {
+  constructor(private readonly option: boolean | undefined) {}
+
+  /** No earlier, since a scanned file or a component may register the SDK. */
+  async beforeConnect(setup: ConnectionSetup): Promise<ConnectionSetup> {
+    if (!wantsTelemetry(this.option)) return setup;
     const { TelemetryInterceptor } = await import('./telemetry-interceptor.js');
     this.interceptor ??= new TelemetryInterceptor();
-    return { ...options, interceptors: [this.interceptor, ...(options.interceptors ?? [])] };
+    const { options } = setup;
+    return { ...setup, options: { ...options, interceptors: [this.interceptor, ...(options.interceptors ?? [])] } };
   }
 }
