@@ -35,7 +35,7 @@ export class Broker implements AsyncDisposable {
   /** Resolves once every listener that was asked for accepts connections. If it fails, nothing is left open. */
   static async start(options: BrokerOptions = {}): Promise<Broker> {
     const limits = resolveLimits(options);
-    const logger = escapingLogger(options.logger ?? brokerConsoleLogger('warn'));
+    const logger = options.logger ? escapingLogger(options.logger) : brokerConsoleLogger('warn');
     const { dataDir } = options;
     const store =
       dataDir === undefined ? undefined : await (await import('./store/index.js')).openStore(dataDir, logger);

@@ -46,3 +46,20 @@ it('shows a quorum queue only to a user who may read it', async () => {
   const writer = await api.user('management', { configure: '', write: '.*', read: '' });
   expect(await writer.take('q', { ackmode: 'ack_requeue_true' })).toMatchObject({ error: 'not_authorised' });
 });
+
+it('passes over the expired messages of a quorum queue, as a get does', async () => {
+  await api.queue('q', QUORUM);
+  await api.publish('', 'q', 'first');
+  await api.publish('', 'q', 'expired', { expiration: '1' });
+  await api.publish('', 'q', 'last');
+  const look = () => api.take('q', { ackmode: 'ack_requeue_true' });
+  await expect.poll(async () => payloads(await look())).toEqual(['first', 'last']);
+  expect(await look()).toEqual(await api.take('q'));
+});
+
+it('refuses a quorum queue with a single active consumer, as a get does', async () => {
+  await api.queue('q', { ...QUORUM, 'x-single-active-consumer': true });
+  const refusal = await api.take('q');
+  expect(refusal).toMatchObject({ reason: expect.stringContaining('single active consumer') });
+  expect(await api.take('q', { ackmode: 'ack_requeue_true' })).toEqual(refusal);
+});

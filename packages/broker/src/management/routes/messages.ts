@@ -83,9 +83,7 @@ function* fetchEach(channel: Channel, { name }: Queue): Generator<Shown, void> {
 
 /** What `fetchEach` would give, with every message left where it is. */
 function* peekEach(queue: Queue): Generator<Shown, void> {
-  queue.touch();
-  let { messageCount } = queue;
-  for (const entry of queue.entries()) {
-    yield { message: queue.outgoing(entry), redelivered: entry.redelivered, messageCount: --messageCount };
+  for (const { entry, messageCount } of queue.peek()) {
+    yield { message: queue.outgoing(entry), redelivered: entry.redelivered, messageCount };
   }
 }

@@ -174,13 +174,29 @@ export class Queue implements Destination, Task {
 
   /** Takes the first ready entry out, for `basic.get`. */
   take(): Entry | undefined {
-    this.touch();
-    this.expireAll();
+    this.beginGet();
     if (this.messageCount === 0) return undefined;
     const entry = this.shift();
     this.expireAll();
     this.watchHead();
     return entry;
+  }
+
+  /** What `take` would give, call after call, and how many it would leave. Do not wait in the loop. */
+  *peek(): Generator<{ entry: Entry; messageCount: number }, void> {
+    this.beginGet();
+    this.watchHead();
+    let { messageCount } = this;
+    let previous: Entry | undefined;
+    for (const entry of this.backlog) {
+      if (!this.isExpired(entry)) {
+        // One step behind, since `take` does not count the expired entries that follow the one it gives.
+        if (previous) yield { entry: previous, messageCount };
+        previous = entry;
+      }
+      messageCount--;
+    }
+    if (previous) yield { entry: previous, messageCount };
   }
 
   /** The message of an entry as a consumer gets it. */
@@ -301,8 +317,21 @@ export class Queue implements Destination, Task {
   }
 
   /** As in RabbitMQ, a message expires only once it is at the head. */
+  private beginGet(): void {
+    if (this.type === 'quorum' && this.consumers.singleActive) {
+      const why = 'basic.get operations are not supported by <<"quorum">> queues with single active consumer';
+      throw new ReplyError('RESOURCE_LOCKED', `cannot obtain access to locked ${this}. ${why}`);
+    }
+    this.touch();
+    this.expireAll();
+  }
+
   private headExpired(): boolean {
-    const deadline = this.backlog.peek()?.deadline ?? 0;
+    return this.isExpired(this.backlog.peek());
+  }
+
+  private isExpired(entry: Entry | undefined): boolean {
+    const deadline = entry?.deadline ?? 0;
     return deadline !== 0 && (deadline <= this.reached || deadline < this.model.clock.now());
   }
 

@@ -158,10 +158,6 @@ export class Channel {
 
   get(queueName: string, noAck: boolean): Fetched | undefined {
     const queue = this.session.readableQueue(queueName);
-    if (queue.type === 'quorum' && queue.consumers.singleActive) {
-      const why = 'basic.get operations are not supported by <<"quorum">> queues with single active consumer';
-      throw new ReplyError('RESOURCE_LOCKED', `cannot obtain access to locked ${queue}. ${why}`);
-    }
     const entry = queue.take();
     if (!entry) {
       for (const { counters } of [this, queue, this.vhost]) counters.getEmpty++;
