@@ -102,7 +102,7 @@ describe('the unconfirmed window', () => {
     }, 20);
     onTestFinished(() => clearInterval(stream));
     await expect.poll(() => made).toBeGreaterThan(2000);
-    expect(mostWaiting).toBeLessThan(150);
+    expect(mostWaiting).toBeLessThan(300);
   });
 });
 

@@ -60,10 +60,7 @@ export class ConfirmWindow {
     this.size++;
     this.bytes += send.bytes;
     this.unreadBytes += send.bytes;
-    const now = performance.now();
-    // A fraction would make V8 change the layout of every waiting send.
-    send.writtenAt = Math.floor(now);
-    this.limit.written(this.lastTag, now, this.lastTag - this.lastReadTag, this.unreadBytes);
+    this.limit.written(this.lastTag, this.lastTag - this.lastReadTag, this.unreadBytes);
     if (send.uniqueId || !publication.mandatory) return;
     send.returnKey = returnKey(publication);
     this.returnKeys.add(send.returnKey);

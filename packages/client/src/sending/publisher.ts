@@ -55,11 +55,12 @@ export class Publisher {
     if (this.closed) send.fail(closedError());
     if (!send.admitTo(this.pending)) return send.done;
     send.sequence = ++this.lastSequence;
-    send.deadline = performance.now() + this.timeout - this.timeHeld;
+    const now = performance.now();
+    send.deadline = now + this.timeout - this.timeHeld;
     // The link keeps the process alive while a send waits, and this timer outlasts the sends.
     this.timer ??= setTimeout(this.expire, this.timeout).unref();
     this.waiting.push(send);
-    this.pump();
+    this.pump(now);
     return send.done;
   }
 
@@ -71,7 +72,8 @@ export class Publisher {
     void this.channel?.close();
   }
 
-  private readonly pump = (): void => {
+  /** Reads the clock once at most, since a reading for each send would show in the rate. */
+  private readonly pump = (now?: number): void => {
     for (let send = this.waiting.peek(); send; send = this.waiting.peek()) {
       if (send.settled) this.waiting.shift();
       else if (this.busy) return;
@@ -80,7 +82,10 @@ export class Publisher {
       else if (this.link.blocked !== undefined) return void this.link.whenUnblocked(this.pump);
       else if (this.window.full) return void this.holdForWindow();
       else if (!send.prepared) this.prepare(send);
-      else if (!this.write(this.channel, send, send.prepared)) return;
+      else {
+        now ??= performance.now();
+        if (!this.write(this.channel, send, send.prepared, now)) return;
+      }
     }
     if (this.missing.size > 0) this.missing.clear();
   };
@@ -123,7 +128,7 @@ export class Publisher {
   }
 
   /** Returns false if the send has to wait for confirms first. */
-  private write(channel: Channel, send: Send, publication: Publication): boolean {
+  private write(channel: Channel, send: Send, publication: Publication, now: number): boolean {
     const risky = send.sequence <= this.suspectsUpTo || !this.accepted.covers(publication);
     const missing = risky ? this.missing.get(publication.exchange) : undefined;
     if (missing && send.sequence <= missing.upTo) {
@@ -141,6 +146,7 @@ export class Publisher {
     send.written = true;
     // A fraction would make V8 change the layout of every waiting send.
     send.timeHeld = Math.ceil(this.timeHeld);
+    send.writtenAt = Math.floor(now);
     this.window.add(send, publication);
     if (risky) this.alone = publication;
     return true;

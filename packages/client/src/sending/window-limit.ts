@@ -28,10 +28,10 @@ export class WindowLimit {
     return loadOf(sends, bytes) >= Math.max(this.scale, loadOf(readSends, readBytes));
   }
 
-  written(tag: number, writtenAt: number, sends: number, bytes: number): void {
-    if (sends === 1) this.first = { tag, writtenAt, load: 0 };
+  written(tag: number, sends: number, bytes: number): void {
+    if (sends === 1) this.first = { tag, writtenAt: performance.now(), load: 0 };
     else if (!this.filling && loadOf(sends, bytes) >= this.scale) {
-      this.filling = { tag, writtenAt, load: loadOf(sends, bytes) };
+      this.filling = { tag, writtenAt: performance.now(), load: loadOf(sends, bytes) };
     }
   }
 
