@@ -10,7 +10,7 @@ import { ConfirmWindow } from './confirm-window.js';
 import type { PendingSends, Send } from './send.js';
 import { refusedError, timeoutError } from './send-errors.js';
 
-/** A full window whose oldest send stays unconfirmed for this long has stalled. */
+/** A full window has stalled once a send has taken room in it for this long. */
 const STALL = 500;
 
 /** For sends that belong to the channel they went out on, as requests do. These are never sent twice. */
@@ -55,11 +55,12 @@ export class Publisher {
     if (this.closed) send.fail(closedError());
     if (!send.admitTo(this.pending)) return send.done;
     send.sequence = ++this.lastSequence;
-    send.deadline = performance.now() + this.timeout - this.timeHeld;
+    const now = performance.now();
+    send.deadline = now + this.timeout - this.timeHeld;
     // The link keeps the process alive while a send waits, and this timer outlasts the sends.
     this.timer ??= setTimeout(this.expire, this.timeout).unref();
     this.waiting.push(send);
-    this.pump();
+    this.pump(now);
     return send.done;
   }
 
@@ -71,7 +72,8 @@ export class Publisher {
     void this.channel?.close();
   }
 
-  private readonly pump = (): void => {
+  /** Reads the clock once at most, since a reading for each send would show in the rate. */
+  private readonly pump = (now?: number): void => {
     for (let send = this.waiting.peek(); send; send = this.waiting.peek()) {
       if (send.settled) this.waiting.shift();
       else if (this.busy) return;
@@ -80,21 +82,25 @@ export class Publisher {
       else if (this.link.blocked !== undefined) return void this.link.whenUnblocked(this.pump);
       else if (this.window.full) return void this.holdForWindow();
       else if (!send.prepared) this.prepare(send);
-      else if (!this.write(this.channel, send, send.prepared)) return;
+      else {
+        now ??= performance.now();
+        if (!this.write(this.channel, send, send.prepared, now)) return;
+      }
     }
     if (this.missing.size > 0) this.missing.clear();
   };
 
   private holdForWindow(): void {
     this.heldSince ??= performance.now();
-    this.stallTimer ??= setTimeout(this.checkStall, STALL, this.window.oldest).unref();
+    this.stallTimer ??= setTimeout(this.checkStall, Math.max(STALL - this.window.longestWait, 0)).unref();
   }
 
   /** Sends to a queue that has stopped confirming would otherwise keep the window from those to every other queue. */
-  private readonly checkStall = async (oldest: Send | undefined): Promise<void> => {
+  private readonly checkStall = async (): Promise<void> => {
     const { window, channel } = this;
+    const { lastTag } = window;
     // The answer comes once the broker has read all that went before, and never from a connection that is dead.
-    if (window.full && window.oldest === oldest) await channel?.ping().then(() => window.stretch(), ignore);
+    if (window.full && window.longestWait >= STALL) await channel?.ping().then(() => window.markRead(lastTag), ignore);
     this.stallTimer = undefined;
     this.pump();
   };
@@ -122,7 +128,7 @@ export class Publisher {
   }
 
   /** Returns false if the send has to wait for confirms first. */
-  private write(channel: Channel, send: Send, publication: Publication): boolean {
+  private write(channel: Channel, send: Send, publication: Publication, now: number): boolean {
     const risky = send.sequence <= this.suspectsUpTo || !this.accepted.covers(publication);
     const missing = risky ? this.missing.get(publication.exchange) : undefined;
     if (missing && send.sequence <= missing.upTo) {
@@ -140,6 +146,7 @@ export class Publisher {
     send.written = true;
     // A fraction would make V8 change the layout of every waiting send.
     send.timeHeld = Math.ceil(this.timeHeld);
+    send.writtenAt = Math.floor(now);
     this.window.add(send, publication);
     if (risky) this.alone = publication;
     return true;
