@@ -25,25 +25,29 @@ function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T | undefined>
   });
 }
 
+/** A crash during a renewal leaves two copies. */
+function mayHaveTwin(delivery: Delivery): boolean {
+  return copyRecordOf((delivery.whole ?? delivery).message).queue !== undefined;
+}
+
 /** Runs a suspect alone, under a marker that is left behind if the process dies. Three of those, and it is parked. */
 export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
   let unacknowledged: Delivery | undefined;
 
-  /** The markers of its earlier deaths go once it is settled. */
   async function countDeaths(delivery: Delivery, nameOf: (death: number) => string): Promise<number> {
     const exists = async (death: number): Promise<boolean> =>
       (await markers.find(nameOf(death)).catch(ignore)) !== undefined;
-    const whole = delivery.whole ?? delivery;
-    // A crash during a renewal leaves two copies. The last marker stays for the other, which need not prove its guilt again.
-    const mayHaveTwin = copyRecordOf(whole.message).queue !== undefined;
-    let deaths = mayHaveTwin && (await exists(STRIKES)) ? STRIKES : 0;
+    let deaths = mayHaveTwin(delivery) && (await exists(STRIKES)) ? STRIKES : 0;
     while (deaths < STRIKES && (await exists(deaths + 1))) deaths++;
-    if (deaths === 0) return 0;
-    whole.whenSettled((): void => {
-      for (let death = Math.min(deaths, mayHaveTwin ? STRIKES - 1 : STRIKES); death > 0; death--)
-        void markers.remove(nameOf(death));
-    });
     return deaths;
+  }
+
+  /** The last marker stays for a twin, which need not prove its guilt again. */
+  function clearOnceSettled(delivery: Delivery, deaths: number, nameOf: (death: number) => string): void {
+    const last = Math.min(deaths, mayHaveTwin(delivery) ? STRIKES - 1 : STRIKES);
+    (delivery.whole ?? delivery).whenSettled((): void => {
+      for (let death = last; death > 0; death--) void markers.remove(nameOf(death));
+    });
   }
 
   async function call(job: Job, next: Step): Promise<Outcome> {
@@ -78,12 +82,15 @@ export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
     const nameOf = (death: number): string => markerName(first.queue, `suspect.${fingerprint}.${death}`);
     const deaths = await countDeaths(first, nameOf);
     if (deaths + ((first.whole ?? first).trouble?.strikes ?? 0) >= STRIKES) {
+      clearOnceSettled(first, deaths, nameOf);
       const message = `The process died ${STRIKES} times while it handled this message and no other.`;
       return { kind: 'park', error: new AmqpError('PROCESS_DIED', message) };
     }
     const marker = nameOf(deaths + 1);
     await markers.set(marker).catch(ignore);
     const hasThrown = watchForUncaught();
+    // One that goes back without its turn keeps its record.
+    if (!first.abandoned) clearOnceSettled(first, deaths, nameOf);
     const outcome = first.abandoned ? LEAVE : await call(job, next);
     if (outcome.kind === 'leave') await awaitAcknowledgment(first);
     const isCutShort = hasThrown() && hasCode(first.lifetime.endedSignal.reason, 'SHUTDOWN');
