@@ -57,6 +57,7 @@ export class Dispatcher {
   /** How many jobs have come to an outcome. */
   finished = 0;
   private free: number;
+  /** Those that have not ended in the call that began them. */
   private readonly turns = new Set<Turn>();
   /** Jobs that wait for their slots: one that has just been taken, or any number that have rested. */
   private readonly queued = new Fifo<Turn>();
@@ -171,12 +172,12 @@ export class Dispatcher {
   /** A slice runs from the first job of a turn of the event loop. */
   private isSliceOver(): boolean {
     if (this.sliceEnd === undefined) {
-      this.sliceEnd = performance.now() + TIME_SLICE;
+      this.sliceEnd = this.parts.clock.now() + TIME_SLICE;
       this.parts.work.of.admitting.begin();
       setImmediate(this.endSlice);
       return false;
     }
-    this.isYielding = performance.now() > this.sliceEnd;
+    this.isYielding = this.progressAt > this.sliceEnd;
     return this.isYielding;
   }
 
@@ -199,10 +200,10 @@ export class Dispatcher {
     this.parts.work.of.handling.begin();
     turn.handOver(deliveries);
     this.progressAt = turn.startedAt;
-    this.turns.add(turn);
     const job = new Job(deliveries, turn);
     const outcome = this.parts.pipe(job);
     if (outcome instanceof Promise) {
+      this.turns.add(turn);
       void outcome.then((eventual) => {
         this.finish(turn, job, eventual);
         this.pump();
@@ -224,7 +225,8 @@ export class Dispatcher {
   }
 
   private end(turn: Turn): void {
-    if (!this.turns.delete(turn)) return;
+    if (turn.state === 'over') return;
+    if (this.turns.size > 0) this.turns.delete(turn);
     turn.cancelGrace?.();
     this.release(turn);
     this.parts.work.of[turn.state === 'resting' ? 'waiting' : 'handling'].end();

@@ -125,6 +125,7 @@ export class PrefetchControl {
   }
 
   private grow(subscription: Subscription, current: Consumer, planned: Consumer): void {
+    if (planned.prefetch >= this.settings.prefetch) return;
     const wanted = this.estimate.prefetch;
     const gain = planned === current && !this.isSingle ? 2 : SINGLE.gain;
     const isGain = wanted >= gain * planned.prefetch || (this.isShared && wanted === this.settings.prefetch);

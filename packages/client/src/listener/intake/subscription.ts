@@ -43,6 +43,7 @@ export class Subscription {
   private starting: Promise<void> | undefined;
   private expectsReturned = false;
   private lastWasRedelivered = false;
+  private readAt: number | undefined;
 
   constructor(
     readonly connection: Connection,
@@ -183,7 +184,7 @@ export class Subscription {
     const { acker, observer } = this;
     const { redelivered, deliveryTag } = message.properties;
     const bytes = sizeOf(message) + OVERHEAD_BYTES;
-    const delivery = new Delivery(asSent(message), this.lifetime, acker && consumer, this.clock.now(), bytes);
+    const delivery = new Delivery(asSent(message), this.lifetime, acker && consumer, this.timeOfRead(), bytes);
     if (acker) {
       consumer.received++;
       consumer.held++;
@@ -195,6 +196,19 @@ export class Subscription {
     this.lastWasRedelivered = redelivered;
     observer.delivered(delivery, isFirstBack);
   }
+
+  /** The messages of one read from the socket arrived together, however long the first ones' handlers take. */
+  private timeOfRead(): number {
+    if (this.readAt === undefined) {
+      this.readAt = this.clock.now();
+      process.nextTick(this.endRead);
+    }
+    return this.readAt;
+  }
+
+  private readonly endRead = (): void => {
+    this.readAt = undefined;
+  };
 
   /** Of a message that is turned away, only the tag is kept, so its content takes no memory. */
   private turnsAway(delivery: Delivery, consumer: Consumer): boolean {
