@@ -111,3 +111,47 @@ test.each([{}, { prefetch: 2 }])(
     await holds(`${name}.parked`, 334);
   },
 );
+
+test('parks each of two hanging messages that look the same', async () => {
+  const { listen, name, template, events } = await backlog(0);
+  for (const _ of range(2)) await template.convertAndSend('', name, 'hang', { messageId: 'same' });
+  await listen(name, never, { prefetch: 10, concurrency: 2 });
+  await expect.poll(() => events.parked.length, PATIENCE).toBe(2);
+});
+
+test('keeps an anonymous queue and its messages through an ack timeout, until its listener stops', async () => {
+  const { listen, admin, template } = connect(broker.url);
+  const name = await admin.declareQueue(
+    new Queue(unique('q'), { exclusive: true, autoDelete: true, consumerTimeout: 1000 }),
+  );
+  await Promise.all(range(10).map((n) => template.convertAndSend(name, n)));
+  const handled = [];
+  let calls = 0;
+  const listener = await listen(name, (n) => (++calls === 1 ? never() : void handled.push(n)));
+  await expect.poll(() => handled, PATIENCE).toEqual(range(10));
+  await listener.stop();
+  expect(await admin.getQueueInfo(name)).toBeNull();
+});
+
+test('keeps a message that cannot be parked from its delivery limit', async () => {
+  const { listen, name, admin, template, logs, holds } = await backlog(1, { quorum: true, deliveryLimit: 2 });
+  const full = await admin.declareQueue(new Queue(`${name}.parked`, { maxLength: 1, overflow: 'reject-publish' }));
+  await template.convertAndSend(full, 'filler');
+  const listener = await listen(name, fail, { retry: { maxAttempts: 1 } });
+  let timeouts = 0;
+  const timedOut = () => logs.splice(0).filter(({ message }) => /acknowledgement .* timed out/.test(message)).length;
+  await expect.poll(() => (timeouts += timedOut()), PATIENCE).toBeGreaterThanOrEqual(3);
+  await listener.stop();
+  await holds(name, 1);
+});
+
+test('handles every message when the calls for all its queues together outlast the ack timeout', async () => {
+  const { listen, admin, template, events } = connect(broker.url);
+  const names = [];
+  for (const _ of range(6)) names.push(await admin.declareQueue(new Queue(unique('q'), { consumerTimeout: 1000 })));
+  await Promise.all(range(12).map((n) => template.convertAndSend(names[n % 6], n)));
+  const handled = new Set();
+  await listen(names, (n) => sleep(250).then(() => void handled.add(n)));
+  await expect.poll(() => handled.size, PATIENCE).toBe(12);
+  expect(events.parked).toEqual([]);
+});

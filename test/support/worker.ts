@@ -5,6 +5,8 @@ import { onTestFinished } from 'vitest';
 export interface WorkerOptions {
   /** The source of the handler, a function of the payload. `say(text)` prints a line at once. */
   handler: string;
+  /** What the handler takes, where that is not the payload alone. */
+  parameters?: string[];
   /** Code that runs once the listener has started. */
   afterStart?: string;
   client?: object;
@@ -12,7 +14,8 @@ export interface WorkerOptions {
 }
 
 /** A process of its own that listens on `queue` with the built client. */
-export function startWorker(url: string, queue: string, { handler, afterStart = '', client, listener }: WorkerOptions) {
+export function startWorker(url: string, queue: string, options: WorkerOptions) {
+  const { handler, parameters = ['payload'], afterStart = '', client, listener } = options;
   const source = `
     import { writeSync } from 'node:fs';
     import { setTimeout as sleep } from 'node:timers/promises';
@@ -20,7 +23,7 @@ export function startWorker(url: string, queue: string, { handler, afterStart = 
     const [url, queue, client, options] = JSON.parse(process.argv[1]);
     const say = (text) => void writeSync(1, text + '\\n');
     const factory = new ConnectionFactory({ url, ...client });
-    const handlers = [{ name: 'worker', invoke: ${handler} }];
+    const handlers = [{ name: 'worker', invoke: ${handler}, parameters: ${JSON.stringify(parameters.map((kind) => ({ kind })))} }];
     const listener = new ListenerContainer(factory, { id: 'worker', queues: [queue], handlers, ...options });
     process.stdin.on('end', () => factory.close()).resume();
     await listener.start();

@@ -37,11 +37,11 @@ test.each([
 );
 
 /** Restarts a worker that the message 3 kills, until that is parked and the others are handled. */
-async function outliveKiller({ count }, url: string, listener = {}) {
+async function outliveKiller({ count }, url: string, options = {}) {
   const calls: number[] = [];
   const handler = `(given) => { for (const n of [given].flat()) n === 3 ? process.kill(process.pid, 'SIGKILL') : say(n) }`;
   for (let crashes = 0; crashes <= 10; crashes++) {
-    const worker = startWorker(url, 'work', { handler, listener });
+    const worker = startWorker(url, 'work', { handler, ...options });
     const all = () => [...calls, ...worker.lines().map(Number)];
     const isCalm = async () => !(await api.names('/queues/~')).some((name) => name.includes('.redelivered.'));
     const isOver = async () =>
@@ -63,12 +63,38 @@ test.each([
   'parks the message that kills the process, and no other, within 6 crashes (%s, %j)',
   async (type, listener) => {
     const client = await backlog(300, type === 'quorum');
-    const { crashes, order } = await outliveKiller(client, api.amqpUrl, listener);
+    const { crashes, order } = await outliveKiller(client, api.amqpUrl, { listener });
     expect(crashes).toBeLessThanOrEqual(6);
     expect(await client.admin.listParked('work')).toMatchObject(KILLER_ALONE);
     if (type === 'classic') expect(order).toEqual(range(300).filter((n) => n !== 3));
     const markers = type === 'quorum' ? [expect.stringMatching(/^work\.suspect\.\w+\.3$/)] : [];
     await expect.poll(() => api.names('/queues/~')).toEqual(['work', 'work.parked', ...markers]);
+  },
+  PATIENCE,
+);
+
+test.each([
+  [
+    'kills after its handler has returned, under manual acks',
+    {
+      handler: `(n, { ack }) => void setTimeout(() => { n === 3 ? process.kill(process.pid, 'SIGKILL') : say(n); ack() })`,
+      parameters: ['payload', 'acknowledgment'],
+      listener: { ackMode: 'manual' },
+    },
+  ],
+  [
+    'throws where nothing catches it, in a program that then closes in good order',
+    {
+      handler: '(n) => (n === 3 ? new Promise(() => setTimeout(() => null.field, 20)) : say(n))',
+      afterStart: `process.on('uncaughtException', () => factory.close(50).then(() => process.exit(1)))`,
+    },
+  ],
+])(
+  'finds a message that %s',
+  async (_, options) => {
+    const client = await backlog(300, false);
+    expect((await outliveKiller(client, api.amqpUrl, options)).crashes).toBeLessThanOrEqual(6);
+    expect(await client.admin.listParked('work')).toMatchObject(KILLER_ALONE);
   },
   PATIENCE,
 );

@@ -169,3 +169,15 @@ test.skipIf(rabbitmqVersion?.startsWith('3.'))(
     expect((await api.read('/queues/~')).map(({ type }) => type)).toEqual(['quorum', 'quorum']);
   },
 );
+
+test('makes no duplicates in listing and replaying hundreds from a quorum queue', async () => {
+  const { admin, listen, holds } = await foreignQueue('quorum', 300);
+  const listener = await listen('work', fail, { retry: { maxAttempts: 1 } });
+  await holds('work.parked', 300);
+  await listener.stop();
+  for (const _ of range(2)) expect(await admin.listParked('work', { limit: 1000 })).toHaveLength(300);
+  expect(await admin.replayParked('work', { filter: ({ message }) => Number(message.body) % 2 === 0 })).toBe(150);
+  const left = await admin.listParked('work', { limit: 1000 });
+  expect(left.map(({ message }) => Number(message.body) % 2)).toEqual(Array(150).fill(1));
+  await holds('work', 150);
+});

@@ -178,3 +178,10 @@ test('the kept bytes give the size of a message, and show nowhere', async () => 
   expect(message.properties).toStrictEqual(plain);
   expect(inspect(message.properties.clone())).toBe(inspect(plain));
 });
+
+test('a 64-bit header is read whole', async () => {
+  const { receive } = await relay();
+  const long = new Typed('l', Buffer.from('7ffffffffffffffd', 'hex'));
+  const { properties } = await receive({ headers: { long, list: [long], small: new Typed('l', 7) } });
+  expect(properties.headers).toEqual({ long: 2n ** 63n - 3n, list: [2n ** 63n - 3n], small: 7 });
+});

@@ -116,3 +116,11 @@ test('sends a result where sendTo says, and parks the message if it cannot', asy
   expect(await next(results)).toMatchObject({ body: Buffer.from('2'), properties: { persistent: true } });
   await holds(`${bad}.parked`, 1);
 });
+
+test('answers for a handler that has acknowledged its request by hand', async () => {
+  const { template, queue, listen } = connect(target.url);
+  const name = await queue();
+  const invoke = (n, acknowledgment) => [acknowledgment.ack(), n * 2][1];
+  await listen(name, { parameters: ['payload', 'acknowledgment'], invoke }, { ackMode: 'manual' });
+  expect(await template.convertSendAndReceive('', name, 21)).toBe(42);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { unique, useTarget } from '../../support/target.js';
-import { connect, fail, QUICK_RETRY as retry } from './setup.js';
+import { connect, fail, proxyTo, range, QUICK_RETRY as retry } from './setup.js';
 
 const target = useTarget();
 
@@ -112,4 +112,41 @@ test('holds a manual acknowledgement back until the commit has succeeded', async
   await listen(name, { parameters: ['acknowledgment'], invoke }, { transacted: true, ackMode: 'manual', retry });
   await template.convertAndSend(name, 'go');
   await holds(`${name}.parked`, 1);
+});
+
+test('parks a message whose handler acknowledges it and then throws, and commits nothing', async () => {
+  const { template, queue, listen, holds, count } = connect(target.url);
+  const [work, out] = [await queue(), await queue()];
+  const invoke = (acknowledgment) => template.convertAndSend(out, 1).then(acknowledgment.ack).then(fail);
+  await listen(work, { parameters: ['acknowledgment'], invoke }, { transacted: true, ackMode: 'manual', retry });
+  await template.convertAndSend(work, 'go');
+  await holds(`${work}.parked`, 1);
+  expect(await count(out)).toBe(0);
+});
+
+test('acknowledges all that a transaction has received from a quorum queue', async () => {
+  const { template, queue } = connect(target.url);
+  const name = await queue({ quorum: true });
+  await Promise.all(range(200).map((n) => template.convertAndSend(name, n)));
+  await template.transaction(async () => {
+    for (const _ of range(200)) await template.receive(name);
+  });
+  await template.convertAndSend(name, 'last');
+  expect(await template.receiveAndConvert(name, { timeout: 5000 })).toBe('last');
+});
+
+test('parks a message whose commit was never answered, and does not commit again', async () => {
+  const owner = connect(target.url);
+  const [work, out] = [await owner.queue(), await owner.queue()];
+  const proxy = await proxyTo(target.url);
+  const { listen, template } = connect(proxy.url);
+  await listen(work, (n) => template.convertAndSend(out, n), { transacted: true });
+  proxy.withhold = 'tx.commit-ok';
+  await owner.template.convertAndSend(work, 1);
+  await owner.holds(out, 1);
+  proxy.cut();
+  proxy.withhold = undefined;
+  await owner.holds(`${work}.parked`, 1);
+  expect(await owner.admin.listParked(work)).toMatchObject([{ error: expect.stringMatching(/commit/) }]);
+  expect(await owner.count(out)).toBe(1);
 });
