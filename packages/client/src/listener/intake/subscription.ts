@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ACKS_PASSED_AT_ONCE, awaitReturns } from '../../connection/ack-wait.js';
 import type { Channel, ConsumeOptions } from '../../connection/channel.js';
 import type { Connection } from '../../connection/connection.js';
 import { type Message, sizeOf } from '../../message.js';
@@ -25,6 +26,17 @@ export interface SubscriptionObserver {
   /** The share of the prefetch that is of use may have changed. */
   changed(): void;
   cancelledByBroker(): void;
+}
+
+/** Divides deliveries so that the nacks which the broker keeps back in one run are all one consumer's. */
+function inRuns(deliveries: readonly Delivery[]): Delivery[][] {
+  const runs: Delivery[][] = [];
+  for (const delivery of deliveries) {
+    const run = runs.at(-1);
+    if (run && (run.length < ACKS_PASSED_AT_ONCE || run.at(-1)?.source === delivery.source)) run.push(delivery);
+    else runs.push([delivery]);
+  }
+  return runs;
 }
 
 /** One channel that consumes from one queue, with the messages that it holds. */
@@ -101,7 +113,13 @@ export class Subscription {
   async handBack(waiting: readonly Delivery[], prefetch: number): Promise<void> {
     this.turnedAway ??= [];
     await this.replace(prefetch);
-    for (const delivery of waiting) delivery.requeue();
+    for (const run of inRuns(waiting)) {
+      const requeue = (): void => {
+        for (const delivery of run) delivery.requeue();
+      };
+      if (run.length < ACKS_PASSED_AT_ONCE) requeue();
+      else await awaitReturns(this.connection, this.queue, run.length - prefetch, requeue);
+    }
     for (const [tag, consumer] of this.turnedAway) this.requeue(tag, consumer);
     this.turnedAway = undefined;
     // A new message that is on its way already would overtake them.
