@@ -3,3 +3,4 @@ export * from './clock.js';
 export * from './logger.js';
 export * from './parking.js';
 export * from './printable.js';
+export * from './properties.js';

@@ -1,3 +1,4 @@
+import { PROPERTY_NAMES } from '#conventions';
 import type { FieldTable } from './fields.js';
 import type { Reader } from './wire/reader.js';
 import { readTable, writeTable } from './wire/table.js';
@@ -24,34 +25,16 @@ export interface Properties {
   clusterId?: string;
 }
 
-/** In wire order: the first is announced by the top bit of the flags. */
-const NAMES = [
-  'contentType',
-  'contentEncoding',
-  'headers',
-  'deliveryMode',
-  'priority',
-  'correlationId',
-  'replyTo',
-  'expiration',
-  'messageId',
-  'timestamp',
-  'type',
-  'userId',
-  'appId',
-  'clusterId',
-] as const;
-
-export const PROPERTY_FLAGS = Object.fromEntries(NAMES.map((name, index) => [name, 0x8000 >> index])) as Readonly<
-  Record<keyof Properties, number>
->;
+export const PROPERTY_FLAGS = Object.fromEntries(
+  PROPERTY_NAMES.map((name, index) => [name, 0x8000 >> index]),
+) as Readonly<Record<keyof Properties, number>>;
 
 export function readProperties(reader: Reader): Properties {
   const flags = reader.uint16();
   const properties: Properties = {};
-  for (let index = 0; index < NAMES.length; index++) {
+  for (let index = 0; index < PROPERTY_NAMES.length; index++) {
     if (!(flags & (0x8000 >> index))) continue;
-    const name = NAMES[index] as keyof Properties;
+    const name = PROPERTY_NAMES[index] as keyof Properties;
     if (name === 'headers') properties.headers = readTable(reader);
     else if (name === 'deliveryMode' || name === 'priority') properties[name] = reader.uint8();
     else if (name === 'timestamp') properties.timestamp = reader.buffer.readBigUInt64BE(reader.skip(8));
@@ -67,7 +50,7 @@ export function encodeProperties(properties: Properties): Buffer {
   const writer = scratch;
   writer.offset = 2;
   let flags = 0;
-  for (const name of NAMES) {
+  for (const name of PROPERTY_NAMES) {
     const value = properties[name];
     if (value === undefined) continue;
     flags |= PROPERTY_FLAGS[name];

@@ -1,4 +1,5 @@
 // Takes a content header frame apart and puts it together, without decoding a value.
+import { PROPERTY_NAMES } from '#conventions';
 import type { WireForm } from '../message.js';
 
 /** Type, channel and size before a frame's payload, and one byte after it. */
@@ -12,24 +13,6 @@ const BODY_SIZE_AT = 11;
 const FLAGS_AT = 19;
 const FIRST_FLAG = 0x8000;
 const LENGTH_BYTES = 4;
-
-/** In their order on the wire. */
-export const PROPERTY_NAMES = [
-  'contentType',
-  'contentEncoding',
-  'headers',
-  'deliveryMode',
-  'priority',
-  'correlationId',
-  'replyTo',
-  'expiration',
-  'messageId',
-  'timestamp',
-  'type',
-  'userId',
-  'appId',
-  'clusterId',
-] as const;
 
 export type PropertyName = (typeof PROPERTY_NAMES)[number];
 export type EncodedProperties = Partial<Record<PropertyName, Buffer>>;
