@@ -11,8 +11,10 @@ export function onlyTheGuiltyAreParked({ situation, ledger, settled }): void {
   ledger.forbid(BLAMED, `Killed the process more than ${mostKills} times`, ({ kills }) => kills > mostKills);
 
   const commitsInDoubt = options.transacted && ledger.interruptions + ledger.alarms > 0;
+  // A dead letter carries no error, so that is unknown if the process died before it could tell.
+  const mayBeForCommit = (account, reason) => /commit/i.test(reason) || (!account.parked && account.handled);
   const isExcused = (account) =>
-    account.indefensible || (commitsInDoubt && account.parkings.every((reason) => /commit/i.test(reason)));
+    account.indefensible || (commitsInDoubt && account.parkings.every((reason) => mayBeForCommit(account, reason)));
   const isWronged = (account) =>
     isGuilty(account) ? settled && account.replayed && !account.handled : account.parkings.length > 0;
   const wronged = ledger.accounts.filter((account) => isWronged(account) && !isExcused(account));

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Queue } from '#client';
-import { unique, useTarget } from '../../support/target.js';
+import { rabbitmqVersion, unique, useTarget } from '../../support/target.js';
 import { startWorker } from '../../support/worker.js';
 import { connect, foreignChannel, gate, range } from './setup.js';
 
@@ -56,7 +56,8 @@ test.each([false, true])(
     await client.listen(name, (n) => (seen.push(n) === 600 ? stuck.passed : undefined));
     await client.holds(name, 151);
     clock.time += 60_000;
-    await client.holds(name, 399);
+    // RabbitMQ 3 would put them at the back of a quorum queue, so there the listener keeps them.
+    await client.holds(name, quorum && rabbitmqVersion?.startsWith('3.') ? 151 : 399);
     stuck.open();
     await expect.poll(() => seen).toEqual(range(1000));
   },

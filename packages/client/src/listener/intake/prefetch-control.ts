@@ -43,6 +43,7 @@ export class PrefetchControl {
   /** Whether its consumer is better not replaced, and so starts with enough. */
   private readonly isSingle: boolean;
   private readonly canReplace: boolean;
+  private readonly isClassic: boolean;
   private nextLook = 0;
   private receivedBeforeStandby = 0;
 
@@ -62,6 +63,7 @@ export class PrefetchControl {
     this.canReplace = ackMode !== 'none' && (!exclusive || (known !== undefined && !known.autoDelete));
     this.isSingle = !this.canReplace || known?.arguments['x-single-active-consumer'] === true;
     this.isShared = known !== undefined && !this.isSingle;
+    this.isClassic = known !== undefined && !known.quorum;
   }
 
   /** The prefetch of a new channel. */
@@ -153,7 +155,9 @@ export class PrefetchControl {
     if (waited > estimate.longestWait) estimate.expectAtLeast({ duration: waited });
     const wanted = estimate.prefetch;
     const isTooMuch = waited > estimate.longestWait || estimate.timeFor(subscription.active) > estimate.longestWait;
-    const waiting = isTooMuch && this.isShared && subscription.active > 2 * wanted ? load.returnable(subscription) : [];
+    // RabbitMQ 3 would put them at the back of a quorum queue.
+    const canHandBack = this.isShared && (this.isClassic || subscription.connection.majorVersion !== 3);
+    const waiting = isTooMuch && canHandBack && subscription.active > 2 * wanted ? load.returnable(subscription) : [];
     if (waiting.length > wanted) {
       load.withdraw(waiting);
       this.change(subscription, subscription.handBack(waiting, wanted));
