@@ -5,7 +5,7 @@ export class Acker<Held = void> {
   /** Delivered and not settled. Tags rise, so the first is the lowest. */
   readonly unsettled = new Map<number, Held>();
   private due: number[] = [];
-  private isHolding = false;
+  private holds = 0;
 
   constructor(
     private readonly channel: Pick<Channel, 'ack' | 'reject' | 'requeue'>,
@@ -30,17 +30,17 @@ export class Acker<Held = void> {
 
   /** Sends no acknowledgement while `work` runs, so that the broker sends no more than it may already. */
   async holdDuring(work: () => Promise<void>): Promise<void> {
-    this.isHolding = true;
+    this.holds++;
     try {
       await work();
     } finally {
-      this.isHolding = false;
-      this.flush();
+      this.holds--;
+      this.flushUnlessHolding();
     }
   }
 
   private readonly flushUnlessHolding = (): void => {
-    if (!this.isHolding) this.flush();
+    if (this.holds === 0) this.flush();
   };
 
   readonly flush = (): void => {

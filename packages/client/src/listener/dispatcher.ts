@@ -169,23 +169,20 @@ export class Dispatcher {
     return undefined;
   }
 
-  /** A slice runs from the first job of a turn of the event loop. */
+  /** The event loop may have had turns during a slice. To find out would cost each lone message a turn of its own. */
   private isSliceOver(): boolean {
-    if (this.sliceEnd === undefined) {
-      this.sliceEnd = this.parts.clock.now() + TIME_SLICE;
-      this.parts.work.of.admitting.begin();
-      setImmediate(this.endSlice);
-      return false;
-    }
-    this.isYielding = this.progressAt > this.sliceEnd;
-    return this.isYielding;
+    this.sliceEnd ??= this.parts.clock.now() + TIME_SLICE;
+    if (this.progressAt <= this.sliceEnd) return false;
+    this.isYielding = true;
+    this.parts.work.of.admitting.begin();
+    setImmediate(this.endSlice);
+    return true;
   }
 
   private readonly endSlice = (): void => {
-    const { isYielding } = this;
     this.sliceEnd = undefined;
     this.isYielding = false;
-    if (isYielding) this.pump();
+    this.pump();
     this.parts.work.of.admitting.end();
   };
 

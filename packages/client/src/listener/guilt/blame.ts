@@ -12,6 +12,11 @@ const AFTERMATH = 10_000;
 
 const seconds = (milliseconds: number): string => `${(milliseconds / 1000).toFixed(1)} s`;
 
+function areTwins({ message: one }: Delivery, { message: other }: Delivery): boolean {
+  const { messageId } = one.properties;
+  return messageId !== undefined && messageId === other.properties.messageId && one.body.equals(other.body);
+}
+
 /** Finds the messages whose handlers have cost the listener its channel, and remembers the rest as innocent. */
 export class Blame {
   /** Of the latest connection, in milliseconds. 0 is off. */
@@ -38,6 +43,11 @@ export class Blame {
         // It may have waited for a good part of the time, behind others.
         else if (time >= ackTimeout / 2) hung.add(isAlarm ? each : this.noteHang(each, ackTimeout));
       }
+    }
+    for (const delivery of held) {
+      // Duplicates of a hanging message would otherwise each take two ack timeouts of their own.
+      const hasHungTwin = !isAlarm && !hung.has(delivery) && [...hung].some((each) => areTwins(each, delivery));
+      if (hasHungTwin) this.noteHang(delivery, ackTimeout as number);
       this.history.remember(delivery);
     }
     return hung;

@@ -106,13 +106,16 @@ export class PrefetchControl {
   }
 
   /** Whether the broker sends nothing more, although a handler is free. */
-  private isStarved({ active, aside, bytes }: Subscription, current: Consumer): boolean {
+  private isStarved(subscription: Subscription, current: Consumer): boolean {
     if (!current.isFull) return false;
+    const { active, aside, bytes } = subscription;
     const { adaptsPrefetch, prefetch } = this.settings;
     const { capacity } = this.estimate;
     const wanted = adaptsPrefetch ? Math.min(capacity.busy, this.estimate.prefetch) : 1;
     if (active >= wanted || bytes >= capacity.mostBytes) return false;
-    return (adaptsPrefetch && aside < prefetch) || (aside < MOST_UNPARKED && this.load.isParkingStuck());
+    if (adaptsPrefetch && aside < prefetch) return true;
+    const takesItsRoom = ({ source, trouble }: Delivery): boolean => source === current && !!trouble?.parking;
+    return aside < MOST_UNPARKED && this.load.isParkingStuck() && subscription.held.some(takesItsRoom);
   }
 
   private isStandbyDue(subscription: Subscription, current: Consumer, standby: Consumer): boolean {
@@ -127,7 +130,7 @@ export class PrefetchControl {
   }
 
   private grow(subscription: Subscription, current: Consumer, planned: Consumer): void {
-    if (planned.prefetch >= this.settings.prefetch) return;
+    if (planned.prefetch >= this.settings.prefetch || subscription.bytes >= this.estimate.capacity.mostBytes) return;
     const wanted = this.estimate.prefetch;
     const gain = planned === current && !this.isSingle ? 2 : SINGLE.gain;
     const isGain = wanted >= gain * planned.prefetch || (this.isShared && wanted === this.settings.prefetch);

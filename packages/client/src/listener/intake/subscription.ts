@@ -104,9 +104,12 @@ export class Subscription {
 
   /** `basic.qos` does not change a running consumer. What the old one has delivered can still be settled. */
   async replace(prefetch: number): Promise<void> {
-    if (this.options.exclusive) await this.cancel(this.current);
-    await this.addStandby(prefetch);
-    await this.promoteStandby();
+    // An ack would let the old one take more while the new one does too.
+    await this.acker?.holdDuring(async () => {
+      if (this.options.exclusive) await this.cancel(this.current);
+      await this.addStandby(prefetch);
+      await this.promoteStandby();
+    });
   }
 
   /** Returns `waiting`, and all that has been turned away, to the queue in their order, and goes on with `prefetch`. */

@@ -45,9 +45,11 @@ export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
   /** The last marker stays for a twin, which need not prove its guilt again. */
   function clearOnceSettled(delivery: Delivery, deaths: number, nameOf: (death: number) => string): void {
     const last = Math.min(deaths, mayHaveTwin(delivery) ? STRIKES - 1 : STRIKES);
-    (delivery.whole ?? delivery).whenSettled((): void => {
+    const clear = (): void => {
       for (let death = last; death > 0; death--) void markers.remove(nameOf(death));
-    });
+    };
+    // The ack goes out in that tick, and must come first.
+    (delivery.whole ?? delivery).whenSettled(() => process.nextTick(clear));
   }
 
   async function call(job: Job, next: Step): Promise<Outcome> {
