@@ -6,9 +6,16 @@ import { anyThat, isGuilty, needAckTimeout } from '../situation/messages.js';
 const LONGEST_SILENT_STALL = 20 * 60_000;
 const HEALTH_CHECK_EVERY = 5 * 60_000;
 
+/** The broker offers a delayed retry that a full queue has refused again after three minutes. */
+const longestRefusal = ({ listener, policy }) =>
+  listener.options.retry?.blocking === false && policy?.definition['max-length'] ? 180_000 : 0;
+
 /** How long nothing may move before the situation counts as stuck. */
 export const patienceFor = (situation) =>
-  3 * situation.timing.span + 2 * longestRetryWait(situation) + (situation.realTime ? 10_000 : 5000);
+  3 * situation.timing.span +
+  2 * longestRetryWait(situation) +
+  longestRefusal(situation) +
+  (situation.realTime ? 10_000 : 5000);
 
 /** Only a quorum queue counts returns, and it counts none for an item of a packed batch. */
 const mayWaitForEver = ({ queue, messages }, { behaviour, mended }) =>
