@@ -181,3 +181,16 @@ test('makes no duplicates in listing and replaying hundreds from a quorum queue'
   expect(left.map(({ message }) => Number(message.body) % 2)).toEqual(Array(150).fill(1));
   await holds('work', 150);
 });
+
+test('repeats nothing after a clean stop during which many handlers finish out of order', async () => {
+  const { listen, template } = await foreignQueue('quorum', 200);
+  const gates = range(200).map(gate);
+  let calls = 0;
+  const listener = await listen('work', (n) => [calls++, gates[n].passed][1], { concurrency: 200 });
+  await expect.poll(() => calls).toBe(200);
+  const stopped = listener.stop();
+  for (const { open } of gates.toReversed()) await Promise.all([open(), new Promise(setImmediate)]);
+  await stopped;
+  await template.convertAndSend('work', 'last');
+  expect(await template.receiveAndConvert('work', { timeout: 5000 })).toBe('last');
+});

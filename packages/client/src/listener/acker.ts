@@ -4,6 +4,8 @@ import type { Channel } from '../connection/channel.js';
 export class Acker<Held = void> {
   /** Delivered and not settled. Tags rise, so the first is the lowest. */
   readonly unsettled = new Map<number, Held>();
+  /** How many frames have acknowledged something. */
+  framesSent = 0;
   private due: number[] = [];
   private holds = 0;
 
@@ -29,7 +31,7 @@ export class Acker<Held = void> {
   }
 
   /** Sends no acknowledgement while `work` runs, so that the broker sends no more than it may already. */
-  async holdDuring(work: () => Promise<void>): Promise<void> {
+  async holdDuring(work: () => Promise<unknown>): Promise<void> {
     this.holds++;
     try {
       await work();
@@ -50,9 +52,14 @@ export class Acker<Held = void> {
     const lowestUnsettled = this.unsettled.keys().next().value ?? Number.POSITIVE_INFINITY;
     let rangeEnd = 0;
     for (const tag of due) {
-      if (tag > lowestUnsettled) this.channel.ack(tag, false);
+      if (tag > lowestUnsettled) this.send(tag, false);
       else if (tag > rangeEnd) rangeEnd = tag;
     }
-    if (rangeEnd > 0) this.channel.ack(rangeEnd, true);
+    if (rangeEnd > 0) this.send(rangeEnd, true);
   };
+
+  private send(tag: number, isRange: boolean): void {
+    this.framesSent++;
+    this.channel.ack(tag, isRange);
+  }
 }

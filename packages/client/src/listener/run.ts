@@ -100,6 +100,9 @@ export class Run {
   private renewWorn(): Promise<unknown> {
     const isDue = ({ message }: Delivery): boolean =>
       this.shared.returns.isWorn(message, 1) || copyRecordOf(message).strikes !== undefined;
-    return Promise.all(this.parts.intake.held.filter(isDue).map((delivery) => this.parts.settler.renew(delivery)));
+    const renew = (delivery: Delivery): Promise<void> => this.parts.settler.renew(delivery);
+    return Promise.all(
+      this.parts.intake.consumers.map((each) => each.gatherAcks(Promise.all(each.held.filter(isDue).map(renew)))),
+    );
   }
 }

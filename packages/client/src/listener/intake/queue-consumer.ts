@@ -94,6 +94,10 @@ export class QueueConsumer {
     return Promise.resolve(this.cancelling);
   }
 
+  gatherAcks(work: Promise<unknown>): Promise<unknown> {
+    return this.subscription?.gatherAcks(work) ?? work;
+  }
+
   /** The broker takes back whatever is not settled. */
   async close(reason: AmqpError): Promise<void> {
     const { subscription } = this;
@@ -101,7 +105,7 @@ export class QueueConsumer {
     subscription?.flush();
     // RabbitMQ answers a cancel once the queue has let the consumer go, but a close before that.
     await this.cancelling;
-    await subscription?.channel.close();
+    await subscription?.close();
     const known = this.parts.topology.queue(this.queue);
     if (!known?.exclusive || !known.autoDelete || !subscription) return;
     await subscription.connection.pool

@@ -16,6 +16,7 @@ import { hasBacklog } from './has-backlog.js';
 const OVERHEAD_BYTES = 1000;
 /** A quorum queue delivers only after a write to its disks. A consumer that stands by gets nothing, however long it waits. */
 const DELIVERY_WAIT = 500;
+const ACK_WAIT = 250;
 
 export interface SubscriptionObserver {
   /** Returns false to have it, and all after it, handed back. */
@@ -55,6 +56,7 @@ export class Subscription {
   private starting: Promise<void> | undefined;
   private expectsReturned = false;
   private lastWasRedelivered = false;
+  private ackFramesAtCancel = 0;
   private readAt: number | undefined;
 
   constructor(
@@ -143,6 +145,19 @@ export class Subscription {
     await this.starting?.catch(ignore);
     await this.cancel(this.standby);
     await this.cancel(this.current);
+    this.ackFramesAtCancel = this.acker?.framesSent ?? 0;
+  }
+
+  /** The acks that `work` gives go out together, in as few frames as may be. */
+  gatherAcks(work: Promise<unknown>): Promise<unknown> {
+    return this.acker?.holdDuring(() => work) ?? work;
+  }
+
+  /** A quorum queue has taken all acks up to the cancel. Of later ones, nothing tells when it has. */
+  async close(): Promise<void> {
+    const late = (this.acker?.framesSent ?? 0) - this.ackFramesAtCancel;
+    if (late > ACKS_PASSED_AT_ONCE && this.channel.open) await sleep(ACK_WAIT);
+    await this.channel.close();
   }
 
   flush(): void {
