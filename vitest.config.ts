@@ -8,12 +8,12 @@ export default defineConfig({
   // Under `resolve.conditions` this would be ignored, and the tests would silently run against `dist`.
   ssr: { resolve: { conditions: ['springhare-source'] } },
   test: {
-    maxWorkers: 2,
     expect: { poll: { timeout: 15_000, interval: 10 } },
     projects: [
       project('unit', ['packages/*/test/**/*.test.ts', 'samples/**/*.test.ts'], 30_000),
       project('contract', ['test/contract/**/*.test.ts'], 30_000),
-      project('integration', ['test/{project,install,faults,conservation}/**/*.test.ts'], 240_000),
+      project('integration', ['test/{project,faults,conservation}/**/*.test.ts'], 240_000),
+      project('install', ['test/install/**/*.test.ts'], 240_000),
       project('rabbitmq', ['test/rabbitmq/**/*.test.ts'], 240_000),
       project('cluster', ['test/cluster/**/*.test.ts'], 600_000),
       project('browser', ['test/browser/**/*.test.ts'], 90_000),

@@ -31,7 +31,13 @@ async function runTests(target: Target): Promise<number> {
   // The `rabbitmq` project compares the bundled broker with RabbitMQ 4, so it has no meaning on 3.
   const projects = version.startsWith('3.') ? ['contract'] : ['contract', 'rabbitmq'];
   const root = fileURLToPath(new URL('../..', import.meta.url));
-  const command = ['node_modules/vitest/vitest.mjs', 'run', ...projects.map((it) => `--project=${it}`), ...vitestArgs];
+  const command = [
+    'node_modules/vitest/vitest.mjs',
+    'run',
+    '--maxWorkers=2',
+    ...projects.map((it) => `--project=${it}`),
+    ...vitestArgs,
+  ];
   const env = {
     ...process.env,
     TEST_RABBITMQ_URL: target.url,
