@@ -13,7 +13,7 @@ const LONGEST_STANDSTILL = 2000;
 
 /** `undefined` if the broker does not say. */
 function look(connection: Connection, queue: string): Promise<QueueInfo | undefined> {
-  return connection.pool.use((channel) => channel.checkQueue(queue)).catch(() => undefined);
+  return connection.checkQueue(queue).catch(() => undefined);
 }
 
 async function awaitQueue(connection: Connection, queue: string, missing: (info: QueueInfo) => number): Promise<void> {

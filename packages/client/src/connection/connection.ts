@@ -6,7 +6,7 @@ import { blockedWithin, watchEventLoop } from '../support/event-loop.js';
 import { goodbyeTimeout, within } from '../support/time.js';
 import type { Address } from './address.js';
 import { heartbeatOf, keepWireForms, socketOf, writeDirectly } from './amqplib-internals.js';
-import { Channel } from './channel.js';
+import { Channel, type QueueInfo } from './channel.js';
 import { ChannelPool } from './channel-pool.js';
 import { type ProbeResult, probe } from './probe.js';
 import { CONNECTION_LOST, connectFailure, refusalIn } from './refusal.js';
@@ -87,6 +87,10 @@ export class Connection {
       clearTimeout(timer);
       detach();
     }
+  }
+
+  checkQueue(name: string): Promise<QueueInfo> {
+    return this.pool.use((channel) => channel.checkQueue(name));
   }
 
   get majorVersion(): number {

@@ -36,7 +36,7 @@ export class QueueScan {
   ) {}
 
   static async open(connection: Connection, queue: string, returns: Returns, parking: Parking): Promise<QueueScan> {
-    const info = await connection.pool.use((channel) => channel.checkQueue(queue));
+    const info = await connection.checkQueue(queue);
     const mustCopy = info.messageCount > 0 && (await isQuorumQueue(connection, queue));
     if (mustCopy) {
       // A message to nowhere shows an alarm or a missing permission before any message is at stake.
