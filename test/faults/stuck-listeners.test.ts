@@ -61,11 +61,12 @@ test('parks only the message that hangs a batch', async () => {
 });
 
 test('parks a failing message after three attempts, although its waits outlast the ack timeout', async () => {
-  const { listen, name, events } = await backlog(1);
+  const { listen, name, factory } = await backlog(1);
   let calls = 0;
+  // The timeout may also strike while the last ack is on its way, and then the message comes once more.
+  const callsUntilParked = new Promise((resolve) => factory.events.on('parked', () => resolve(calls)));
   await listen(name, () => ++calls && fail());
-  await expect.poll(() => events.parked.length, PATIENCE).toBe(1);
-  expect(calls).toBe(3);
+  expect(await callsUntilParked).toBe(3);
 });
 
 test('gets through a packed batch that takes longer than the ack timeout', async () => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { AnonymousQueue, BindingBuilder, FanoutExchange, Queue } from '#client';
 import { unique, useTarget } from '../../support/target.js';
 import { methodFrame } from '../../support/wire/index.js';
-import { connect, foreignChannel, gate, proxyTo, range } from './setup.js';
+import { connect, fail, foreignChannel, gate, proxyTo, range } from './setup.js';
 
 const target = useTarget();
 
@@ -33,6 +33,27 @@ test('declares anonymous queues again, and restores each listener to the state t
   await expect.poll(() => seen).toEqual([1]);
   expect(await admin.getQueueInfo(stopped.queues[0])).toMatchObject({ consumerCount: 0 });
   expect([events.lost.length, events.connected.length]).toEqual([2, 4]);
+});
+
+test('parks a message once when its delivery is lost while it is being parked', async () => {
+  const proxy = await proxyTo(target.url);
+  const { queue, template, listen, factory, events } = connect(proxy.url);
+  const [name, isLost, seen] = [await queue(), gate(), []];
+  const recovered = [];
+  factory.events.on('lost', isLost.open);
+  const recover = async (message) => {
+    if (recovered.push(String(message.body)) === 1) proxy.cut();
+    await isLost.passed;
+  };
+  await listen(name, (n) => (n === 1 ? fail() : void seen.push(n)), {
+    retry: { maxAttempts: 1 },
+    recoverer: { recover },
+  });
+  await connect(target.url).template.convertAndSend(name, 1);
+  await expect.poll(() => events.parked.length).toBe(1);
+  await template.convertAndSend(name, 2);
+  await expect.poll(() => seen).toEqual([2]);
+  expect(recovered).toEqual(['1']);
 });
 
 test('ends with exactly one consumer when the socket is cut at any step of start-up or of recovery', async () => {

@@ -1,3 +1,4 @@
+import { copyRecordOf } from '../../parking/copy-record.js';
 import type { Delivery, Trouble } from '../delivery.js';
 import { fingerprintOf } from './fingerprint.js';
 
@@ -14,9 +15,11 @@ function troubleOf({ trouble, items, message }: Delivery): Trouble {
   const isIdentified = message.properties.messageId !== undefined;
   const kept = { ...trouble };
   if (items) kept.items = items.map((item) => (item.settled && isIdentified ? 'done' : troubleOf(item)));
-  // Once it is over, the verdict stands in: parking a message twice loses nothing, where acknowledging another might.
-  void kept.parking?.then(() => {
-    kept.parking = undefined;
+  // Where another might pass for it, the verdict stands in: parking a message twice loses nothing. A renewed copy
+  // may, and so may the next replay of one that was replayed.
+  const isUnmistakable = isIdentified && kept.verdict !== undefined && !copyRecordOf(message).replayed;
+  void kept.parking?.then((isParked) => {
+    if (!isParked || !isUnmistakable) kept.parking = undefined;
   });
   return kept;
 }
