@@ -10,6 +10,8 @@ import { WorkEstimate } from './work-estimate.js';
 
 /** The most that a listener starts with, before it has seen the size of a message. */
 const CAUTIOUS = 16;
+/** Under manual acks, all that it starts with may be in hand at once: 128 MiB, at a broker's usual limit for one. */
+const CAUTIOUS_IF_MANUAL = 8;
 const GROWTH = 16;
 /** Messages between two looks at whether the queue has a backlog. */
 const LOOK_EVERY = 8;
@@ -73,9 +75,10 @@ export class PrefetchControl {
     this.nextLook = 0;
     if (!settings.adaptsPrefetch || (this.isSingle && isManual)) return settings.prefetch;
     // With too few, a handler that acknowledges later would wait, and a consumer of lower priority would step in.
-    const least = !estimate.isKnown && (this.isSingle || isManual || settings.priority !== undefined) ? CAUTIOUS : 1;
+    const cautious = isManual ? CAUTIOUS_IF_MANUAL : CAUTIOUS;
+    const least = !estimate.isKnown && (this.isSingle || isManual || settings.priority !== undefined) ? cautious : 1;
     const wanted = Math.max(estimate.prefetch, least);
-    return this.isSingle ? wanted : Math.min(wanted, CAUTIOUS);
+    return this.isSingle ? wanted : Math.min(wanted, cautious);
   }
 
   /** Large messages may come when the prefetch has grown on small ones. Those past the bound are not kept. */
