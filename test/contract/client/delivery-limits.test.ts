@@ -42,6 +42,17 @@ test.each([{}, { prefetch: 250 }])(
   120_000,
 );
 
+test('parks nothing in 8 clean restarts when the queue is too full to take a copy', async () => {
+  const { admin, listen } = await foreignQueue('quorum', 60);
+  const definition = { 'delivery-limit': 5, 'max-length': 5, overflow: 'reject-publish' };
+  await api.put('/policies/~/limit', { pattern: '^work$', 'apply-to': 'queues', definition });
+  const handled = [];
+  for (const _ of range(8)) await runBriefly(handled, { prefetch: 5 });
+  await listen('work', (n) => void handled.push(n));
+  await expect.poll(() => handled.toSorted((a, b) => a - b)).toEqual(range(60));
+  expect(await admin.listParked('work')).toEqual([]);
+}, 120_000);
+
 test.each([
   ['quorum', 1],
   ['classic', 3],

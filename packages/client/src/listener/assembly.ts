@@ -72,6 +72,7 @@ export interface ListenerPlan {
 /** The parts of one run of a listener that its start and its stop deal with. */
 export interface Assembly {
   readonly intake: Intake;
+  readonly backlog: Backlog;
   readonly dispatcher: Dispatcher;
   readonly settler: Settler;
   readonly parker: Parker;
@@ -164,5 +165,5 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     settings.stallTimeout,
     clock,
   );
-  return { intake, dispatcher, settler, parker, markers, statusReader };
+  return { intake, backlog, dispatcher, settler, parker, markers, statusReader };
 }

@@ -53,6 +53,8 @@ export class Delivery implements Parkable {
   isAside = false;
   /** The clock's time since which a handler has had it, while one does. */
   handledSince: number | undefined = undefined;
+  /** It must not go back to its queue, so a listener that is stopping still handles it. */
+  mustFinish = false;
   trouble: Trouble | undefined = undefined;
   /** For a packed batch, which one ack covers. */
   items: Delivery[] | undefined = undefined;
@@ -88,12 +90,16 @@ export class Delivery implements Parkable {
   }
 
   get needsHandler(): boolean {
-    return !this.settled && !this.isAside && !this.trouble?.parking;
+    return !this.settled && (!this.isAside || this.mustFinish) && !this.trouble?.parking;
   }
 
-  /** Whether the listener should leave it to the broker. A packed batch that has been begun is finished. */
+  /** Whether a listener that is stopping may leave it to the broker. A packed batch that has been begun is finished. */
+  get canBeLeft(): boolean {
+    return this.canDeadLetter && !this.mustFinish;
+  }
+
   get abandoned(): boolean {
-    return this.lifetime.isEnding && (this.lifetime.isOver || this.canDeadLetter);
+    return this.lifetime.isEnding && (this.lifetime.isOver || this.canBeLeft);
   }
 
   note(trouble: Trouble): void {

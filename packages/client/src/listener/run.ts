@@ -75,8 +75,8 @@ export class Run {
     const cancelled = this.cancel(at);
     // Without acks, what is still on its way exists nowhere else.
     if (settings.ackMode === 'none') await deadline.meets(cancelled);
-    if (await deadline.meets(this.work.idle())) await deadline.meets(cancelled.then(() => this.renewWorn()));
-    else if (this.status.active > 0) {
+    if (await deadline.meets(this.work.idle())) await deadline.meets(cancelled.then(() => this.spareWorn()));
+    if (this.status.active > 0) {
       this.shared.logger.warn({ listenerId }, `Listener ${listenerId} stopped with handlers still running`);
     }
     const reason = new AmqpError('SHUTDOWN', 'The listener stopped before the handler had finished.');
@@ -94,6 +94,15 @@ export class Run {
   /** A service that logs its listener would otherwise print the password, by way of the connection. */
   [inspect.custom](): string {
     return `[${this.phase}]`;
+  }
+
+  /** One that cannot be renewed, and that would be parked when it next came back, is handled after all. */
+  private async spareWorn(): Promise<void> {
+    const { intake, backlog, dispatcher } = this.parts;
+    await this.renewWorn();
+    for (const delivery of intake.held) if (delivery.mustFinish) backlog.push(delivery);
+    dispatcher.pump();
+    await this.work.idle();
   }
 
   /** A stop counts as a return on a quorum queue. And where there are no markers, a suspect's return counts as a death. */

@@ -58,8 +58,9 @@ export class Settler {
     try {
       await this.sendCopy(delivery, returns.renewNow, isSuspect, {});
     } catch (error) {
-      if (returns.isAtRisk(message, error))
+      if (returns.isAtRisk(message, error, 0))
         this.settle(delivery, { kind: 'park', error: returns.limitError(message, error) });
+      else if (lifetime.isEnding && returns.isAtRisk(message, error, 1)) delivery.mustFinish = !trouble?.verdict;
       else if (hasCode(error, 'BLOCKED') && trouble?.suspect && !lifetime.isEnding) {
         // Running it now might spend its last return, and those of its neighbours.
         void work.of.settling.track(parker.renew(delivery, () => this.sendCopy(delivery, returns.renew, true, {})));

@@ -64,12 +64,12 @@ export class Returns {
     return returnsOf(message) + more >= Math.max(most, 1);
   }
 
-  /** For a message whose renewal has failed: whether it is better parked than left to what may be its last returns. */
-  isAtRisk(message: Message, refusal: unknown): boolean {
+  /** For a message whose renewal has failed: whether, after `more` returns, the next might be its last. */
+  isAtRisk(message: Message, refusal: unknown, more: 0 | 1): boolean {
     // Where no copy can be sent, parking is likely to fail as well, and handling it is the better chance.
     const most = hasCode(refusal, 'NACKED') ? LOW_LIMIT : DEFAULT_LIMIT - RETURNS_BEFORE_RENEWAL;
     const isLasting = hasCode(refusal, 'NACKED') || canNeverBeSent(refusal);
-    return isLasting && returnsOf(message) >= Math.min(this.declaredLimit(message) ?? most, most);
+    return isLasting && returnsOf(message) + more >= Math.min(this.declaredLimit(message) ?? most, most);
   }
 
   limitError(message: Message, cause: unknown): AmqpError {

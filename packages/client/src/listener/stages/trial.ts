@@ -101,10 +101,10 @@ export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
   }
 
   async function trial(job: Job, next: Step): Promise<Outcome> {
-    const { lifetime, canDeadLetter } = job.first;
+    const { lifetime, canBeLeft } = job.first;
     const mustWait = isTrialLockTaken();
     const locking = takeTrialLock();
-    const locked = until(canDeadLetter ? lifetime.endingSignal : lifetime.endedSignal, locking);
+    const locked = until(canBeLeft ? lifetime.endingSignal : lifetime.endedSignal, locking);
     try {
       job.slot.handOver([]);
       // Another listener's suspect may run for long, and this listener's other messages need not wait for it.
