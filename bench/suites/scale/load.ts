@@ -1,64 +1,10 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import { type Fields, type MethodName, methodFrame, publishFrames, Wire } from '../../../test/support/wire/index.js';
+import { methodFrame, publishFrames, Wire } from '../../../test/support/wire/index.js';
 import { expectCount } from '../../harness/counting.js';
 import { scan } from '../broker/scanner.js';
+import { BATCH, basicDeliver, type Call, callAll, callOnce, persistent, publish, times } from './calls.js';
 
-const BATCH = 500;
-const UNCONFIRMED = 4000;
 const HOUR = 3_600_000;
-const persistent = { deliveryMode: 2 };
-const basicAck = (60 << 16) | 80;
-const basicDeliver = (60 << 16) | 60;
-
-type Call = [name: MethodName, fields?: Fields];
-
-/** Sends every call at once, and waits for every answer. */
-async function callAll(wire: Wire, calls: Call[]): Promise<Fields[]> {
-  wire.socket.write(Buffer.concat(calls.map(([name, fields]) => methodFrame(1, name, fields))));
-  const answers: Fields[] = [];
-  for (const [name] of calls) {
-    const answer = await wire.take();
-    if (answer.name !== `${name}-ok`) throw new Error(`${name} got ${JSON.stringify(answer)}`);
-    answers.push(answer.fields);
-  }
-  return answers;
-}
-
-async function callOnce(url: string, calls: Call[]): Promise<Fields[]> {
-  const wire = await Wire.open(url);
-  const answers = await callAll(wire, calls);
-  await wire.close();
-  return answers;
-}
-
-function times<T>(count: number, make: (index: number) => T): T[] {
-  return Array.from({ length: count }, (_, index) => make(index));
-}
-
-/** Publishes `count` messages, going round `frames`, and waits for their confirms. */
-async function publish(url: string, setUp: Call[], frames: Buffer[], count: number): Promise<void> {
-  const wire = await Wire.open(url);
-  await callAll(wire, [...setUp, ['confirm.select']]);
-  const batches = times(frames.length / BATCH, (batch) =>
-    Buffer.concat(frames.slice(batch * BATCH, (batch + 1) * BATCH)),
-  );
-  let sent = 0;
-  let confirmed = 0;
-  await new Promise<void>((resolve) => {
-    const advance = (): void => {
-      for (; sent < Math.min(count, confirmed + UNCONFIRMED); sent += BATCH) {
-        wire.socket.write(batches[(sent / BATCH) % batches.length] as Buffer);
-      }
-      if (confirmed === count) resolve();
-    };
-    const method = (bytes: Buffer, at: number): void => {
-      if (bytes.readUInt32BE(at) === basicAck) confirmed = bytes.readUIntBE(at + 6, 6);
-    };
-    scan(wire.socket, { method, body() {}, drained: advance });
-    advance();
-  });
-  wire.socket.destroy();
-}
 
 /** Consumes and acks `count` messages. */
 export async function drain(url: string, queues: string[], count: number): Promise<void> {

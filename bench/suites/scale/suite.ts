@@ -1,4 +1,5 @@
 import type { Bench, Figure, Remote, Row, Suite } from '../../harness/index.js';
+import { bursts } from './bursts.js';
 
 type Host = Remote<typeof import('./host.js')>;
 type Figures = Record<string, number>;
@@ -119,5 +120,5 @@ const connections = row(
 
 export default {
   title: "The bundled broker at scale, with a data directory; times in µs are the broker's CPU time",
-  rows: [backlog, delays, queues, connections],
+  rows: [backlog, delays, queues, connections, ...bursts],
 } satisfies Suite;

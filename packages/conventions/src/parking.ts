@@ -4,6 +4,8 @@ export const EXCEPTION_STACKTRACE = 'x-exception-stacktrace';
 export const ORIGINAL_EXCHANGE = 'x-original-exchange';
 export const ORIGINAL_ROUTING_KEY = 'x-original-routingKey';
 export const ORIGINAL_QUEUE = 'x-original-queue';
+/** `true` on a delayed message that was parked because it reached no queue. */
+export const UNDELIVERED_HEADER = 'springhare-undelivered';
 
 /** A table on the copies that the client makes of a received message. */
 export const COPY_HEADER = 'springhare-copy';
@@ -11,12 +13,17 @@ export const COPY_HEADER = 'springhare-copy';
 export const PARKED_SUFFIX = '.parked';
 /** For queues that cannot have a parking queue of their own. */
 export const SHARED_PARKING_QUEUE = `springhare${PARKED_SUFFIX}`;
+/** Starts the names of the queues that serve delays, such as the one where undelivered messages are parked. */
+export const DEFAULT_DELAY_PREFIX = 'springhare.delay';
+/** The bundled broker's pseudo-queue, whose consumers hear of what a delayed exchange parks. */
+export const UNDELIVERED_NOTICES = 'amq.springhare.undelivered';
 
 /** A replayed message starts afresh. On the default exchange, `CC` would send copies to queues of those names. */
 export const REMOVED_ON_REPLAY: readonly string[] = [
   EXCEPTION_MESSAGE,
   EXCEPTION_STACKTRACE,
   ORIGINAL_QUEUE,
+  UNDELIVERED_HEADER,
   COPY_HEADER,
   'x-delivery-count',
   'CC',
@@ -26,6 +33,8 @@ export const REMOVED_ON_REPLAY: readonly string[] = [
 export interface ParkedFailure {
   /** Where it failed. Absent if the message does not say. */
   queue: string | undefined;
+  /** It was delayed and then reached no queue, so a replay goes to its exchange. */
+  undelivered: boolean;
   /** Where it was first published. */
   exchange: string;
   routingKey: string;
@@ -42,8 +51,11 @@ const first = (value: unknown): unknown => (Array.isArray(value) ? value[0] : un
 /** Any client can write these headers, so one of the wrong type counts as absent. */
 export function describeFailure(headers: PlainHeaders, receivedExchange = '', receivedRoutingKey = ''): ParkedFailure {
   const death = (first(headers['x-death']) ?? {}) as PlainHeaders;
+  const queue = text(headers[ORIGINAL_QUEUE]);
+  const undelivered = headers[UNDELIVERED_HEADER] === true && queue === undefined;
   return {
-    queue: text(headers[ORIGINAL_QUEUE]) ?? text(death.queue),
+    queue: undelivered ? undefined : (queue ?? text(death.queue)),
+    undelivered,
     exchange: text(headers[ORIGINAL_EXCHANGE]) ?? text(death.exchange) ?? receivedExchange,
     routingKey: text(headers[ORIGINAL_ROUTING_KEY]) ?? text(first(death['routing-keys'])) ?? receivedRoutingKey,
     error: text(headers[EXCEPTION_MESSAGE]) ?? text(death.reason),
@@ -61,9 +73,12 @@ export function queueServedBy(parkingQueue: string): string | undefined {
   return parkingQueue.slice(0, -PARKED_SUFFIX.length);
 }
 
-/** The queue that a replay sends a message to, or `undefined` if neither it nor the queue that holds it says. */
-export function replayTarget(failure: Pick<ParkedFailure, 'queue'>, heldIn: string): string | undefined {
-  return failure.queue ?? queueServedBy(heldIn);
+/** The queue that a replay sends a message to, or `undefined` if it was in none or nothing says which. */
+export function replayTarget(
+  failure: Partial<Pick<ParkedFailure, 'queue' | 'undelivered'>>,
+  heldIn: string,
+): string | undefined {
+  return failure.undelivered ? undefined : (failure.queue ?? queueServedBy(heldIn));
 }
 
 /** The headers that a replay sets. It goes straight to the queue, so the first exchange and key ride along. */

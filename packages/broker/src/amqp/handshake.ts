@@ -20,6 +20,7 @@ const CAPABILITIES = [
   'authentication_failure_close',
   'per_consumer_qos',
   'direct_reply_to',
+  'undelivered_notices',
 ];
 
 const SERVER_PROPERTIES = toTable({

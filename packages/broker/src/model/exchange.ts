@@ -1,6 +1,6 @@
 import type { EffectivePolicy } from './access-rules.js';
 import type { BindingDefinition, ExchangeDefinition } from './definitions.js';
-import { Delays } from './delays.js';
+import { Delays } from './delay/delays.js';
 import { assertSame, assertSameArguments } from './equivalence.js';
 import { describeResource, preconditionFailed, ReplyError } from './errors.js';
 import type { ExchangeType, Router } from './exchanges/exchange-type.js';

@@ -1,12 +1,19 @@
 import { EMPTY_TABLE, type Field, type FieldTable } from './fields.js';
 import { encodeProperties, PROPERTY_FLAGS, type Properties, readProperties } from './properties.js';
-import { Reader } from './wire/reader.js';
-import { skipTable } from './wire/table.js';
-import { copyBytes } from './wire/writer.js';
+import { Reader, uint32At } from './wire/reader.js';
+import { skipTable, writeField } from './wire/table.js';
+import { TableCursor } from './wire/table-cursor.js';
+import { copyBytes, Writer } from './wire/writer.js';
 
 const NOTHING = Buffer.alloc(0);
 const NO_KEYS: readonly string[] = [];
 const scanner = new Reader(NOTHING);
+const cursor = new TableCursor();
+
+/** Rewritten properties are packed into shared slabs, which `Memory` treats as it does a socket's chunks. */
+const SLAB_SIZE = 16 * 1024;
+const ROOM_TO_GROW = 512;
+let slabWriter = new Writer(0);
 
 const { contentType, contentEncoding, headers, deliveryMode, priority, timestamp, expiration, replyTo, userId } =
   PROPERTY_FLAGS;
@@ -33,7 +40,7 @@ export class Message {
   private flags = 0;
   private decoded: Properties | undefined = undefined;
 
-  /** Throws a `ReplyError` if the properties are malformed. */
+  /** Throws a `ReplyError` if the properties are malformed. They are not checked if they are rewritten from a `source`. */
   constructor(
     readonly exchange: string,
     readonly routingKey: string,
@@ -43,8 +50,10 @@ export class Message {
     private content: Buffer | Buffer[],
     public bodyStart: number,
     readonly bodySize: number,
+    source?: Message,
   ) {
-    this.scan(scanner.reset(head, headStart, headEnd));
+    if (source) this.inherit(source);
+    else this.scan(scanner.reset(head, headStart, headEnd));
   }
 
   /** `properties` are either decoded, or the bytes that `propertyBytes` gave. */
@@ -86,9 +95,20 @@ export class Message {
     return (this.flags & headers && this.properties.headers) || EMPTY_TABLE;
   }
 
+  /** One header, found without decoding the others. */
+  header(name: string): Field | undefined {
+    if (this.decoded) return this.headers.get(name);
+    return this.openHeaders(cursor).find(name) ? cursor.field() : undefined;
+  }
+
+  openHeaders(entries: TableCursor): TableCursor {
+    return this.flags & headers ? entries.open(this.head, this.offsetOf(headers)) : entries.openEmpty();
+  }
+
   /** The `expiration` property in milliseconds, or `Infinity`. */
   get ttl(): number {
-    return this.flags & expiration ? Number(this.properties.expiration) : Infinity;
+    if (!(this.flags & expiration)) return Infinity;
+    return Number(scanner.reset(this.head, this.offsetOf(expiration), this.headEnd).name());
   }
 
   /** Whether it has a property that the broker must look at before routing it. */
@@ -111,7 +131,39 @@ export class Message {
   }
 
   withHeader(name: string, field: Field): Message {
-    return this.with({ headers: new Map(this.headers).set(name, field) });
+    return this.rewritten((writer) => {
+      const { end: first, limit } = this.openHeaders(cursor);
+      const found = cursor.find(name);
+      writeField(writer.bytes(this.head, first, found ? cursor.start : limit).shortString(name), field);
+      if (found) writer.bytes(this.head, cursor.end, limit);
+    }, true);
+  }
+
+  /** As `with`, but nothing is decoded: `writeHeaders` writes the entries of the new table. */
+  rewritten(
+    writeHeaders: (writer: Writer) => void,
+    keepsExpiration: boolean,
+    exchange: string = this.exchange,
+    routingKey: string = this.routingKey,
+  ): Message {
+    const { head, headStart, headEnd, content, bodyStart, bodySize } = this;
+    const room = headEnd - headStart + ROOM_TO_GROW;
+    if (slabWriter.offset + room > slabWriter.buffer.length) slabWriter = new Writer(Math.max(room, SLAB_SIZE));
+    const writer = slabWriter;
+    const start = writer.offset;
+    const flags = (this.flags | headers) & ~(keepsExpiration ? 0 : expiration);
+    writer.uint16(flags & ~COPIES).bytes(head, headStart + 2, this.offsetOf(headers));
+    const table = writer.advance(4);
+    writeHeaders(writer);
+    writer.endSized(table);
+    const rest = this.offsetOf(deliveryMode);
+    if (this.flags & ~flags) {
+      writer.bytes(head, rest, this.offsetOf(expiration)).bytes(head, this.offsetOf(expiration >> 1), headEnd);
+    } else writer.bytes(head, rest, headEnd);
+    const { buffer, offset } = writer;
+    const copy = new Message(exchange, routingKey, buffer, start, offset, content, bodyStart, bodySize, this);
+    copy.flags = flags;
+    return copy;
   }
 
   /** Copies the content to `slab` at `at`, and lets go of where it was. Returns the offset after it. */
@@ -130,6 +182,26 @@ export class Message {
     this.head = Buffer.from(this.propertyBytes);
     this.headStart = 0;
     this.headEnd = this.head.length;
+  }
+
+  /** Where a property is in `head`, or would be. */
+  private offsetOf(property: number): number {
+    const { head, flags } = this;
+    let at = this.headStart + 2;
+    for (let flag = contentType; flag > property; flag >>= 1) {
+      if (!(flags & flag)) continue;
+      if (flag === headers) at += 4 + uint32At(head, at);
+      else if (flag === deliveryMode || flag === priority) at += 1;
+      else at += flag === timestamp ? 8 : 1 + (head[at] as number);
+    }
+    return at;
+  }
+
+  private inherit(source: Message): void {
+    this.persistent = source.persistent;
+    this.priority = source.priority;
+    this.extraKeys = source.extraKeys;
+    this.deadLettered = source.deadLettered;
   }
 
   private scan(reader: Reader): void {

@@ -9,7 +9,7 @@ import { exchangeTypes } from './exchanges/registry.js';
 import type { Limits } from './limits.js';
 import type { BrokerLogger } from './logger.js';
 import { Memory } from './memory.js';
-import { DeadLetters } from './queue/dead-letters.js';
+import { Pacer } from './pacer.js';
 import { restoreTopology } from './restore.js';
 import { Session, type SessionOptions } from './session/session.js';
 import type { Store, TopologyRecord } from './store.js';
@@ -42,7 +42,7 @@ export class BrokerModel {
   readonly turn: Turn;
   readonly deadlines: Deadlines;
   readonly diskThrottle: DiskThrottle;
-  readonly deadLetters: DeadLetters;
+  readonly pacer: Pacer;
   readonly memory: Memory;
   readonly taps = new Taps();
   readonly vhosts = new Map<string, Vhost>();
@@ -73,7 +73,7 @@ export class BrokerModel {
     this.turn = new Turn(this.clock, (error) => this.report(error));
     this.deadlines = new Deadlines(this.clock, this.turn);
     this.diskThrottle = new DiskThrottle(this);
-    this.deadLetters = new DeadLetters(this.turn, this.diskThrottle);
+    this.pacer = new Pacer(this.clock, this.turn, this.deadlines);
     this.memory = new Memory(this.limits.memoryLimit, (full) =>
       this.setAlarm('memory', full ? 'low on memory' : undefined),
     );
@@ -146,7 +146,13 @@ export class BrokerModel {
     this.durableWrites++;
   }
 
-  /** Runs code that is not the broker's own where nobody could be told of its failure. */
+  rename(from: TopologyRecord, to: TopologyRecord): void {
+    if (!this.store) return;
+    this.store.rename(from, to);
+    this.durableWrites++;
+  }
+
+  /** Runs code where nobody could be told of its failure. */
   guarded(action: () => void): void {
     try {
       action();
@@ -164,6 +170,7 @@ export class BrokerModel {
     this.closing = true;
     for (const session of this.sessions) session.kill(SHUTDOWN);
     this.turn.run();
+    this.pacer.close();
     this.deadlines.close();
     this.storeClosed = this.store?.close();
     await this.storeClosed;

@@ -1,3 +1,4 @@
+import { deletedNameIn } from './delay/deleted-exchange.js';
 import { ReplyError } from './errors.js';
 import type { BrokerModel } from './model.js';
 import type { TopologyRecord } from './store.js';
@@ -25,6 +26,11 @@ export function restoreTopology(model: BrokerModel, records: readonly TopologyRe
 function restore(model: BrokerModel, record: TopologyRecord): unknown {
   if (record.kind === 'vhost') return model.addVhost(record.definition);
   const vhost = model.vhosts.get(record.vhost) as Vhost;
-  if (record.kind === 'exchange') return vhost.declareExchange(record.definition);
+  if (record.kind === 'exchange') {
+    const { definition } = record;
+    return deletedNameIn(definition) === undefined
+      ? vhost.declareExchange(definition)
+      : vhost.resumeParking(definition);
+  }
   return record.kind === 'queue' ? vhost.declareQueue(record.definition) : vhost.bind(record.definition);
 }

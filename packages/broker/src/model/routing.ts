@@ -1,4 +1,4 @@
-import { delayOf, invalidDelay } from './delays.js';
+import { delayOf, invalidDelay } from './delay/delay-header.js';
 import type { Binding, Exchange } from './exchange.js';
 import type { Message } from './message.js';
 import type { Vhost } from './vhost.js';

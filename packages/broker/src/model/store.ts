@@ -45,6 +45,8 @@ export interface Store {
   save(record: TopologyRecord): void;
   /** Nothing cascades: the model forgets each binding, queue and exchange itself, and destroys their logs. */
   forget(record: TopologyRecord): void;
+  /** Puts one record in the place of another of its kind. An open log of the first now belongs to the second. */
+  rename(from: TopologyRecord, to: TopologyRecord): void;
   openLog(owner: LogOwner): MessageLog;
   /**
    * Calls back, never synchronously and in the order of the calls, once all earlier writes are flushed; or with an

@@ -1,5 +1,7 @@
 import { Counters } from './counters.js';
 import type { BindingDefinition, ExchangeDefinition, QueueDefinition, VhostDefinition } from './definitions.js';
+import type { Delays } from './delay/delays.js';
+import { Undelivered } from './delay/undelivered.js';
 import { describeResource, preconditionFailed, ReplyError } from './errors.js';
 import { type Binding, bindingKey, Exchange } from './exchange.js';
 import type { ExchangeType } from './exchanges/exchange-type.js';
@@ -35,6 +37,9 @@ export class Vhost {
   readonly queues = new Map<string, Queue>();
   /** The consumers of direct reply-to, by their addresses. */
   readonly replyConsumers = new Map<string, Destination>();
+  /** Those of each delayed exchange, and of each deleted one that still has messages. */
+  readonly delays = new Set<Delays>();
+  readonly undelivered: Undelivered = new Undelivered(this);
   readonly routing: Routing = new Routing(this);
   readonly counters = new Counters();
 
@@ -82,6 +87,13 @@ export class Vhost {
     return exchange;
   }
 
+  /** Goes on parking the messages of a delayed exchange that an earlier run deleted. */
+  resumeParking(standIn: ExchangeDefinition): void {
+    const exchange = new Exchange(this, standIn, this.exchangeType(standIn.type));
+    exchange.deleted = true;
+    exchange.delays?.resume();
+  }
+
   /** Creates the queue, or checks that the one of that name is equivalent. With an `owner` it is exclusive. */
   declareQueue(asked: QueueDefinition, owner?: Session): Queue {
     const definition = withQueueType(asked, owner !== undefined, this.definition.defaultQueueType);
@@ -89,7 +101,7 @@ export class Vhost {
     if (existing) {
       if (existing.owner !== owner) throw existing.locked();
       assertQueueEquivalent(existing, definition);
-      existing.touch();
+      existing.redeclared();
       return existing;
     }
     checkQueueDefinition(describeResource('queue', definition.name, this.name), definition, owner !== undefined);
@@ -125,8 +137,7 @@ export class Vhost {
   /** Returns how many messages were ready in it. */
   deleteQueue(queue: Queue): number {
     if (queue.deleted) return 0;
-    // Its dead letters can be read only while it exists.
-    this.model.deadLetters.finish(queue);
+    queue.deadLetters.finish();
     const count = queue.messageCount;
     this.queues.delete(queue.name);
     queue.owner?.exclusiveQueues.delete(queue);
@@ -136,14 +147,22 @@ export class Vhost {
     return count;
   }
 
-  /** Hands a message to the destinations that `routing` found for it. */
-  deliver(exchange: Exchange, message: Message, destinations: readonly Destination[], origin: Origin): PublishResult {
+  /** Hands a message to the destinations that `routing` found for it, and adds those that refuse it to `refusers`. */
+  deliver(
+    exchange: Exchange,
+    message: Message,
+    destinations: readonly Destination[],
+    origin: Origin,
+    refusers?: Destination[],
+  ): PublishResult {
     let result: PublishResult = 'unroutable';
     this.model.memory.arrived(message);
     for (let index = 0; index < destinations.length; index++) {
       const destination = destinations[index] as Destination;
-      if (!destination.enqueue(message)) result = 'rejected';
-      else if (result !== 'rejected' && result !== 'routed')
+      if (!destination.enqueue(message)) {
+        result = 'rejected';
+        refusers?.push(destination);
+      } else if (result !== 'rejected' && result !== 'routed')
         result = destination.kind === 'delay' ? 'delayed' : 'routed';
     }
     this.model.taps.published(exchange, message, destinations, origin, result);
@@ -160,6 +179,7 @@ export class Vhost {
   clear(): void {
     for (const queue of this.queues.values()) this.deleteQueue(queue);
     this.deleteExchanges([...this.exchanges.values()]);
+    for (const delays of this.delays) delays.destroy();
   }
 
   /** The list grows as auto-delete exchanges lose their last binding. */
@@ -171,10 +191,10 @@ export class Vhost {
       for (const unused of this.removeBindings([...exchange.bindings.values(), ...exchange.incoming])) {
         doomed.push(unused);
       }
-      exchange.delays?.destroy();
-      const { name, definition, durable } = exchange;
+      const { name, definition, durable, delays } = exchange;
       const builtIn = BUILT_IN_EXCHANGES.some(([builtInName]) => builtInName === name);
-      if (durable && !builtIn) this.model.forget({ kind: 'exchange', vhost: this.name, definition });
+      if (delays) delays.exchangeDeleted();
+      else if (durable && !builtIn) this.model.forget({ kind: 'exchange', vhost: this.name, definition });
     }
   }
 

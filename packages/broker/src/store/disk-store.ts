@@ -53,6 +53,11 @@ export class DiskStore implements Store {
     this.records.delete(record.kind, identityOf(record));
   }
 
+  rename(from: TopologyRecord, to: TopologyRecord): void {
+    this.records.rename(from.kind, identityOf(from), identityOf(to));
+    this.save(to);
+  }
+
   openLog({ kind, vhost, name, durable }: LogOwner): MessageLog {
     const holder = durable ? this.records.idOf(kind, [vhost, name]) : NO_HOLDER;
     const log = this.recoveredLogs.get(holder) ?? new Log(holder, this.chunks);

@@ -60,6 +60,12 @@ export class Records implements RecordStore, Changes {
     this.committer.changed();
   }
 
+  /** Passes a record's number to another identity, whose `put` then overwrites it. */
+  rename(kind: string, from: readonly string[], to: readonly string[]): void {
+    this.ids.set(nameOf(kind, to), this.idOf(kind, from));
+    this.ids.delete(nameOf(kind, from));
+  }
+
   collect(writes: Write[]): Settle {
     const batch = this.dirty;
     this.dirty = new Map();

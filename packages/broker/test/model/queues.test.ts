@@ -98,12 +98,12 @@ test('an at-least-once queue keeps a dead letter that nothing takes, holds up no
   const channel = session.openChannel(1);
   for (const key of ['absent', 'present']) channel.publish(Message.of('amq.fanout', key, {}, Buffer.from(key)));
   clock.advance(10);
-  expect([bodies(present), level.unroutedDeadLetters.count]).toEqual([['present'], 1]);
+  expect([bodies(present), level.deadLetters.stuckCount]).toEqual([['present'], 1]);
 
   const absent = declareQueue('absent');
   clock.advance(180_000);
   model.turn.run();
-  expect([bodies(absent), level.unroutedDeadLetters.count]).toEqual([['absent'], 0]);
+  expect([bodies(absent), level.deadLetters.stuckCount]).toEqual([['absent'], 0]);
   expect(plainTable(channel.get('absent', true)!.message.headers)['x-death']).toMatchObject([{ count: 1 }]);
 });
 

@@ -1,4 +1,4 @@
-import type { Delays } from '../../model/delays.js';
+import type { Delays } from '../../model/delay/delays.js';
 import type { Entry } from '../../model/entry.js';
 import { type Api, deleted } from '../http/api.js';
 import type { Call } from '../http/call.js';
@@ -20,6 +20,7 @@ export function delayedRoutes(api: Api): void {
       ...messageJson(delays.messageOf(entry), { truncate }),
       id: idOf(delays, entry),
       due_at: entry.deadline,
+      waiting_for: delays.queuesAwaitedBy(entry),
     }));
     return { ...page, now: api.management.model.clock.now() };
   });
@@ -29,9 +30,7 @@ export function delayedRoutes(api: Api): void {
 
 function readableDelays(call: Call): Delays[] {
   const session = call.session();
-  return [...session.vhost.exchanges.values()].flatMap(({ name, delays }) =>
-    delays && readsAll(session, name) ? delays : [],
-  );
+  return [...session.vhost.delays].filter(({ name }) => readsAll(session, name));
 }
 
 function first(delays: Delays, count: number): { delays: Delays; entry: Entry }[] {

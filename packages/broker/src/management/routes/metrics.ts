@@ -27,7 +27,7 @@ export function metricRoutes(api: Api): void {
 function metrics({ model, statistics }: Management, perObject: boolean): string {
   const vhosts = [...model.vhosts.values()];
   const queues = vhosts.flatMap((vhost) => [...vhost.queues.values()]);
-  const delays = vhosts.flatMap((vhost) => [...vhost.exchanges.values()].flatMap(({ delays }) => delays ?? []));
+  const delays = vhosts.flatMap((vhost) => [...vhost.delays]);
   const connections = statistics.connections();
   const { counters } = statistics.total();
   const gauge = (name: string, help: string, value: number): string =>

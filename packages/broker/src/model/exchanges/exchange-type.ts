@@ -1,5 +1,5 @@
 import type { BindingDefinition, ExchangeDefinition } from '../definitions.js';
-import type { FieldTable } from '../fields.js';
+import type { Field, FieldTable } from '../fields.js';
 import type { Properties } from '../properties.js';
 
 /** A message as an exchange sees it. Its headers and properties are decoded only if they are read. */
@@ -7,6 +7,8 @@ export interface RoutableMessage {
   readonly headers: FieldTable;
   readonly properties: Readonly<Properties>;
   readonly body: Buffer;
+  /** One header, found without decoding the others. */
+  header(name: string): Field | undefined;
 }
 
 /** The routing table of one exchange. */

@@ -7,6 +7,8 @@ import type { ExchangeType, RoutableMessage, Router } from './exchange-type.js';
 const MODES = ['all', 'any', 'all-with-x', 'any-with-x'];
 /** What a binding's void value asks for: that the header is there. */
 const PRESENT = '';
+/** Looking for more headers than this, one by one, costs more than decoding them all. */
+const MOST_LOOKED_FOR = 8;
 
 type Condition = readonly [header: string, wanted: string];
 
@@ -33,8 +35,8 @@ function modeOf(args: FieldTable): string {
   throw new Error(`Invalid x-match field value <<${shown}>>; expected all, any, all-with-x, or any-with-x`);
 }
 
-function meets(headers: FieldTable, [header, wanted]: Condition): boolean {
-  const field = headers.get(header);
+function meets(message: RoutableMessage, [header, wanted]: Condition): boolean {
+  const field = message.header(header);
   return field !== undefined && (wanted === PRESENT || wanted === valueKey(field));
 }
 
@@ -71,22 +73,24 @@ class HeadersRouter implements Router {
     this.unconditional.delete(binding);
   }
 
-  route(_routingKey: string, { headers }: RoutableMessage): readonly BindingDefinition[] {
+  route(_routingKey: string, message: RoutableMessage): readonly BindingDefinition[] {
     const matches = this.unconditional.list.slice();
-    for (const header of (headers.size < this.byHeader.size ? headers : this.byHeader).keys()) {
+    const { size } = this.byHeader;
+    const names = size > MOST_LOOKED_FOR && message.headers.size < size ? message.headers : this.byHeader;
+    for (const header of names.keys()) {
       const sets = this.byHeader.get(header)?.sets;
-      const field = headers.get(header);
+      const field = message.header(header);
       if (!sets || !field) continue;
-      this.collect(sets.get(valueKey(field)), headers, matches);
-      this.collect(sets.get(PRESENT), headers, matches);
+      this.collect(sets.get(valueKey(field)), message, matches);
+      this.collect(sets.get(PRESENT), message, matches);
     }
     return matches;
   }
 
-  private collect(candidates: BindingSet | undefined, headers: FieldTable, matches: BindingDefinition[]): void {
+  private collect(candidates: BindingSet | undefined, message: RoutableMessage, matches: BindingDefinition[]): void {
     if (!candidates) return;
     for (const binding of candidates.list) {
-      if ((this.rules.get(binding) as Rule).rest.every((condition) => meets(headers, condition))) matches.push(binding);
+      if ((this.rules.get(binding) as Rule).rest.every((condition) => meets(message, condition))) matches.push(binding);
     }
   }
 

@@ -1,77 +1,152 @@
 import { Deque } from '../collections/deque.js';
-import type { DiskThrottle } from '../disk-throttle.js';
+import { Timer } from '../deadlines.js';
 import type { Entry } from '../entry.js';
-import type { Task, Turn } from '../turn.js';
-import { type DeathReason, recordDeath, wouldCycle } from './death.js';
+import { BATCH } from '../pacer.js';
+import type { Destination } from '../routing.js';
+import type { Task } from '../turn.js';
+import { type DeathReason, DeathRecorder, deathsOf } from './death.js';
 import type { Queue } from './queue.js';
 
-export interface DeadLetter {
-  readonly queue: Queue;
+// As in RabbitMQ: an at-least-once queue has this many dead letters under way at most, and tries them this often.
+const MOST_UNSETTLED = 32;
+const RETRY_AFTER = 180_000;
+
+interface DeadLetter {
   readonly entry: Entry;
   readonly reason: DeathReason;
+  /** Who has it already, while others refuse it. */
+  takenBy: readonly Destination[] | undefined;
 }
 
-/** Publishes dead letters, in the order of their deaths, once the queues that they died in are done with them. */
+/** Publishes one queue's dead letters, in the order of their deaths, once the queue is done with them. */
 export class DeadLetters implements Task {
   deferred = false;
   private readonly waiting = new Deque<DeadLetter>();
-  private readonly resume = (): void => this.turn.defer(this);
+  private waitingBytes = 0;
+  /** Those of an at-least-once queue that some queue refused, or none took. They stay stored, and are tried again. */
+  private readonly unsettled: DeadLetter[] = [];
+  private readonly recorder: DeathRecorder;
+  private retryTimer: Timer | undefined = undefined;
+  private warnedOfCycle = false;
 
-  constructor(
-    private readonly turn: Turn,
-    private readonly diskThrottle: DiskThrottle,
-  ) {}
-
-  add(letter: DeadLetter): void {
-    this.waiting.push(letter);
-    this.turn.defer(this);
+  constructor(private readonly queue: Queue) {
+    this.recorder = new DeathRecorder(queue.name);
   }
+
+  /** How many cannot leave. They count toward the queue's limits. */
+  get stuckCount(): number {
+    return this.unsettled.length + (this.heldUp ? this.waiting.length : 0);
+  }
+
+  get stuckBytes(): number {
+    return this.unsettled.reduce((sum, { entry }) => sum + entry.bodySize, this.heldUp ? this.waitingBytes : 0);
+  }
+
+  private get heldUp(): boolean {
+    return this.unsettled.length >= MOST_UNSETTLED && this.queue.settings.atLeastOnce;
+  }
+
+  add(entry: Entry, reason: DeathReason): void {
+    this.waiting.push({ entry, reason, takenBy: undefined });
+    this.waitingBytes += entry.bodySize;
+    this.resume();
+  }
+
+  readonly resume = (): void => this.queue.vhost.model.turn.defer(this);
 
   run(): void {
-    for (let letter = this.waiting.peek(); letter; letter = this.waiting.peek()) {
-      if (!this.diskThrottle.admits(letter.entry, this.resume)) return;
-      this.waiting.shift();
-      move(letter);
+    const { pacer, diskThrottle } = this.queue.vhost.model;
+    for (let left = BATCH; left > 0; left--) {
+      const letter = this.waiting.peek();
+      if (!letter || this.heldUp || !pacer.admits(this) || !diskThrottle.admits(letter.entry, this.resume)) return;
+      this.moveNext();
     }
+    this.resume();
   }
 
-  /** Publishes those of one queue now, even if the others must wait for the disk. */
-  finish(queue: Queue): void {
-    this.run();
-    const own = [...this.waiting].filter((letter) => letter.queue === queue);
-    if (own.length === 0) return;
-    this.waiting.retain((letter) => letter.queue !== queue);
-    for (const letter of own) move(letter);
-    this.finish(queue);
+  /** Publishes all that can leave now, since they can be read only while their queue exists. */
+  finish(): void {
+    while (this.waiting.length > 0 && !this.heldUp) this.moveNext();
   }
-}
 
-function move(letter: DeadLetter): void {
-  let taken = false;
-  try {
-    taken = publish(letter);
-  } catch (error) {
-    letter.queue.vhost.model.report(error);
+  destroy(): void {
+    this.retryTimer?.cancel();
+    for (const { entry } of [...this.unsettled.splice(0), ...this.waiting]) this.queue.storage.remove(entry);
+    this.waiting.retain(() => false);
   }
-  letter.queue.deadLettered(letter, taken);
-}
 
-/** Returns whether the message has found a home, or needs none. */
-function publish({ queue, entry, reason }: DeadLetter): boolean {
-  const { vhost, settings } = queue;
-  if (settings.deadLetterExchange === undefined) return true;
-  const exchange = vhost.exchanges.get(settings.deadLetterExchange);
-  if (!exchange) return false;
-  const dead = recordDeath(queue.storage.get(entry), {
-    queue: queue.name,
-    reason,
-    time: vhost.model.turn.now(),
-    exchange: exchange.name,
-    routingKey: settings.deadLetterRoutingKey,
-  });
-  const routed = vhost.routing.route(exchange, dead, 'dead-letter');
-  const destinations = routed.filter(({ kind, name }) => kind !== 'queue' || !wouldCycle(dead, name));
-  if (destinations.length < routed.length) queue.warnOfCycle();
-  const result = vhost.deliver(exchange, dead, destinations, 'dead-letter');
-  return result === 'routed' || result === 'delayed';
+  private moveNext(): void {
+    const letter = this.waiting.shift() as DeadLetter;
+    this.waitingBytes -= letter.entry.bodySize;
+    this.move(letter);
+  }
+
+  private move(letter: DeadLetter): void {
+    const { queue } = this;
+    let taken = false;
+    try {
+      taken = this.publish(letter);
+    } catch (error) {
+      queue.vhost.model.report(error);
+    }
+    if (taken || !queue.settings.atLeastOnce) queue.storage.remove(letter.entry);
+    else this.keep(letter);
+  }
+
+  /** Returns whether the message has found a home, or needs none. */
+  private publish(letter: DeadLetter): boolean {
+    const { vhost, settings, storage } = this.queue;
+    const { entry, reason, takenBy } = letter;
+    if (settings.deadLetterExchange === undefined) return true;
+    const exchange = vhost.exchanges.get(settings.deadLetterExchange);
+    if (!exchange) return false;
+    const message = storage.get(entry);
+    const past = deathsOf(message);
+    const dead = this.recorder.record(message, past, {
+      reason,
+      time: vhost.model.turn.now(),
+      exchange: exchange.name,
+      routingKey: settings.deadLetterRoutingKey,
+    });
+    let destinations = vhost.routing.route(exchange, dead, 'dead-letter');
+    const cycles = ({ kind, name }: Destination): boolean =>
+      kind === 'queue' && this.recorder.wouldCycle(past, reason, name);
+    if (destinations.some(cycles)) {
+      destinations = destinations.filter((destination) => !cycles(destination));
+      this.warnOfCycle();
+    }
+    if (takenBy && destinations.length > 0) {
+      destinations = destinations.filter((destination) => !takenBy.includes(destination));
+      if (destinations.length === 0) return true;
+    }
+    const refusers: Destination[] = [];
+    const result = vhost.deliver(exchange, dead, destinations, 'dead-letter', refusers);
+    if (result === 'rejected') {
+      letter.takenBy = [...(takenBy ?? []), ...destinations.filter((destination) => !refusers.includes(destination))];
+    }
+    return result === 'routed' || result === 'delayed';
+  }
+
+  private keep(letter: DeadLetter): void {
+    const { deadlines, clock, logger } = this.queue.vhost.model;
+    if (!this.retryTimer) {
+      logger.warn(`No queue takes the dead letters of ${this.queue}. They are kept and tried again.`);
+    }
+    this.unsettled.push(letter);
+    this.retryTimer ??= new Timer(deadlines, () => this.retry());
+    this.retryTimer.fireBy(clock.now() + RETRY_AFTER);
+  }
+
+  private retry(): void {
+    for (const letter of this.unsettled.splice(0)) this.move(letter);
+    this.resume();
+    this.queue.roomLine?.wake();
+  }
+
+  private warnOfCycle(): void {
+    if (this.warnedOfCycle) return;
+    this.warnedOfCycle = true;
+    const { logger } = this.queue.vhost.model;
+    logger.warn(`Dead letters from ${this.queue} are not routed on: they would go round a cycle of queues.`);
+  }
 }

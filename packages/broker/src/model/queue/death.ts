@@ -1,10 +1,13 @@
-import { type Field, type FieldTable, integerOf, longField, textField, textOf } from '../fields.js';
+import { type Field, integerOf, longField, textField } from '../fields.js';
 import type { Message } from '../message.js';
+import { Reader } from '../wire/reader.js';
+import { beginSized, fieldEnd, readTable, writeField } from '../wire/table.js';
+import { SIZED_PREFIX, TableCursor } from '../wire/table-cursor.js';
+import { Writer } from '../wire/writer.js';
 
 export type DeathReason = 'rejected' | 'expired' | 'maxlen' | 'delivery_limit';
 
 export interface Death {
-  readonly queue: string;
   readonly reason: DeathReason;
   /** Milliseconds since 1970. */
   readonly time: number;
@@ -13,64 +16,140 @@ export interface Death {
   readonly routingKey: string | undefined;
 }
 
+/** One table of the `x-death` header, and where it lies in the message's properties. */
+export interface PastDeath {
+  readonly queue: string;
+  readonly reason: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** The encoded entries that are the same for all that came by one exchange, and die alike in one second. */
+interface Stamp {
+  /** Those of a new record, and the name of its last, `routing-keys`. */
+  readonly record: Buffer;
+  readonly firstAndLast: Buffer;
+  readonly last: Buffer;
+}
+
+const NO_DEATHS: readonly PastDeath[] = [];
+const FACTS = ['exchange', 'queue', 'reason'] as const;
+const FIRST_HEADERS = FACTS.map((fact) => `x-first-death-${fact}`);
+const REPLACED_BY_LATER = ['x-death', ...FACTS.map((fact) => `x-last-death-${fact}`)];
+const REPLACED_BY_FIRST = [...REPLACED_BY_LATER, ...FIRST_HEADERS];
+
+const cursor = new TableCursor();
+
 /** Latest first. As in RabbitMQ 4, an `x-death` header that a client sent is not believed. */
-function deathsOf(message: Message): FieldTable[] {
-  const field = message.deadLettered ? message.headers.get('x-death') : undefined;
-  return field?.type === 'array' ? field.value.map(({ value }) => value as FieldTable) : [];
-}
-
-/** The routing key and those from `CC`. Those from `BCC` stay secret. */
-function openKeys(message: Message): Field[] {
-  const copies = message.extraKeys.length > 0 ? message.headers.get('CC') : undefined;
-  const shown = copies?.type === 'array' ? copies.value.filter(({ type }) => type === 'longstr') : [];
-  return [textField(message.routingKey), ...shown];
-}
-
-function firstRecord(message: Message, { queue, reason, time }: Death): FieldTable {
-  const record = new Map<string, Field>();
-  if (message.ttl < Infinity) record.set('original-expiration', textField(String(message.ttl)));
-  return record
-    .set('count', longField(1))
-    .set('reason', textField(reason))
-    .set('queue', textField(queue))
-    .set('time', { type: 'timestamp', value: BigInt(Math.floor(time / 1000)) })
-    .set('exchange', textField(message.exchange))
-    .set('routing-keys', { type: 'array', value: openKeys(message) });
-}
-
-/** The message as its dead-letter exchange gets it: with the death in its headers, and without its expiration. */
-export function recordDeath(message: Message, death: Death): Message {
-  const deaths = deathsOf(message);
-  const same = deaths.find(
-    (record) => textOf(record.get('queue')) === death.queue && textOf(record.get('reason')) === death.reason,
-  );
-  const latest = same
-    ? new Map(same).set('count', longField((integerOf(same.get('count')) ?? 0) + 1))
-    : firstRecord(message, death);
-  const records = [latest, ...deaths.filter((record) => record !== same)];
-
-  const headers = new Map(message.headers);
-  headers.set('x-death', { type: 'array', value: records.map((value) => ({ type: 'table', value })) });
-  const [exchange, queue, reason] = [textField(message.exchange), textField(death.queue), textField(death.reason)];
-  if (deaths.length === 0) {
-    headers
-      .set('x-first-death-exchange', exchange)
-      .set('x-first-death-queue', queue)
-      .set('x-first-death-reason', reason);
+export function deathsOf(message: Message): readonly PastDeath[] {
+  if (!message.deadLettered || !message.openHeaders(cursor).find('x-death')) return NO_DEATHS;
+  const { buffer, valueAt, end: limit } = cursor;
+  const deaths: PastDeath[] = [];
+  for (let start = valueAt + SIZED_PREFIX; start < limit; start = fieldEnd(buffer, start)) {
+    let queue = '';
+    let reason = '';
+    for (cursor.open(buffer, start + 1); !(queue && reason) && cursor.next(); ) {
+      if (cursor.is('queue')) queue = cursor.recurringText();
+      else if (cursor.is('reason')) reason = cursor.recurringText();
+    }
+    deaths.push({ queue, reason, start, end: cursor.limit });
   }
-  headers.set('x-last-death-exchange', exchange).set('x-last-death-queue', queue).set('x-last-death-reason', reason);
-
-  const dead = message.with({ headers, expiration: undefined }, death.exchange, death.routingKey);
-  dead.deadLettered = true;
-  if (death.routingKey !== undefined) dead.extraKeys = [];
-  return dead;
+  return deaths;
 }
 
-/** Whether a dead letter would come back to a queue that it died in, with no consumer having rejected it since. */
-export function wouldCycle(dead: Message, queue: string): boolean {
-  for (const record of deathsOf(dead)) {
-    if (textOf(record.get('reason')) === 'rejected') return false;
-    if (textOf(record.get('queue')) === queue) return true;
+/** Writes the deaths in one queue into its messages' headers. It works on their bytes, since a backlog may die at once. */
+export class DeathRecorder {
+  private readonly stamps = new Map<string, Stamp>();
+  private stampedSecond = 0;
+  private stampedReason = '';
+
+  constructor(private readonly queue: string) {}
+
+  /** The message as its dead-letter exchange gets it: with the death in its headers, and without its expiration. */
+  record(message: Message, past: readonly PastDeath[], death: Death): Message {
+    const stamp = this.stampFor(message.exchange, death);
+    const same = past.find(({ queue, reason }) => queue === this.queue && reason === death.reason);
+    const writeHeaders = (writer: Writer): void => {
+      copyHeaders(writer, message, past.length === 0 ? REPLACED_BY_FIRST : REPLACED_BY_LATER);
+      const records = beginSized(writer.shortString('x-death'), 'array');
+      if (same) writeRecounted(writer, message, same);
+      else writeRecord(writer, message, stamp);
+      for (const other of past) if (other !== same) writer.bytes(message.head, other.start, other.end);
+      writer.endSized(records).bytes(past.length === 0 ? stamp.firstAndLast : stamp.last);
+    };
+    const dead = message.rewritten(writeHeaders, false, death.exchange, death.routingKey);
+    dead.deadLettered = true;
+    if (death.routingKey !== undefined && dead.extraKeys.length > 0) dead.extraKeys = [];
+    return dead;
   }
-  return false;
+
+  /** Whether a dead letter would come back to a queue that it died in, with no consumer having rejected it since. */
+  wouldCycle(past: readonly PastDeath[], latest: DeathReason, target: string): boolean {
+    if (latest === 'rejected') return false;
+    if (target === this.queue) return true;
+    for (const { queue, reason } of past) {
+      if (reason === 'rejected') return false;
+      if (queue === target) return true;
+    }
+    return false;
+  }
+
+  private stampFor(exchange: string, { reason, time }: Death): Stamp {
+    const second = Math.floor(time / 1000);
+    if (second !== this.stampedSecond || reason !== this.stampedReason) this.stamps.clear();
+    this.stampedSecond = second;
+    this.stampedReason = reason;
+    let stamp = this.stamps.get(exchange);
+    if (!stamp) {
+      stamp = createStamp({ exchange, queue: this.queue, reason }, second);
+      this.stamps.set(exchange, stamp);
+    }
+    return stamp;
+  }
+}
+
+function createStamp(facts: Record<(typeof FACTS)[number], string>, second: number): Stamp {
+  const writer = new Writer(512);
+  const add = (name: string, field: Field): unknown => writeField(writer.shortString(name), field);
+  add('count', longField(1));
+  add('reason', textField(facts.reason));
+  add('queue', textField(facts.queue));
+  add('time', { type: 'timestamp', value: BigInt(second) });
+  add('exchange', textField(facts.exchange));
+  const firstAt = writer.shortString('routing-keys').offset;
+  for (const fact of FACTS) add(`x-first-death-${fact}`, textField(facts[fact]));
+  const lastAt = writer.offset;
+  for (const fact of FACTS) add(`x-last-death-${fact}`, textField(facts[fact]));
+  const bytes = writer.finish();
+  return { record: bytes.subarray(0, firstAt), firstAndLast: bytes.subarray(firstAt), last: bytes.subarray(lastAt) };
+}
+
+function copyHeaders(writer: Writer, message: Message, except: readonly string[]): void {
+  let from = message.openHeaders(cursor).end;
+  while (cursor.next()) {
+    if (!except.some(isAtCursor)) continue;
+    writer.bytes(message.head, from, cursor.start);
+    from = cursor.end;
+  }
+  writer.bytes(message.head, from, cursor.limit);
+}
+
+const isAtCursor = (name: string): boolean => cursor.is(name);
+
+function writeRecord(writer: Writer, message: Message, stamp: Stamp): void {
+  const record = beginSized(writer, 'table');
+  const { ttl } = message;
+  if (ttl < Infinity) writeField(writer.shortString('original-expiration'), textField(String(ttl)));
+  const keys = beginSized(writer.bytes(stamp.record), 'array');
+  writeField(writer, textField(message.routingKey));
+  // The keys from `BCC` stay secret.
+  const copies = message.extraKeys.length > 0 ? message.header('CC') : undefined;
+  if (copies?.type === 'array') for (const key of copies.value) if (key.type === 'longstr') writeField(writer, key);
+  writer.endSized(keys).endSized(record);
+}
+
+function writeRecounted(writer: Writer, message: Message, { start, end }: PastDeath): void {
+  const record = readTable(new Reader(message.head, start + 1, end));
+  const count = longField((integerOf(record.get('count')) ?? 0) + 1);
+  writeField(writer, { type: 'table', value: new Map(record).set('count', count) });
 }

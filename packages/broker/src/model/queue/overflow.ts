@@ -14,11 +14,11 @@ export class Overflow {
   }
 
   refuses(bodySize: number): boolean {
-    const { settings, type, unroutedDeadLetters } = this.queue;
+    const { settings, type, deadLetters } = this.queue;
     if (settings.overflow === 'drop-head') return false;
     if (type === 'classic') return this.exceeds(1, 1, bodySize);
     // As in RabbitMQ, a quorum queue takes the message that puts it over the limit, and refuses from then on.
-    this.closed = this.exceeds(this.closed ? REOPENS_AT : 1, unroutedDeadLetters.count, unroutedDeadLetters.bytes);
+    this.closed = this.exceeds(this.closed ? REOPENS_AT : 1, deadLetters.stuckCount, deadLetters.stuckBytes);
     return this.closed;
   }
 

@@ -9,6 +9,7 @@ import { longField } from '../fields.js';
 import type { Message } from '../message.js';
 import { MessageStorage } from '../message-storage.js';
 import type { BrokerModel } from '../model.js';
+import { BATCH } from '../pacer.js';
 import type { Destination } from '../routing.js';
 import type { Consumer } from '../session/consumer.js';
 import type { Session } from '../session/session.js';
@@ -17,17 +18,12 @@ import type { Vhost } from '../vhost.js';
 import { type QueueType, queueTypeOf } from './arguments.js';
 import { type Backlog, createBacklog } from './backlog.js';
 import { Consumers } from './consumers.js';
-import type { DeadLetter } from './dead-letters.js';
+import { DeadLetters } from './dead-letters.js';
 import type { DeathReason } from './death.js';
 import { Overflow } from './overflow.js';
+import type { RoomLine } from './room-line.js';
 import { type QueueSettings, resolveSettings } from './settings.js';
-import { UnroutedDeadLetters } from './unrouted-dead-letters.js';
 import { UnusedQueueTimer } from './unused-queue-timer.js';
-
-/** How many messages a queue delivers or expires before the other queues get a turn. */
-const SLICE = 128;
-/** How many it expires before sockets and the disk get a turn. */
-const EXPIRIES_AT_ONCE = 10_000;
 
 export class Queue implements Destination, Task {
   readonly kind = 'queue';
@@ -39,7 +35,7 @@ export class Queue implements Destination, Task {
   readonly incoming = new Set<Binding>();
   readonly consumers: Consumers;
   readonly counters = new Counters();
-  readonly unroutedDeadLetters: UnroutedDeadLetters = new UnroutedDeadLetters(this);
+  readonly deadLetters: DeadLetters;
   readonly storage: MessageStorage;
   policy: EffectivePolicy | undefined;
   settings: QueueSettings;
@@ -48,6 +44,8 @@ export class Queue implements Destination, Task {
   messageBytes = 0;
   unackedCount = 0;
   unackedBytes = 0;
+  /** The delayed messages that wait for room in it. */
+  roomLine: RoomLine | undefined = undefined;
   deleted = false;
   routeStamp = 0;
   deferred = false;
@@ -59,8 +57,6 @@ export class Queue implements Destination, Task {
   private seq = 0;
   /** The time up to which the clock has said that everything is due. */
   private reached = 0;
-  private expiredAtOnce = 0;
-  private warnedOfCycle = false;
 
   /** A queue with an `owner` is exclusive to that session. */
   constructor(
@@ -76,12 +72,16 @@ export class Queue implements Destination, Task {
     this.backlog = createBacklog(this.type, args);
     this.consumers = new Consumers(args.get('x-single-active-consumer')?.value === true, this.type === 'quorum');
     this.storage = new MessageStorage(this.model, { kind: 'queue', vhost: vhost.name, name, durable });
+    this.deadLetters = new DeadLetters(this);
     this.unusedTimer = new UnusedQueueTimer(this);
     this.expiry = new Timer(this.model.deadlines, (reached) => {
       this.reached = reached;
       this.run();
     });
-    this.settings = this.applyPolicy();
+    this.policy = this.findPolicy();
+    this.settings = this.resolveSettings();
+    this.touch();
+    this.model.turn.defer(this);
     this.storage.recover((entry) => {
       this.seq = entry.seq;
       if (entry.returns > this.settings.deliveryLimit) this.discard(entry, 'delivery_limit');
@@ -104,18 +104,40 @@ export class Queue implements Destination, Task {
     );
   }
 
-  applyPolicy(): QueueSettings {
-    const { access, limits, turn } = this.model;
-    this.policy = access.policyFor(this.vhost.name, this.type, this.name);
-    this.settings = resolveSettings(this.type, this.definition.arguments, this.policy, limits.consumerTimeout);
+  applyPolicy(): void {
+    const policy = this.findPolicy();
+    if (policy === this.policy) return;
+    this.policy = policy;
+    this.settings = this.resolveSettings();
     this.touch();
-    turn.defer(this);
-    return this.settings;
+    this.model.turn.defer(this);
+    this.deadLetters.resume();
+    this.roomLine?.wake();
   }
 
   /** Counts as a use, which puts off `x-expires`. */
   touch(): void {
     this.unusedTimer.renew();
+  }
+
+  /** As in RabbitMQ, declaring a queue again, even passively, is a use of a classic queue and not of a quorum queue. */
+  redeclared(): void {
+    if (this.type === 'classic') this.touch();
+  }
+
+  /** Whether it would refuse such a message now, and not dead-letter it either. */
+  isFullFor(bodySize: number): boolean {
+    const { bounded, overflow, deadLetterExchange } = this.settings;
+    if (!bounded || this.deleted || (overflow === 'reject-publish-dlx' && deadLetterExchange !== undefined))
+      return false;
+    if (this.deferred) this.run();
+    return this.overflow.refuses(bodySize);
+  }
+
+  /** Whether such a message is over its byte limit all alone. A limit of 0 is taken for a pause. */
+  isTooSmallFor(bodySize: number): boolean {
+    const { maxBytes } = this.settings;
+    return this.type === 'classic' && maxBytes > 0 && bodySize > maxBytes;
   }
 
   enqueue(message: Message): boolean {
@@ -146,7 +168,7 @@ export class Queue implements Destination, Task {
 
   /** Delivers what consumers have room for, and drops what has expired or is over the limit. */
   run(): void {
-    for (let left = SLICE; this.messageCount > 0; left--) {
+    for (let left = BATCH; this.messageCount > 0; left--) {
       if (left === 0) {
         this.model.turn.defer(this);
         return;
@@ -154,21 +176,17 @@ export class Queue implements Destination, Task {
       // What was requeued past the limit is dropped by a classic queue, but first offered round by a quorum queue.
       const drops = this.settings.bounded && this.overflow.dropsHead;
       const dropsFirst = drops && this.type === 'classic';
-      if (!dropsFirst && this.expireHead()) {
-        // The timer brings it back for the rest.
-        if (++this.expiredAtOnce >= EXPIRIES_AT_ONCE && this.headExpired()) break;
-        continue;
-      }
-      const consumer = dropsFirst ? undefined : this.consumers.next();
+      const expired = !dropsFirst && this.headExpired();
+      const consumer = dropsFirst || expired ? undefined : this.consumers.next();
       if (consumer) {
         const entry = this.shift();
         consumer.deliver(entry, this.outgoing(entry));
         // Other queues that wait for the same socket or the same prefetch go first next time.
         if (consumer.channel.saturated) left = 1;
-      } else if (drops) this.discard(this.shift(), 'maxlen');
-      else break;
+      } else if (!expired && !drops) break;
+      else if (this.model.pacer.admits(this)) this.discard(this.shift(), expired ? 'expired' : 'maxlen');
+      else return;
     }
-    this.expiredAtOnce = 0;
     this.watchHead();
   }
 
@@ -246,7 +264,7 @@ export class Queue implements Destination, Task {
       return false;
     });
     this.model.turn.defer(this);
-    return before - this.messageCount + (which ? 0 : this.unroutedDeadLetters.clear());
+    return before - this.messageCount;
   }
 
   addConsumer(consumer: Consumer): void {
@@ -276,33 +294,41 @@ export class Queue implements Destination, Task {
     if (this.messageCount > 0) this.model.turn.defer(this);
   }
 
-  deadLettered(letter: DeadLetter, taken: boolean): void {
-    if (taken || !this.settings.atLeastOnce || this.deleted) this.storage.remove(letter.entry);
-    else this.unroutedDeadLetters.add(letter);
-  }
-
-  warnOfCycle(): void {
-    if (this.warnedOfCycle) return;
-    this.warnedOfCycle = true;
-    this.model.logger.warn(`Dead letters from ${this} are not routed on: they would go round a cycle of queues.`);
-  }
-
   destroy(): void {
     this.deleted = true;
     this.storage.destroy();
     this.purge();
+    this.deadLetters.destroy();
+    this.roomLine?.wake();
     this.expiry.cancel();
     this.unusedTimer.end();
     for (const consumer of this.consumers.all) consumer.channel.revoke(consumer);
   }
 
+  private findPolicy(): EffectivePolicy | undefined {
+    return this.model.access.policyFor(this.vhost.name, this.type, this.name);
+  }
+
+  private resolveSettings(): QueueSettings {
+    return resolveSettings(this.type, this.definition.arguments, this.policy, this.model.limits.consumerTimeout);
+  }
+
   private keep(entry: Entry): void {
     this.backlog.push(entry);
     this.count(entry, 1);
-    while (this.settings.bounded && this.overflow.dropsHead) this.discard(this.shift(), 'maxlen');
+    if (this.settings.bounded) this.dropOverflow();
     if (entry.deadline === 0 && !this.settings.bounded) return;
     this.expireHead();
     this.watchHead();
+  }
+
+  /** A limit that was lowered may leave a long way to go, which is for `run`. */
+  private dropOverflow(): void {
+    for (let left = BATCH; left > 0; left--) {
+      if (!this.overflow.dropsHead) return;
+      this.discard(this.shift(), 'maxlen');
+    }
+    this.model.turn.defer(this);
   }
 
   private shift(): Entry {
@@ -314,6 +340,7 @@ export class Queue implements Destination, Task {
   private count(entry: Entry, change: 1 | -1): void {
     this.messageCount += change;
     this.messageBytes += change * entry.bodySize;
+    if (change < 0) this.roomLine?.wake();
   }
 
   /** As in RabbitMQ, a message expires only once it is at the head. */
@@ -352,6 +379,6 @@ export class Queue implements Destination, Task {
 
   private discard(entry: Entry, reason: DeathReason): void {
     if (this.settings.deadLetterExchange === undefined) this.storage.remove(entry);
-    else this.model.deadLetters.add({ queue: this, entry, reason });
+    else this.deadLetters.add(entry, reason);
   }
 }

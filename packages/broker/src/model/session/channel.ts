@@ -1,8 +1,11 @@
+import { UNDELIVERED_NOTICES } from '#conventions';
 import { Counters } from '../counters.js';
 import { Timer } from '../deadlines.js';
+import type { NoticeConsumer } from '../delay/notices.js';
 import type { Entry } from '../entry.js';
 import { preconditionFailed, ReplyError } from '../errors.js';
 import type { Exchange } from '../exchange.js';
+import { textOf } from '../fields.js';
 import type { Message } from '../message.js';
 import type { BrokerModel } from '../model.js';
 import { checkConsumerArguments } from '../queue/arguments.js';
@@ -54,6 +57,7 @@ export class Channel {
   private readonly vhost: Vhost;
   private readonly checks: PublishChecks = new PublishChecks(this);
   private readonly ackTimeout: Timer;
+  private readonly noticeConsumers = new Map<string, NoticeConsumer>();
   private lastTag = 0;
   /** What counts against `globalPrefetch`: deliveries to consumers, until their acks are committed. */
   private pushed = 0;
@@ -122,7 +126,13 @@ export class Channel {
   /** Returns the consumer's tag. Deliveries start at the end of the turn, so a reply can go out before them. */
   consume(options: ConsumeOptions, events: ConsumerEvents): string {
     const tag = options.tag || generatedName('amq.ctag');
-    if (this.consumers.has(tag)) throw new ReplyError('NOT_ALLOWED', `attempt to reuse consumer tag '${tag}'`);
+    if (this.consumers.has(tag) || this.noticeConsumers.has(tag)) {
+      throw new ReplyError('NOT_ALLOWED', `attempt to reuse consumer tag '${tag}'`);
+    }
+    if (options.queue === UNDELIVERED_NOTICES) {
+      this.consumeNotices(tag, options, events);
+      return tag;
+    }
     if (options.queue === REPLY_TO) {
       if (!options.noAck) throw preconditionFailed('reply consumer cannot acknowledge');
       if (this.replyConsumer) throw preconditionFailed('reply consumer already set');
@@ -144,7 +154,11 @@ export class Channel {
   /** What the consumer has not acked stays unacked. Does nothing for an unknown tag. */
   cancel(tag: string): void {
     const consumer = this.consumers.get(tag);
-    if (this.replyConsumer?.tag === tag) {
+    const noticeConsumer = this.noticeConsumers.get(tag);
+    if (noticeConsumer) {
+      this.noticeConsumers.delete(tag);
+      this.vhost.undelivered.notices.remove(noticeConsumer);
+    } else if (this.replyConsumer?.tag === tag) {
       this.vhost.replyConsumers.delete(this.replyConsumer.name);
       this.replyConsumer = undefined;
     } else if (consumer) this.remove(consumer);
@@ -186,6 +200,7 @@ export class Channel {
     this.closed = true;
     this.session.channels.delete(this.number);
     this.ackTimeout.cancel();
+    for (const tag of this.noticeConsumers.keys()) this.cancel(tag);
     if (this.replyConsumer) this.cancel(this.replyConsumer.tag);
     for (const consumer of this.consumers.values()) this.remove(consumer);
     if (this.transaction) this.rollback();
@@ -210,6 +225,17 @@ export class Channel {
     this.counters.countDelivery(pushed, noAck, redelivered);
     this.vhost.counters.countDelivery(pushed, noAck, redelivered);
     return ++this.lastTag;
+  }
+
+  private consumeNotices(tag: string, options: ConsumeOptions, events: ConsumerEvents): void {
+    const { session, model, vhost } = this;
+    const exchange = textOf(options.arguments?.get('x-exchange'));
+    if (!options.noAck) throw preconditionFailed(`a consumer of '${UNDELIVERED_NOTICES}' cannot acknowledge`);
+    if (!exchange) throw preconditionFailed(`a consumer of '${UNDELIVERED_NOTICES}' needs the argument 'x-exchange'`);
+    if (!model.access.may(session.user, vhost.name, 'write', exchange)) session.require('read', 'exchange', exchange);
+    const consumer = { exchange, channel: this, tag, events };
+    this.noticeConsumers.set(tag, consumer);
+    vhost.undelivered.notices.add(consumer);
   }
 
   private deliver(exchange: Exchange, message: Message, to: readonly Destination[], mandatory: boolean): PublishResult {

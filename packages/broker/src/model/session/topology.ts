@@ -73,7 +73,7 @@ export class Topology {
     const name = withoutLineBreaks(asked);
     if (name === REPLY_TO || this.vhost.replyConsumers.has(name)) return { name, messageCount: 0, consumerCount: 1 };
     const queue = this.session.unlocked(this.vhost.queue(name));
-    queue.touch();
+    queue.redeclared();
     return statusOf(queue);
   }
 

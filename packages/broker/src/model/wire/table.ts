@@ -1,6 +1,6 @@
 import { ReplyError } from '../errors.js';
 import { EMPTY_TABLE, type Field, type FieldTable, MAX_TABLE_DEPTH, nestedTooDeep } from '../fields.js';
-import { Reader } from './reader.js';
+import { Reader, uint32At } from './reader.js';
 import { Writer } from './writer.js';
 
 const SIZED = -1;
@@ -43,6 +43,12 @@ function readLayout(reader: Reader): Layout {
   return layout;
 }
 
+/** Where the field whose tag is at `at` ends, in a table that has been checked. */
+export function fieldEnd(buffer: Buffer, at: number): number {
+  const { size } = BY_TAG[buffer[at] as number] as Layout;
+  return at + 1 + (size === SIZED ? 4 + uint32At(buffer, at + 1) : size);
+}
+
 /** Narrows the reader to the table or array that starts here, and returns the end to restore afterwards. */
 function enter(reader: Reader, depth: number): number {
   if (depth > MAX_TABLE_DEPTH) throw nestedTooDeep();
@@ -74,7 +80,7 @@ function readArray(reader: Reader, depth: number): Field[] {
   return items;
 }
 
-function readField(reader: Reader, depth: number): Field {
+export function readField(reader: Reader, depth: number): Field {
   const { type, size } = readLayout(reader);
   const buffer = reader.buffer;
   const at = size === SIZED ? 0 : reader.skip(size);
@@ -141,7 +147,12 @@ export function writeTable(writer: Writer, table: FieldTable): Writer {
   return writer.endSized(at);
 }
 
-function writeField(writer: Writer, field: Field): unknown {
+/** Starts a field whose content the caller writes. Returns what `Writer.endSized` must then be given. */
+export function beginSized(writer: Writer, type: 'array' | 'table'): number {
+  return writer.uint8(LAYOUTS[type][0].charCodeAt(0)).advance(4);
+}
+
+export function writeField(writer: Writer, field: Field): unknown {
   const [tag, size] = LAYOUTS[field.type];
   writer.uint8(tag.charCodeAt(0));
   const at = size === SIZED ? 0 : writer.advance(size);
