@@ -88,6 +88,8 @@ const clientLayers = [
   ['delay', 'transaction'],
   ['parking'],
   ['template', 'listener'],
+  ['relay'],
+  ['delay-wiring'],
   ['wiring'],
 ];
 

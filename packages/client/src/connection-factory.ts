@@ -46,12 +46,13 @@ export class ConnectionFactory {
   }
 
   private async shutDown(deadline: number): Promise<void> {
-    const { listeners, buffers, work, sender, requester, publisherLink, consumerLink } = this.parts;
+    const { listeners, buffers, work, delays, sender, requester, publisherLink, consumerLink } = this.parts;
     listeners.refuseNew();
     const timeLeft = (): number => deadline - performance.now();
     await Promise.all([...listeners].map((listener) => listener.stop(timeLeft())));
     for (const buffer of buffers) void buffer.flush();
     await within(timeLeft(), work.idle());
+    await delays.stop(deadline);
     requester.close();
     sender.close();
     await Promise.all([publisherLink.close(deadline), consumerLink.close(deadline)]);

@@ -13,8 +13,9 @@ export interface ConnectionEvent {
 }
 
 export interface MessageFailureEvent {
-  /** Absent when `receiveAndConvert` took the message. */
+  /** Absent when `receiveAndConvert` took the message, and for a delayed message that reached no queue. */
   listenerId?: string;
+  /** Where it failed or, for such a delayed message, where it is parked. */
   queue: string;
   message: Message;
   error: unknown;

@@ -4,7 +4,7 @@ export type { Channel } from './connection/channel.js';
 export { readHeaderAs } from './conversion/header.js';
 export { typeIdOf } from './conversion/index.js';
 export { ClassPlan } from './conversion/json/class-plan.js';
-export { delayLadder, isLadderLevel, LadderTopology } from './delay/ladder-topology.js';
+export { DelayTopology } from './delay/delay-topology.js';
 export { hasCode, messageOf } from './errors.js';
 export type { RunningListener } from './listener/running-listeners.js';
 export type { LogMethod } from './logger.js';

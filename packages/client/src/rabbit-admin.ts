@@ -24,12 +24,14 @@ export class RabbitAdmin {
     if (this.parts.settings.declare) return this.declare(all);
     const own = this.parts.topology.describe(all.declarables);
     if (own.length > 0) await this.declare(...own);
+    await this.parts.delays.declared(all.declarables);
   }
 
   /** Declares the exchanges, then the queues, then the bindings. */
-  declare(...items: readonly (Declarable | Declarables)[]): Promise<void> {
+  async declare(...items: readonly (Declarable | Declarables)[]): Promise<void> {
     const { declarables } = new Declarables(...items);
-    return this.parts.consumerLink.run((connection) => this.parts.topology.declare(connection, declarables));
+    await this.parts.consumerLink.run((connection) => this.parts.topology.declare(connection, declarables));
+    await this.parts.delays.declared(declarables);
   }
 
   /** Resolves to the queue's name. */
@@ -52,14 +54,14 @@ export class RabbitAdmin {
     // A running listener brings its queue back.
     if (![...this.parts.listeners].some((listener) => listener.queues.includes(name)))
       this.parts.topology.forgetQueue(name);
-    this.parts.delayer.distrustBindings();
+    this.parts.delayer.noteDeletion();
     return deleted;
   }
 
   async deleteExchange(name: string, options: { ifUnused?: boolean } = {}): Promise<void> {
     await this.run(`delete exchange "${name}"`, (channel) => channel.deleteExchange(name, options));
     this.parts.topology.forgetExchange(name);
-    this.parts.delayer.distrustBindings();
+    this.parts.delayer.noteDeletion();
   }
 
   async removeBinding(binding: Binding): Promise<void> {
@@ -84,7 +86,10 @@ export class RabbitAdmin {
     return this.parts.parked.list(queue, options);
   }
 
-  /** Sends parked messages back to the queue where they failed, and to no other. Resolves to their number. */
+  /**
+   * Sends parked messages back to the queue where they failed, and to no other. A delayed message that reached no queue
+   * goes to its exchange. Resolves to their number.
+   */
   replayParked(queue: string, options: ReplayOptions = {}): Promise<number> {
     return this.parts.parked.replay(queue, options);
   }

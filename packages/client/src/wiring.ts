@@ -1,10 +1,12 @@
 import { inspect } from 'node:util';
+import { COPIES_SUFFIX } from '#conventions';
 import { addressesOf } from './connection/address.js';
 import { Link } from './connection/link.js';
 import { DefaultMessageConverter, TypeRegistry } from './conversion/index.js';
 import type { Conversion } from './conversion/payload-reader.js';
 import { TopologyRegistry } from './declaration/registry.js';
-import { Delayer } from './delay/delayer.js';
+import type { Delayer } from './delay/delayer.js';
+import { wireDelays } from './delay-wiring.js';
 import { RabbitEvents } from './events.js';
 import type { RabbitInterceptor } from './interceptor.js';
 import type { ListenerParts } from './listener/assembly.js';
@@ -16,6 +18,7 @@ import type { ClientOptions, ClientSettings } from './options/types.js';
 import { ParkedMessages } from './parking/parked-messages.js';
 import { Parking } from './parking/parking.js';
 import { Returns } from './parking/returns.js';
+import type { Relay } from './relay/relay.js';
 import { Sender } from './sending/sender.js';
 import { systemClock } from './support/time.js';
 import { WorkTracker } from './support/work-tracker.js';
@@ -27,7 +30,9 @@ import { UnitsOfWork } from './transaction/unit-of-work.js';
 /** What the public classes of one connection factory are made from. Nothing else sees all of it. */
 export interface Parts extends ListenerParts {
   readonly interceptors: RabbitInterceptor[];
+  readonly sender: Sender;
   readonly delayer: Delayer;
+  readonly delays: Relay;
   readonly parked: ParkedMessages;
   readonly receiver: Receiver;
   readonly requester: Requester;
@@ -62,12 +67,14 @@ export function wire(options: ClientOptions): Parts {
   // A send that overtook the declarations after a restart of the broker would be refused.
   const publisherLink = new Link('publisher', linking, (_, signal) => consumerLink.ready(signal));
 
-  const delayer = new Delayer(settings.delayPrefix, consumerLink, topology, clock);
+  const { delayer, relayWith } = wireDelays({ settings, link: consumerLink, registry: topology, logger });
   const sender = new Sender(publisherLink, delayer, settings, work.of.sending);
   const logins = new Set(addresses.map(({ username }) => username));
   const [user] = logins.size === 1 && settings.authMechanism === 'plain' ? logins : [];
   const returns = new Returns(sender, publisherLink, topology, user, events);
   const parking = new Parking({ consumerLink, user, topology, sender, events, logger });
+  const delays = relayWith({ publisherLink, sender, returns, parking, admitting: work.of.admitting, user });
+  events.on('connected', ({ role }) => role === 'consumer' && delays.reconnected());
   const { pending } = sender;
   const { sendTimeout } = settings;
   const transacting = { publisherLink, consumerLink, pending, sendTimeout, replaceIfWorn: returns.replaceIfWorn };
@@ -76,8 +83,8 @@ export function wire(options: ClientOptions): Parts {
 
   const parts: Parts = {
     ...{ settings, logger, clock, events, interceptors, conversion, work },
-    ...{ topology, consumerLink, publisherLink, delayer, sender, returns, parking, units },
-    parked: new ParkedMessages(consumerLink, sender, parking, returns),
+    ...{ topology, consumerLink, publisherLink, delayer, delays, sender, returns, parking, units },
+    parked: new ParkedMessages(consumerLink, sender, parking, returns, settings.delayPrefix + COPIES_SUFFIX),
     receiver: new Receiver({ consumerLink, conversion, parking, returns, units, receiving, logger }),
     requester: new Requester(sender, waiting),
     replier: new Replier(sender, conversion.converter, interceptors),

@@ -2,12 +2,12 @@ import type { RabbitConnection } from '#boot';
 import type { PublishEvent } from '#broker';
 import {
   AmqpRejectAndDontRequeueError,
+  DelayTopology,
   DIRECT_REPLY_TO,
   type HandleContext,
   hasCode,
   ImmediateAcknowledgeAmqpError,
   ImmediateRequeueAmqpError,
-  isLadderLevel,
   type ListenerStage,
   type Message,
   type Outcome,
@@ -38,7 +38,7 @@ export class Journal {
   private readonly tellers: (() => string)[] = [];
   private readonly calls = new Set<HandleContext>();
   /** The sends whose way through the broker is not yet known to its end, by message id. */
-  private readonly travelling = new Map<unknown, { send: Draft; ladder: string }>();
+  private readonly travelling = new Map<unknown, { send: Draft; delays: DelayTopology }>();
   /** What records a transacted call, once its outcome is known. */
   private readonly uncommitted = new WeakMap<Message, (outcome: Outcome) => void>();
   private readonly connections = new Map<string, RabbitConnection>();
@@ -56,8 +56,9 @@ export class Journal {
 
   /** `delayPrefix` starts the names of the queues that delayed messages wait in. */
   interceptor(connection: string, delayPrefix: string): RabbitInterceptor {
+    const delays = new DelayTopology(delayPrefix);
     return {
-      aroundSend: (context, next) => this.recordSend(connection, `${delayPrefix}.`, context, next),
+      aroundSend: (context, next) => this.recordSend(connection, delays, context, next),
       aroundHandle: (context, next) => this.recordHandling(connection, context, next),
     };
   }
@@ -98,22 +99,20 @@ export class Journal {
     const { messageId } = message.properties;
     const travelling = this.travelling.get(messageId);
     if (!travelling || result === 'rejected') return;
-    const { send, ladder } = travelling;
-    const inLadder = destinations.filter(({ name }) => name.startsWith(ladder));
-    if (result === 'delayed' || inLadder.some(({ name }) => isLadderLevel(name))) {
+    const { send, delays } = travelling;
+    if (result === 'delayed' || destinations.some(({ name }) => delays.isWaitingQueue(name))) {
       send.state = 'delayed';
       return;
     }
     this.travelling.delete(messageId);
-    send.queues = destinations
-      .filter((each) => each.kind === 'queue' && !inLadder.includes(each))
-      .map(({ name }) => name);
-    send.state = destinations.length > inLadder.length ? 'routed' : 'unroutable';
+    const reached = destinations.filter(({ name }) => name !== delays.parked && name !== delays.copies);
+    send.queues = reached.filter(({ kind }) => kind === 'queue').map(({ name }) => name);
+    send.state = reached.length > 0 ? 'routed' : 'unroutable';
   };
 
   private async recordSend(
     connection: string,
-    ladder: string,
+    delays: DelayTopology,
     context: SendContext,
     next: () => Promise<void>,
   ): Promise<void> {
@@ -127,7 +126,7 @@ export class Journal {
     const sending = next();
     // A reply gets its id only on the way out.
     const id = properties.messageId;
-    if (id !== undefined) this.travelling.set(id, { send, ladder });
+    if (id !== undefined) this.travelling.set(id, { send, delays });
     const finish = (state: Sent['state']): void => {
       if (send.state === 'pending') send.state = state;
       if (send.state !== 'delayed' && this.travelling.get(id)?.send === send) this.travelling.delete(id);

@@ -47,7 +47,7 @@ export async function launchOn(
       url: await testBroker.urlFor(addressOf(code) ?? name),
       embedded: false,
       declare: environment.isEmpty || merged.declare,
-      clock: timeline.clock,
+      clock: { ...timeline.clock, movesBroker: testBroker.followsClock },
       interceptors: [journal.interceptor(name, delayPrefix), ...(merged.interceptors ?? [])],
       listener: { ...merged.listener, stages: [journal.stage, ...(merged.listener?.stages ?? [])] },
       reconnect: code.reconnect ?? RECONNECT,

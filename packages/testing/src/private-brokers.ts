@@ -9,6 +9,7 @@ const ONLY_ERRORS: BrokerLogger = { info: (): void => {}, warn: (): void => {}, 
 
 /** Bundled brokers in memory, on free ports, that follow the test's clock. */
 export class PrivateBrokers implements TestBroker {
+  readonly followsClock = true;
   private readonly brokers = new Map<string, Broker>();
   private readonly wires = new Wires();
 

@@ -8,6 +8,8 @@ const LONGEST_ADVANCE = 60_000;
 
 /** A RabbitMQ, which can only be asked from outside and keeps its own time. */
 export class RealBroker implements TestBroker {
+  readonly followsClock = false;
+
   constructor(
     private readonly url: string,
     private readonly timeline: Timeline,

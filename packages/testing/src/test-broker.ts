@@ -11,6 +11,7 @@ export interface Reading {
 
 /** Where a test's messages go: private brokers, or a RabbitMQ. */
 export interface TestBroker {
+  readonly followsClock: boolean;
   /** Connections that give the same `address` share a broker. */
   urlFor(address: string): Promise<string>;
   /** The brokers' insides. `purpose` is for the error where there is no way in. */

@@ -154,25 +154,13 @@ describe.each(rabbitmqVersion ? [false] : [true, false])('with the delayed excha
     expect((await next(queue)).properties.receivedDelay).toBe(20);
   });
 
-  test('declares the ladder under its prefix, only as high as needed, and keeps what has lost its target', async () => {
+  test('declares its queues under its prefix, and only as high as needed', async () => {
     const delayPrefix = unique('later');
     const { admin, template, holds, count } = connect(target.url, { delayPrefix });
     const [exchange, queue] = await delayedRoute(admin, new DirectExchange(unique('x')));
-    await template.convertAndSend(exchange, 'a.b', 1, { delay: 3 });
+    await template.convertAndSend(exchange, 'a.b', 1, { delay: 700 });
     await holds(queue, 1);
-    expect([await count(`${delayPrefix}.01`), await count(`${delayPrefix}.02`)]).toEqual([0, undefined]);
-    await admin.removeBinding(
-      new Binding({
-        exchange: `${delayPrefix}.exit`,
-        destination: exchange,
-        destinationType: 'exchange',
-        arguments: { 'x-match': 'all', 'springhare-delay-target': `exchange:${exchange}` },
-      }),
-    );
-    (await foreignChannel(target.url)).publish(`${delayPrefix}.00`, 'a.b', Buffer.from('orphan'), {
-      headers: { 'springhare-delay-0': true, 'springhare-delay-target': `exchange:${exchange}` },
-    });
-    await holds(`${delayPrefix}.undeliverable`, 1);
+    expect([await count(`${delayPrefix}.wait.768`), await count(`${delayPrefix}.wait.1024`)]).toEqual([0, undefined]);
   });
 
   test('delays a message that has been dead-lettered, and keeps that record', async () => {

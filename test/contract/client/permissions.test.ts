@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { BindingBuilder, DirectExchange, delayLadder, Queue } from '#client';
+import { BindingBuilder, DelayTopology, DirectExchange, Queue } from '#client';
 import { rabbitmqVersion } from '../../support/target.js';
 import { useApi } from '../http/api.js';
 import { connect, fail, outcomeOf, range } from './setup.js';
@@ -44,10 +44,10 @@ test('delays under a prefix that the user may use', async () => {
 
 test('uses a ladder that was made beforehand without configure permission, as high as it goes', async () => {
   const { delay, owner } = await clients('^$', both, both);
-  await owner.admin.declare(...delayLadder('springhare.delay', 3));
-  await delay(3);
+  await owner.admin.declare(...new DelayTopology('springhare.delay').whole(['exchange:app.x'], 1000));
+  await delay(300);
   await owner.holds('app.q', 1);
-  await expect(delay(4)).rejects.toThrow(/access to exchange 'springhare\.delay\.02'/);
+  await expect(delay(2000)).rejects.toThrow(/access to exchange 'springhare\.delay\.step\.1'/);
 });
 
 test('rejects the sends to a forbidden exchange alone', async () => {

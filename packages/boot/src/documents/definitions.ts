@@ -4,9 +4,8 @@ import {
   DELAYED_TYPE,
   DELAYED_TYPE_ARGUMENT,
   type Declarable,
-  delayLadder,
+  DelayTopology,
   Exchange,
-  LadderTopology,
   optionKinds,
   parkingQueue,
   parkingQueueName,
@@ -94,12 +93,12 @@ function ladder(
   const targets = own.flatMap((each) => {
     if (each instanceof Queue) return options.delays || retried.has(each.name) ? (`queue:${each.name}` as const) : [];
     if (each instanceof Binding) return [];
-    const needsLadder = each.delayed ? !options.delayedPlugin || options.delays : options.delays;
-    return needsLadder ? (`exchange:${each.name}` as const) : [];
+    return each.delayed || options.delays ? (`exchange:${each.name}` as const) : [];
   });
   if (targets.length === 0 && retried.size === 0 && !options.delays) return [];
-  const topology = new LadderTopology(settings.delayPrefix);
-  return [...delayLadder(settings.delayPrefix), ...targets.map((target) => topology.bindingTo(target))];
+  return new DelayTopology(settings.delayPrefix).whole(
+    [...new Set(targets)].filter((target) => target !== 'exchange:'),
+  );
 }
 
 function firstOfEach<T>(items: readonly T[], keyOf: (item: T) => string): T[] {

@@ -97,6 +97,12 @@ export class Connection {
     return Number.parseInt(this.model.connection.serverProperties.version, 10);
   }
 
+  /** Whether its delayed exchanges keep what they cannot deliver, and tell of it. The bundled broker's do. */
+  get keepsUndelivered(): boolean {
+    const { capabilities } = this.model.connection.serverProperties as { capabilities?: Record<string, unknown> };
+    return capabilities?.undelivered_notices === true;
+  }
+
   /** As agreed with the broker, in milliseconds. 0 is off. */
   get heartbeat(): number {
     return heartbeatOf(this.model);

@@ -22,9 +22,7 @@ export class TopologyRegistry {
   private readonly bindings = new Map<DestinationKey, Map<string, Binding>>();
   /** Queues that the application described, and that somebody else declares. */
   private readonly described = new Map<string, Queue>();
-  private readonly delayingExchanges = new Set<string>();
-  /** Queues that refuse messages when full, and the exchanges that lead or once led to one. */
-  private readonly bounded = new Set<DestinationKey>();
+  private readonly delaying = new Set<string>();
   private readonly declarer = new Declarer();
 
   constructor(private readonly logger: Logger) {}
@@ -37,14 +35,13 @@ export class TopologyRegistry {
     return (destinationType === 'queue' ? this.queues : this.exchanges).has(destination);
   }
 
-  /** Whether the exchange is of the type `x-delayed-message` on the broker. */
-  delaysItself(exchange: string): boolean {
-    return this.delayingExchanges.has(exchange);
+  get delayingExchanges(): string[] {
+    return [...this.delaying];
   }
 
-  /** Whether a message to this target may meet a full queue, as far as the application's own topology tells. */
-  isBounded(target: DestinationKey): boolean {
-    return this.bounded.has(target);
+  /** Whether the exchange is of the type `x-delayed-message` on the broker. */
+  delaysItself(exchange: string): boolean {
+    return this.delaying.has(exchange);
   }
 
   declare(connection: Connection, declarables: readonly Declarable[]): Promise<void> {
@@ -65,29 +62,22 @@ export class TopologyRegistry {
   }
 
   remember(declarable: Declarable): void {
-    if (declarable instanceof Queue) {
-      const overflow = declarable.arguments['x-overflow'] ?? 'drop-head';
-      const limit = declarable.arguments['x-max-length'] ?? declarable.arguments['x-max-length-bytes'];
-      this.queues.set(declarable.name, declarable);
-      if (overflow !== 'drop-head' && limit !== undefined) this.markBounded(`queue:${declarable.name}`);
-    } else if (declarable instanceof Exchange) this.exchanges.set(declarable.name, declarable);
+    if (declarable instanceof Queue) this.queues.set(declarable.name, declarable);
+    else if (declarable instanceof Exchange) this.exchanges.set(declarable.name, declarable);
     else {
       const key: DestinationKey = `${declarable.destinationType}:${declarable.destination}`;
       this.bindings.set(key, (this.bindings.get(key) ?? new Map()).set(bindingKey(declarable), declarable));
-      if (this.bounded.has(key)) this.markBounded(`exchange:${declarable.exchange}`);
     }
   }
 
   forgetQueue(name: string): void {
     this.queues.delete(name);
-    this.bounded.delete(`queue:${name}`);
     this.bindings.delete(`queue:${name}`);
   }
 
   forgetExchange(name: string): void {
     this.exchanges.delete(name);
-    this.bounded.delete(`exchange:${name}`);
-    this.delayingExchanges.delete(name);
+    this.delaying.delete(name);
     this.bindings.delete(`exchange:${name}`);
     for (const binding of this.allBindings()) if (binding.exchange === name) this.forgetBinding(binding);
   }
@@ -132,14 +122,8 @@ export class TopologyRegistry {
       delays = await this.declarer.declare(connection, declarable);
     } finally {
       // After a refusal the exchange's type is unknown. The ladder suits any, and a plain one would ignore `x-delay`.
-      if (declarable instanceof Exchange) this.delayingExchanges[delays ? 'add' : 'delete'](declarable.name);
+      if (declarable instanceof Exchange) this.delaying[delays ? 'add' : 'delete'](declarable.name);
     }
-  }
-
-  private markBounded(key: DestinationKey): void {
-    if (this.bounded.has(key)) return;
-    this.bounded.add(key);
-    for (const { exchange } of this.bindings.get(key)?.values() ?? []) this.markBounded(`exchange:${exchange}`);
   }
 
   private allBindings(): Binding[] {

@@ -2,21 +2,23 @@ import { inspect } from 'node:util';
 import type { Link } from '../connection/link.js';
 import type { Publication } from '../connection/wire.js';
 import type { TopologyRegistry } from '../declaration/registry.js';
-import { AmqpError } from '../errors.js';
+import { AmqpError, hasCode, messageOf } from '../errors.js';
+import type { Logger } from '../logger.js';
 import { DELAY_HEADER, Message } from '../message.js';
 import type { Preparation } from '../sending/send.js';
 import type { DelayPlanner } from '../sending/sender.js';
-import type { Clock } from '../support/time.js';
-import type { DestinationKey } from '../topology/declarable.js';
-import { type Envelope, seal } from './envelope.js';
-import { Ladder } from './ladder.js';
-import { levelsOf, MAX_DELAY } from './ladder-topology.js';
+import { andThen, type Eventually } from '../support/async.js';
+import type { DelayClock } from './delay-clock.js';
+import { targetOf } from './delay-topology.js';
+import type { FixedDelays } from './fixed-delays.js';
+import type { Ladder } from './ladder.js';
+import type { Lanes } from './lanes.js';
+import type { Routes } from './routes.js';
+import { MAX_DELAY } from './steps.js';
+import type { Targets } from './targets.js';
 
 /** The plugin routes a message with a longer delay at once. */
 const MAX_PLUGIN_DELAY = 2 ** 32 - 1;
-
-/** A quorum queue lets priorities above this overtake, and would then look at the wrong message's expiry. */
-const HIGHEST_NORMAL_PRIORITY = 4;
 
 function readDelay(value: unknown): number {
   const plain = typeof value === 'object' && value !== null && 'value' in value ? value.value : value;
@@ -29,79 +31,101 @@ function readDelay(value: unknown): number {
   );
 }
 
-/** Chooses how a message is delayed: by its exchange where that can, and otherwise by a ladder of TTL queues. */
+/** The plugin returns every mandatory message, and delivers it all the same. */
+function forDelayedExchange({ exchange, routingKey, message }: Publication, delay: number): Publication {
+  const properties = message.properties.clone().setHeader(DELAY_HEADER, BigInt(delay));
+  return { exchange, routingKey, message: new Message(message.body, properties), mandatory: false };
+}
+
+export interface DelayerParts {
+  readonly link: Link;
+  readonly registry: TopologyRegistry;
+  readonly clock: DelayClock;
+  readonly logger: Logger;
+  readonly ladder: Ladder;
+  readonly fixed: FixedDelays;
+  readonly lanes: Lanes;
+  readonly targets: Targets;
+  readonly routes: Routes;
+}
+
+/** Chooses how a message is delayed: by the bundled broker's delayed exchange, by our own queues, or by the plugin. */
 export class Delayer implements DelayPlanner {
-  /** By the end of their names. */
-  private readonly ladders = new Map<string, Ladder>();
+  /** The connection on which our own way was refused. Permissions may have changed by the next. */
+  private refusedOn: object | undefined;
+  private hasWarned = false;
 
-  constructor(
-    private readonly prefix: string,
-    private readonly link: Link,
-    private readonly registry: TopologyRegistry,
-    private readonly clock: Clock,
-  ) {}
+  constructor(private readonly parts: DelayerParts) {}
 
-  plan(header: unknown): Preparation | undefined {
+  plan(destination: Publication, header: unknown): Preparation | undefined {
     const delay = readDelay(header);
     if (delay <= 0) return undefined;
-    const sentAt = this.clock.now();
-    return (publication: Publication): Publication | Promise<Publication> => {
-      const { exchange, routingKey, message } = publication;
-      if (delay <= MAX_PLUGIN_DELAY && this.registry.delaysItself(exchange)) {
-        const properties = message.properties.clone().setHeader(DELAY_HEADER, BigInt(delay));
-        // The plugin returns every mandatory message, and delivers it all the same.
-        return { exchange, routingKey, message: new Message(message.body, properties), mandatory: false };
-      }
-      const target: DestinationKey = exchange === '' ? `queue:${routingKey}` : `exchange:${exchange}`;
-      return this.climb(publication, target, delay, sentAt, { delay });
-    };
-  }
-
-  planReturn(delay: number, attempts: number): Preparation {
-    const sentAt = this.clock.now();
-    return (publication: Publication): Publication | Promise<Publication> => {
-      const { consumerQueue: queue, receivedDelay } = publication.message.properties;
-      return this.climb(publication, `queue:${queue}`, Math.max(delay, 1), sentAt, {
-        delay: receivedDelay,
-        attempts,
-        queue,
+    const { exchange } = destination;
+    const ownWay = this.planOwnWay(destination, delay, delay, !this.leavesToExchange(exchange, delay));
+    return (publication: Publication): Eventually<Publication> => {
+      if (this.leavesToExchange(exchange, delay)) return forDelayedExchange(publication, delay);
+      const prepared = ownWay(publication);
+      if (!(prepared instanceof Promise)) return prepared;
+      return prepared.catch((error: unknown) => {
+        if (!hasCode(error, 'ACCESS_REFUSED') || !this.exchangeCanDelay(exchange, delay)) throw error;
+        this.fallBackToPlugin(error);
+        return forDelayedExchange(publication, delay);
       });
     };
   }
 
-  /** Call this when a queue or an exchange has been deleted, and its bindings with it. */
-  distrustBindings(): void {
-    for (const ladder of this.ladders.values()) ladder.distrustBindings();
+  planRetry(destination: Publication, wait: number): Preparation {
+    return this.planOwnWay(destination, wait, undefined, true);
   }
 
-  /** What a full queue refuses stays in its level, and RabbitMQ stops a level that holds 32 of those. */
-  private ladderFor(target: DestinationKey, priority: number = 0): Ladder {
-    const bounded = this.registry.isBounded(target) ? '.bounded' : '';
-    const suffix = priority > HIGHEST_NORMAL_PRIORITY ? `${bounded}.priority` : bounded;
-    const ladder = this.ladders.get(suffix) ?? new Ladder(this.prefix + suffix, this.link, this.registry);
-    this.ladders.set(suffix, ladder);
-    return ladder;
+  /** One of the queues or exchanges under the prefix is missing, so the next message has them declared again. */
+  noteDamage(): void {
+    const { ladder, fixed, lanes, targets } = this.parts;
+    for (const part of [ladder, fixed, lanes, targets]) part.distrust();
   }
 
-  private climb(
-    { exchange, routingKey, message }: Publication,
-    target: DestinationKey,
-    delay: number,
-    sentAt: number,
-    details: Partial<Envelope>,
-  ): Publication | Promise<Publication> {
-    const ladder = this.ladderFor(target, message.properties.priority);
-    const enter = (): Publication => {
-      // Time spent on declaring or reconnecting counts. Brokers round to milliseconds, so one is left in hand.
-      const waited = Math.max(0, Math.floor(this.clock.now() - sentAt) - 1);
-      const levels = levelsOf(Math.max(1, delay - waited));
-      return {
-        exchange: ladder.topology.levelName(levels[0] as number),
-        routingKey,
-        message: seal(message, levels, target, { ladder: ladder.topology.name, exchange, ...details }),
-        mandatory: true,
-      };
-    };
-    return ladder.ensure(levelsOf(delay)[0] as number, target)?.then(enter) ?? enter();
+  /** Call this when the application has deleted a queue or an exchange, which may be a target. */
+  noteDeletion(): void {
+    this.parts.targets.distrust();
+  }
+
+  private planOwnWay(
+    destination: Publication,
+    wait: number,
+    delay: number | undefined,
+    isLikely: boolean,
+  ): Preparation {
+    const { clock, fixed, targets, routes } = this.parts;
+    const target = targetOf(destination);
+    const due = clock.dueAfter(wait);
+    const madeAt = performance.now();
+    if (isLikely) {
+      targets.beginCheck(target, madeAt);
+      fixed.noteUse(wait);
+    }
+    return (publication: Publication): Eventually<Publication> =>
+      andThen(targets.laneOf(target, madeAt), (lane) => routes.shortest(publication, { lane, due, delay }, wait));
+  }
+
+  private exchangeCanDelay(exchange: string, delay: number): boolean {
+    return delay <= MAX_PLUGIN_DELAY && this.parts.registry.delaysItself(exchange);
+  }
+
+  private leavesToExchange(exchange: string, delay: number): boolean {
+    const { current } = this.parts.link;
+    return (
+      this.exchangeCanDelay(exchange, delay) && !!current && (current.keepsUndelivered || current === this.refusedOn)
+    );
+  }
+
+  private fallBackToPlugin(refusal: unknown): void {
+    this.refusedOn = this.parts.link.current;
+    if (this.hasWarned) return;
+    this.hasWarned = true;
+    this.parts.logger.warn(
+      { err: refusal },
+      'Delays go through the delay plugin, which drops a message that no queue takes when it is due, and keeps each ' +
+        `on one node. ${messageOf(refusal)}`,
+    );
   }
 }

@@ -1,69 +1,101 @@
+import { ENVELOPE_HEADER } from '#conventions';
 import { DELAY_HEADER, headerNumber, Message, type MessageHeaders, type MessageProperties } from '../message.js';
-import type { DestinationKey } from '../topology/declarable.js';
-import { LADDER_HEADER, levelHeader, TARGET_HEADER } from './ladder-topology.js';
 
-/** What a message carries through the ladder, to arrive as it was sent. A stored format: see docs/delay.md. */
+/** What a delayed message carries, to arrive as it was sent. A stored format: see docs/delay-internals.md. */
 export interface Envelope {
-  /** The name of the ladder. */
+  /** The prefix of the queues that it waits in. */
   ladder: string;
-  /** The exchange that it was sent to. */
+  /** Where it was sent. A policy's `dead-letter-routing-key` replaces its key on the way. */
   exchange: string;
+  routingKey?: string;
+  /** Milliseconds since 1970. */
+  due?: number;
+  /** The waiting queues that it was meant to pass. */
+  hops?: number;
+  /** A full queue has refused it. */
+  refused?: boolean;
   delay?: number;
-  /** It would end the wait at a level early. */
+  /** The first would end a wait early, and the second would overtake in a queue that expires only at its head. */
   expiration?: number;
+  priority?: number;
+  /** The broker removes this header. */
+  bcc?: unknown;
   /** Earlier dead-lettering headers, which RabbitMQ would mix with the ladder's or take for a cycle. */
   deaths?: MessageHeaders;
-  /** On a retry: the failed attempts so far, and the queue where they failed. */
+  /** On a retry of format 1: the failed attempts so far, and the queue where they failed. */
   attempts?: number;
   queue?: string;
 }
 
-const DEATHS = 'x-death';
+export const DEATHS = 'x-death';
 const DEATH_SUMMARIES = ['x-first-death-', 'x-last-death-'] as const;
 const DEATH_FACTS = ['queue', 'reason', 'exchange'] as const;
 const DEATH_HEADERS = [DEATHS, ...DEATH_SUMMARIES.flatMap((start) => DEATH_FACTS.map((fact) => start + fact))];
 
-export function seal(message: Message, levels: readonly number[], target: DestinationKey, envelope: Envelope): Message {
-  const properties = message.properties.clone().removeHeader(DELAY_HEADER);
-  const { headers } = properties;
-  const sealed = { ...envelope, expiration: properties.expiration };
-  properties.expiration = undefined;
+const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+const number = (value: unknown): number | undefined => (value === undefined ? undefined : headerNumber(value));
+const tables = (value: unknown): MessageHeaders[] => (Array.isArray(value) ? value.filter(Boolean) : []);
+
+/** `route` holds the headers that the ladder's exchanges go by. */
+export function seal(message: Message, route: MessageHeaders, envelope: Envelope): Message {
+  const properties = message.properties.clone();
+  const { expiration, priority } = properties;
+  const { [DELAY_HEADER]: _, BCC: bcc, ...headers } = properties.headers;
+  const sealed = { ...envelope, expiration, priority, bcc };
   for (const name of DEATH_HEADERS) {
     if (headers[name] === undefined) continue;
     sealed.deaths = { ...sealed.deaths, [name]: headers[name] };
     delete headers[name];
   }
-  for (const level of levels) headers[levelHeader(level)] = true;
-  headers[TARGET_HEADER] = target;
-  headers[LADDER_HEADER] = sealed;
+  properties.expiration = properties.priority = undefined;
+  properties.headers = Object.assign(headers, route, { [ENVELOPE_HEADER]: sealed });
   return new Message(message.body, properties);
 }
 
-/** Removes every trace of the ladder. The message may have been dead-lettered since, and that record stays. */
-export function unseal(properties: MessageProperties): void {
-  const envelope = properties.headers[LADDER_HEADER] as Envelope | null;
-  if (typeof envelope?.ladder !== 'string') return;
-  const inLadder = (name: unknown): boolean => typeof name === 'string' && name.startsWith(`${envelope.ladder}.`);
-  const deaths = deathHeaders(properties.headers, envelope.deaths ?? {}, inLadder);
-  const kept = Object.entries(properties.headers).filter(
-    ([name]) => !name.startsWith(LADDER_HEADER) && !DEATH_HEADERS.includes(name),
-  );
-  properties.headers = { ...Object.fromEntries(kept), ...deaths };
-  if (inLadder(properties.receivedExchange)) {
-    properties.receivedExchange = envelope.exchange;
-    properties.expiration = envelope.expiration;
-  }
-  properties.receivedDelay = envelope.delay;
-  if (envelope.queue === properties.consumerQueue) properties.retryCount = headerNumber(envelope.attempts);
+/** Anybody may have written the header, so no field's type is trusted. */
+export function envelopeOf({ headers }: MessageProperties): Envelope | undefined {
+  const given: MessageHeaders = Object(headers[ENVELOPE_HEADER]);
+  if (typeof given.ladder !== 'string') return undefined;
+  return {
+    ladder: given.ladder,
+    exchange: text(given.exchange) ?? '',
+    routingKey: text(given.routingKey),
+    due: number(given.due),
+    hops: number(given.hops),
+    refused: given.refused === true,
+    delay: number(given.delay),
+    expiration: number(given.expiration),
+    priority: number(given.priority),
+    bcc: given.bcc,
+    deaths: given.deaths === undefined ? undefined : Object(given.deaths),
+    attempts: number(given.attempts),
+    queue: text(given.queue),
+  };
 }
 
-function deathHeaders(
-  headers: MessageHeaders,
-  earlier: MessageHeaders,
-  inLadder: (name: unknown) => boolean,
-): MessageHeaders {
-  const list = (value: unknown): MessageHeaders[] => (Array.isArray(value) ? value.filter(Boolean) : []);
-  const later = list(headers[DEATHS]).filter((death) => !inLadder(death.queue));
+export function isInLadder({ ladder }: Envelope, name: unknown): boolean {
+  return typeof name === 'string' && name.startsWith(`${ladder}.`);
+}
+
+/** Removes every trace of the ladder. The message may have been dead-lettered since, and that record stays. */
+export function unseal(properties: MessageProperties, envelope: Envelope): void {
+  const kept = Object.entries(properties.headers).filter(
+    ([name]) => !name.startsWith(ENVELOPE_HEADER) && !DEATH_HEADERS.includes(name),
+  );
+  properties.headers = { ...Object.fromEntries(kept), ...deathHeaders(properties.headers, envelope) };
+  if (isInLadder(envelope, properties.receivedExchange)) {
+    properties.receivedExchange = envelope.exchange;
+    properties.receivedRoutingKey = envelope.routingKey ?? properties.receivedRoutingKey;
+    properties.expiration = envelope.expiration;
+  }
+  properties.priority ??= envelope.priority;
+  properties.receivedDelay = envelope.delay;
+  if (envelope.queue && envelope.queue === properties.consumerQueue) properties.retryCount = envelope.attempts ?? 0;
+}
+
+function deathHeaders(headers: MessageHeaders, envelope: Envelope): MessageHeaders | undefined {
+  const later = tables(headers[DEATHS]).filter((death) => !isInLadder(envelope, death.queue));
+  const earlier = envelope.deaths;
   if (later.length === 0) return earlier;
   const summary = (start: string, death: MessageHeaders | undefined): MessageHeaders =>
     Object.fromEntries(DEATH_FACTS.map((fact) => [start + fact, death?.[fact]]));
@@ -71,6 +103,6 @@ function deathHeaders(
     ...summary(DEATH_SUMMARIES[0], later.at(-1)),
     ...earlier,
     ...summary(DEATH_SUMMARIES[1], later[0]),
-    [DEATHS]: [...later, ...list(earlier[DEATHS])],
+    [DEATHS]: [...later, ...tables(earlier?.[DEATHS])],
   };
 }

@@ -6,10 +6,11 @@ import type { TopologyRegistry } from '../declaration/registry.js';
 import type { RabbitEvents } from '../events.js';
 import type { RabbitInterceptor } from '../interceptor.js';
 import type { Logger } from '../logger.js';
+import type { Message } from '../message.js';
 import type { ClientSettings, ListenerSettings } from '../options/types.js';
+import { asSent, type UnattendedHook } from '../parking/arrival.js';
 import type { Parking } from '../parking/parking.js';
 import type { Returns } from '../parking/returns.js';
-import type { Sender } from '../sending/sender.js';
 import type { Outcome } from '../strategies.js';
 import { Activity } from '../support/activity.js';
 import { type Clock } from '../support/time.js';
@@ -52,11 +53,11 @@ export interface ListenerParts {
   readonly topology: TopologyRegistry;
   readonly consumerLink: Link;
   readonly publisherLink: Link;
-  readonly sender: Sender;
   readonly replier: Replier;
   readonly returns: Returns;
   readonly parking: Parking;
   readonly units: UnitsOfWork;
+  readonly delays: { listensTo(queues: readonly string[]): void; readonly sawUnattended: UnattendedHook };
 }
 
 /** What stays the same from one start of a listener to the next. */
@@ -83,7 +84,7 @@ export interface Assembly {
 /** Joins intake, backlog, dispatcher, pipe and settler, in the order in which a message meets them. */
 export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTracker, lifetime: Lifetime): Assembly {
   const { listenerId, queues, settings, table, invokers, history } = plan;
-  const { logger, events, clock, topology, sender, replier, returns, parking, interceptors, units } = shared;
+  const { logger, events, clock, topology, replier, returns, parking, interceptors, units } = shared;
   const { consumerLink: link, publisherLink } = shared;
   const { recoverer, batch, concurrency } = settings;
   const { admitting } = work.of;
@@ -93,7 +94,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
   const log = new FailureLog(listenerId, settings.retry.maxAttempts, logger, events);
   const policy = new OutcomePolicy(settings);
   const parker = new Parker({ parking, recoverer, log, work, clock, lifetime, publisherLink, onFailure: review });
-  const settler = new Settler({ settings, sender, replier, returns, parker, history, log, work, clock });
+  const settler = new Settler({ settings, replier, returns, parker, history, log, work, clock });
 
   const markers = new Markers(link);
   const waitingForTrial = new Activity();
@@ -139,6 +140,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
   const intake: Intake = new Intake({
     ...{ listenerId, queues, settings, link, topology, clock, logger, events, lifetime },
     ...{ backlog, screening, history, returns, redeliveries, admitting, reconnect: shared.settings.reconnect },
+    read: (message: Message): Message => asSent(message, shared.delays.sawUnattended),
     isParkingStuck: () => parker.failure !== undefined,
     onConnected({ heartbeat }: Connection): void {
       blame.heartbeat = heartbeat;

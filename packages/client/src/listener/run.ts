@@ -54,6 +54,7 @@ export class Run {
       }),
     );
     await this.deadline.meets(intake.start());
+    shared.delays.listensTo(this.plan.queues);
     if (this.phase === 'starting') this.phase = 'running';
   }
 

@@ -3,7 +3,6 @@ import type { ListenerSettings } from '../options/types.js';
 import { type CopyRecord, copyRecordOf } from '../parking/copy-record.js';
 import { canNeverBeSent, DEFAULT_LIMIT, type Returns, returnsOf } from '../parking/returns.js';
 import { DIRECT_REPLY_TO } from '../reply.js';
-import type { Sender } from '../sending/sender.js';
 import type { Outcome } from '../strategies.js';
 import { type Clock, pause } from '../support/time.js';
 import type { WorkTracker } from '../support/work-tracker.js';
@@ -20,7 +19,6 @@ const REQUEUE_PAUSE = 100;
 
 export interface SettlerParts {
   readonly settings: ListenerSettings;
-  readonly sender: Sender;
   readonly replier: Replier;
   readonly returns: Returns;
   readonly parker: Parker;
@@ -162,7 +160,7 @@ export class Settler {
   private async sendBack(delivery: Delivery, retry: Omit<Kind<'retry'>, 'kind'>, sent?: () => void): Promise<void> {
     delivery.setAside();
     try {
-      await this.parts.sender.sendBack(delivery.message, retry.delay, retry.attempt);
+      await this.parts.returns.renewAfter(retry.delay, delivery.message, retry.attempt);
     } catch (failure) {
       this.parts.log.log('warn', delivery, 'could not retry through the broker', failure);
       return this.park(delivery, retry.error);

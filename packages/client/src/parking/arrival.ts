@@ -1,13 +1,32 @@
-import { COPY_HEADER, ORIGINAL_ROUTING_KEY } from '#conventions';
-import { unseal } from '../delay/envelope.js';
-import { LADDER_HEADER } from '../delay/ladder-topology.js';
-import { DELAY_HEADER, headerNumber, type Message } from '../message.js';
+import { COPY_HEADER, ENVELOPE_HEADER, keptDelayHeaders, ORIGINAL_ROUTING_KEY } from '#conventions';
+import { LANE_HEADER, targetOf } from '../delay/delay-topology.js';
+import { envelopeOf, unseal } from '../delay/envelope.js';
+import { DELAY_HEADER, headerNumber, type Message, type MessageProperties } from '../message.js';
+import type { DestinationKey } from '../topology/declarable.js';
 import { noteReplayed, takeCopyRecord } from './copy-record.js';
 import { restoreDeaths } from './dead-letter.js';
 import { restoreReplayed } from './failure-headers.js';
 
+/** Hears of a delayed message that the broker has passed on by itself. */
+export type UnattendedHook = (target: DestinationKey, lane: string) => void;
+
+function openEnvelope(properties: MessageProperties, onUnattended: UnattendedHook | undefined): void {
+  const envelope = envelopeOf(properties);
+  if (!envelope) return;
+  const { headers, consumerQueue = '', receivedRoutingKey = '' } = properties;
+  const kept = keptDelayHeaders(headers, consumerQueue, receivedRoutingKey);
+  const lane = headers[LANE_HEADER];
+  unseal(properties, envelope);
+  if (kept) {
+    // A listing may put a copy back, which must not expire.
+    properties.expiration = undefined;
+    Object.assign(properties.headers, kept);
+  } else if (typeof lane === 'string')
+    onUnattended?.(targetOf({ ...envelope, routingKey: envelope.routingKey ?? '' }), lane);
+}
+
 /** Makes a message look as it was sent, whether it came straight, delayed either way, retried, copied or replayed. */
-export function asSent(message: Message): Message {
+export function asSent(message: Message, onUnattended?: UnattendedHook): Message {
   const { properties } = message;
   const { headers } = properties;
   const delay = headers[DELAY_HEADER];
@@ -16,8 +35,8 @@ export function asSent(message: Message): Message {
     properties.receivedDelay = Math.abs(headerNumber(delay)) || undefined;
     delete headers[DELAY_HEADER];
   }
+  if (headers[ENVELOPE_HEADER] !== undefined) openEnvelope(properties, onUnattended);
   const copied = headers[COPY_HEADER] === undefined ? undefined : takeCopyRecord(properties);
-  if (headers[LADDER_HEADER] !== undefined) unseal(properties);
   if (headers[ORIGINAL_ROUTING_KEY] !== undefined && restoreReplayed(properties) && !copied) noteReplayed(properties);
   if (!copied) return message;
   properties.receivedExchange = copied.exchange ?? properties.receivedExchange;

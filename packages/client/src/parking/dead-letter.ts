@@ -11,6 +11,8 @@ const counted = (death: MessageHeaders): MessageHeaders => ({
   count: BigInt(Math.trunc(Math.min(Math.max(headerNumber(death.count), 0), Number.MAX_SAFE_INTEGER))),
 });
 
+export const withLongCounts = (deaths: readonly MessageHeaders[]): MessageHeaders[] => deaths.map(counted);
+
 /** Latest first, with one entry for each queue and reason, as the broker keeps them. */
 function joined(later: readonly MessageHeaders[], earlier: readonly MessageHeaders[]): MessageHeaders[] {
   const summed = later.map((death) => {
@@ -37,7 +39,7 @@ export function asDeadLetter(message: Message, user: string | undefined, keepsKe
     'routing-keys': [receivedRoutingKey, ...(Array.isArray(headers.CC) ? headers.CC : [])],
   };
   const earlier = tables(headers[DEATHS]);
-  const deaths = joined([death], earlier).map(counted);
+  const deaths = withLongCounts(joined([death], earlier));
   const copy = copyOf(message, user, { deaths });
   copy.properties.expiration = undefined;
   copy.properties.setHeader(DEATHS, deaths);

@@ -7,6 +7,7 @@ import {
   ORIGINAL_ROUTING_KEY,
   type ParkedFailure,
   REMOVED_ON_REPLAY,
+  REMOVED_ON_RESEND,
 } from '#conventions';
 import { FAILURE_TEXT_LENGTH, messageOf } from '../errors.js';
 import { Message, type MessageProperties } from '../message.js';
@@ -45,8 +46,8 @@ export function withFailure(copy: Message, error: unknown, textLength: number = 
 
 export function withoutFailure(message: Message, failure: ParkedFailure): Message {
   const properties = message.properties.clone();
-  for (const name of REMOVED_ON_REPLAY) properties.removeHeader(name);
-  Object.assign(properties.headers, addedOnReplay(failure));
+  for (const name of failure.undelivered ? REMOVED_ON_RESEND : REMOVED_ON_REPLAY) properties.removeHeader(name);
+  if (!failure.undelivered) Object.assign(properties.headers, addedOnReplay(failure));
   return new Message(message.body, properties);
 }
 

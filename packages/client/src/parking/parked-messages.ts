@@ -40,6 +40,7 @@ export class ParkedMessages {
     private readonly sender: Sender,
     private readonly parking: Parking,
     private readonly returns: Returns,
+    private readonly delayCopies: string,
   ) {}
 
   list(queue: string, options: ParkedOptions): Promise<ParkedMessage[]> {
@@ -54,7 +55,11 @@ export class ParkedMessages {
   async replay(queue: string, options: ReplayOptions): Promise<number> {
     let replayed = 0;
     await this.visit(queue, options, async (parked, received, scan) => {
-      await this.sender.sendToQueue(replayTarget(parked, queue) ?? queue, withoutFailure(received, parked));
+      const { sender } = this;
+      const { exchange, routingKey, undelivered } = parked;
+      const message = withoutFailure(received, parked);
+      if (undelivered) await sender.send(sender.createSend({ exchange, routingKey, message, mandatory: true }));
+      else await sender.sendToQueue(replayTarget(parked, queue) ?? queue, message);
       scan.remove(received);
       replayed++;
       options.onProgress?.(replayed, scan.total);
@@ -81,7 +86,7 @@ export class ParkedMessages {
 
   /** A visit that fails leaves its message parked. The others go on, and this rejects in the end. */
   private async visit(queue: string, options: ParkedOptions, visit: Visit): Promise<void> {
-    const whole = isParkingQueue(queue);
+    const whole = isParkingQueue(queue) || queue === this.delayCopies;
     const source = options.from ?? (whole ? queue : this.parking.queueNameFor(queue));
     const scan = await this.scan(source).catch((error: unknown) =>
       hasCode(error, 'NOT_FOUND') && !options.from ? undefined : Promise.reject(error),

@@ -1,11 +1,6 @@
 import { PARKED_SUFFIX, SHARED_PARKING_QUEUE } from '#conventions';
 import { MAX_NAME_BYTES } from '../topology/declarable.js';
-import { ANONYMOUS_PREFIX, Queue } from '../topology/queue.js';
-
-/** Whether the queue goes with its consumer. `known` is the queue as the application declared it, if it did. */
-export function isTemporary(queue: string, known?: Queue): boolean {
-  return known?.exclusive || known?.autoDelete || [ANONYMOUS_PREFIX, 'amq.'].some((start) => queue.startsWith(start));
-}
+import { isTemporary, Queue } from '../topology/queue.js';
 
 export function parkingQueueName(queue: string, known?: Queue): string {
   const name = queue + PARKED_SUFFIX;

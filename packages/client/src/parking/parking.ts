@@ -75,11 +75,20 @@ export class Parking {
   }
 
   announce(failure: MessageFailureEvent, where: string, destination?: string): void {
+    this.tell(failure, `from "${failure.queue}" ${where}`, destination);
+  }
+
+  /** For a delayed message that has reached no queue, but the one where it is parked. */
+  announceUndelivered(failure: MessageFailureEvent): void {
+    this.tell(failure, `in "${failure.queue}"`, failure.queue);
+  }
+
+  private tell(failure: MessageFailureEvent, where: string, destination: string | undefined): void {
     const { queue, message, error, listenerId } = failure;
     const { messageId } = message.properties;
     this.parts.logger.error(
       { err: error, listenerId, queue, messageId, destination },
-      `Parked message ${messageId ?? '(no id)'} from "${queue}" ${where}: ${messageOf(error)}`,
+      `Parked message ${messageId ?? '(no id)'} ${where}: ${messageOf(error)}`,
     );
     this.parts.events.announce('parked', { ...failure, destination });
   }

@@ -2,18 +2,22 @@ import { randomUUID } from 'node:crypto';
 import type { Link } from '../connection/link.js';
 import type { Publication } from '../connection/wire.js';
 import { type Compression, compress } from '../conversion/index.js';
+import { hasCode } from '../errors.js';
 import { DELAY_HEADER, DELIVERY_COUNT_HEADER, type Message } from '../message.js';
 import type { ClientSettings } from '../options/types.js';
 import type { Activity } from '../support/activity.js';
 import { type ChannelOwner, Publisher } from './publisher.js';
 import { PendingSends, type Preparation, Send } from './send.js';
+import { UNROUTABLE } from './send-errors.js';
 
 /** Decides how a message is made to wait. */
 export interface DelayPlanner {
   /** Returns nothing for a delay that has passed already. */
-  plan(header: unknown): Preparation | undefined;
-  /** For a received message that is to come back to its own queue alone. */
-  planReturn(delay: number, attempts: number): Preparation;
+  plan(publication: Publication, header: unknown): Preparation | undefined;
+  /** For a wait that the message's receiver is not told of. */
+  planRetry(publication: Publication, wait: number): Preparation;
+  /** Call this when the broker did not find the place where a message was to wait. */
+  noteDamage(): void;
 }
 
 /** Where every outgoing message is handed in. */
@@ -42,24 +46,36 @@ export class Sender {
     properties.messageId ??= randomUUID();
     // On a forwarded or replayed message, it would pass for the count of its next queue.
     if (properties.headers[DELIVERY_COUNT_HEADER] !== undefined) properties.removeHeader(DELIVERY_COUNT_HEADER);
-    const delay = properties.headers[DELAY_HEADER] === undefined ? undefined : this.delayer.plan(properties.delay);
+    const delay =
+      properties.headers[DELAY_HEADER] === undefined ? undefined : this.delayer.plan(publication, properties.delay);
     return new Send(publication, unique, compression ? compressThen(compression, delay) : delay);
   }
 
   send(send: Send): Promise<void> {
     const delayed = send.prepare !== undefined && send.original?.message.properties.delay !== undefined;
-    return (delayed ? this.delayed : this.prompt).enqueue(send);
+    return delayed ? this.sendDelayed(send) : this.prompt.enqueue(send);
+  }
+
+  /** Whatever was deleted from under it is declared again, and the message then goes once more. */
+  async sendDelayed(send: Send): Promise<void> {
+    const { original, uniqueId, prepare } = send;
+    try {
+      await this.delayed.enqueue(send);
+    } catch (error) {
+      if (!original || !send.written || !(hasCode(error, UNROUTABLE) || hasCode(error, 'NOT_FOUND'))) throw error;
+      this.delayer.noteDamage();
+      await this.delayed.enqueue(new Send(original, uniqueId, prepare));
+    }
   }
 
   sendToQueue(queue: string, message: Message): Promise<void> {
     return this.send(this.createSend({ exchange: '', routingKey: queue, message, mandatory: true }));
   }
 
-  /** Brings a received message back to its own queue after `delay`, as it first arrived. */
-  sendBack(message: Message, delay: number, failedAttempts: number): Promise<void> {
-    const { receivedExchange: exchange = '', receivedRoutingKey: routingKey = '' } = message.properties;
-    const publication = { exchange, routingKey, message, mandatory: true };
-    return this.delayed.enqueue(new Send(publication, false, this.delayer.planReturn(delay, failedAttempts)));
+  sendToQueueAfter(wait: number, queue: string, message: Message): Promise<void> {
+    const publication = { exchange: '', routingKey: queue, message, mandatory: true };
+    message.properties.messageId ??= randomUUID();
+    return this.sendDelayed(new Send(publication, false, this.delayer.planRetry(publication, wait)));
   }
 
   openPublisher(owner?: ChannelOwner): Publisher {

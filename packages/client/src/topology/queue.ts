@@ -98,3 +98,8 @@ export class AnonymousQueue extends Queue {
     super(ANONYMOUS_PREFIX + randomBytes(16).toString('base64url'), { autoDelete: true, ...options, exclusive: true });
   }
 }
+
+/** Whether the queue goes with its consumer. `known` is the queue as the application declared it, if it did. */
+export function isTemporary(queue: string, known?: Queue): boolean {
+  return known?.exclusive || known?.autoDelete || [ANONYMOUS_PREFIX, 'amq.'].some((start) => queue.startsWith(start));
+}

@@ -5,10 +5,11 @@ import type { TopologyRegistry } from '../../declaration/registry.js';
 import { AmqpError, hasCode, messageOf } from '../../errors.js';
 import type { RabbitEvents } from '../../events.js';
 import type { Logger } from '../../logger.js';
+import type { Message } from '../../message.js';
 import type { ListenerSettings } from '../../options/types.js';
-import { isTemporary } from '../../parking/parking-queue.js';
 import { ignore } from '../../support/async.js';
 import { type Backoff, type Clock, jitteredInterval, pause } from '../../support/time.js';
+import { isTemporary } from '../../topology/queue.js';
 import type { Delivery } from '../delivery.js';
 import { Lifetime } from '../lifetime.js';
 import type { Consumer } from './consumer.js';
@@ -21,13 +22,15 @@ export interface ConsumerParts {
   readonly listenerId: string;
   readonly settings: ListenerSettings;
   readonly link: Link;
-  readonly topology: TopologyRegistry;
+  readonly topology: Pick<TopologyRegistry, 'owns' | 'queue' | 'restoreQueue'>;
   readonly reconnect: Backoff;
   readonly clock: Clock;
   readonly logger: Logger;
   readonly events: RabbitEvents;
   /** The listener's own. */
   readonly lifetime: Lifetime;
+  /** Gives a message the form in which it is worked on. */
+  read(message: Message): Message;
   onConnected(connection: Connection): void;
   onDelivery(delivery: Delivery, isFirstBack: boolean): void;
   /** The channel has closed under `held`, and `end` makes that known to them. */
@@ -154,6 +157,7 @@ export class QueueConsumer {
     const { control } = this;
     const { adaptsPrefetch } = this.parts.settings;
     return {
+      read: this.parts.read,
       admits: (delivery: Delivery, consumer: Consumer): boolean => control.admits(subscription(), delivery, consumer),
       delivered: (delivery: Delivery, isFirstBack: boolean): void => {
         this.parts.onDelivery(delivery, isFirstBack);

@@ -3,7 +3,6 @@ import { ACKS_PASSED_AT_ONCE, awaitReturns } from '../../connection/ack-wait.js'
 import type { Channel, ConsumeOptions } from '../../connection/channel.js';
 import type { Connection } from '../../connection/connection.js';
 import { type Message, sizeOf } from '../../message.js';
-import { asSent } from '../../parking/arrival.js';
 import { ignore } from '../../support/async.js';
 import type { Clock } from '../../support/time.js';
 import { Acker } from '../acker.js';
@@ -19,6 +18,7 @@ const DELIVERY_WAIT = 500;
 const ACK_WAIT = 250;
 
 export interface SubscriptionObserver {
+  read(message: Message): Message;
   /** Returns false to have it, and all after it, handed back. */
   admits(delivery: Delivery, consumer: Consumer): boolean;
   /** `isFirstBack` is whether the message before it, if any, was new. */
@@ -220,7 +220,7 @@ export class Subscription {
     const { acker, observer } = this;
     const { redelivered, deliveryTag } = message.properties;
     const bytes = sizeOf(message) + OVERHEAD_BYTES;
-    const delivery = new Delivery(asSent(message), this.lifetime, acker && consumer, this.timeOfRead(), bytes);
+    const delivery = new Delivery(observer.read(message), this.lifetime, acker && consumer, this.timeOfRead(), bytes);
     if (acker) {
       consumer.received++;
       consumer.held++;

@@ -1,0 +1,84 @@
+import type { Publication } from '../connection/wire.js';
+import type { Message, MessageHeaders } from '../message.js';
+import { andThen, type Eventually } from '../support/async.js';
+import type { DelayClock } from './delay-clock.js';
+import {
+  COPY_WANTED_HEADER,
+  type DelayTopology,
+  FIXED_HEADER,
+  LANE_HEADER,
+  stepHeader,
+  TARGET_HEADER,
+  targetOf,
+} from './delay-topology.js';
+import { seal } from './envelope.js';
+import { type FixedDelays, fixedWaitOf } from './fixed-delays.js';
+import type { Ladder } from './ladder.js';
+import { heightFor, hopsOf } from './steps.js';
+
+/** A fixed delay's queue waits its whole time, so a send that was held up for longer than this takes the ladder. */
+const MOST_LATE_FOR_FIXED = 5000;
+
+/** When and through which lane a message is to reach its target. */
+export interface Itinerary {
+  readonly lane: string;
+  readonly due: number;
+  /** What its sender asked for. */
+  readonly delay?: number;
+  readonly refused?: boolean;
+}
+
+/** Turns a publication into one that waits in the broker. */
+export class Routes {
+  constructor(
+    private readonly topology: DelayTopology,
+    private readonly ladder: Ladder,
+    private readonly fixed: FixedDelays,
+    private readonly clock: DelayClock,
+  ) {}
+
+  /** For a new message, whose `wait` may be one of those that have a queue to themselves. */
+  shortest(publication: Publication, itinerary: Itinerary, wait: number): Eventually<Publication> {
+    const hasQueue = this.fixed.hasQueue(wait);
+    if (hasQueue instanceof Promise) return hasQueue.then(() => this.shortest(publication, itinerary, wait));
+    if (!hasQueue || wait - this.timeLeft(itinerary) > MOST_LATE_FOR_FIXED)
+      return this.byLadder(publication, itinerary);
+    const route = { [FIXED_HEADER]: String(fixedWaitOf(wait)) };
+    return this.sealed(publication, itinerary, this.topology.fixedEntry, route, 1);
+  }
+
+  byLadder(publication: Publication, itinerary: Itinerary): Eventually<Publication> {
+    const height = heightFor(this.timeLeft(itinerary));
+    return andThen(this.ladder.reach(height), () => {
+      // Time spent on declaring or reconnecting counts.
+      const hops = hopsOf(this.timeLeft(itinerary));
+      const route = Object.fromEntries(hops.map(({ step, digit }) => [stepHeader(step), digit]));
+      return this.sealed(publication, itinerary, this.topology.entryOf(hops[0]?.step ?? -1), route, hops.length);
+    });
+  }
+
+  toParking(message: Message): Eventually<Publication> {
+    const { parked } = this.topology;
+    return andThen(this.ladder.reach(0), () => ({ exchange: parked, routingKey: parked, message, mandatory: true }));
+  }
+
+  private timeLeft({ due }: Itinerary): number {
+    return due - this.clock.now();
+  }
+
+  private sealed(
+    publication: Publication,
+    { lane, due, delay, refused }: Itinerary,
+    entry: string,
+    route: MessageHeaders,
+    hops: number,
+  ): Publication {
+    const { exchange, routingKey, message } = publication;
+    route[LANE_HEADER] = lane;
+    route[TARGET_HEADER] = targetOf(publication);
+    // The broker cannot tell whether an exchange has routed what it passed on. It can for a queue.
+    if (exchange !== '') route[COPY_WANTED_HEADER] = true;
+    const envelope = { ladder: this.topology.prefix, exchange, routingKey, due, hops, delay, refused };
+    return { exchange: entry, routingKey, message: seal(message, route, envelope), mandatory: true };
+  }
+}

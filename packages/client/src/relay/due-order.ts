@@ -1,0 +1,38 @@
+import type { Clock } from '../support/time.js';
+
+/** Holds items until their time, and releases them in the order of their times, and then of their arrival. */
+export class DueOrder<T> {
+  /** Soonest first. Items come nearly in order, so their place is sought from the end. */
+  private readonly items: { readonly due: number; readonly item: T }[] = [];
+  private cancelTimer: (() => void) | undefined;
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly release: (item: T) => void,
+  ) {}
+
+  get size(): number {
+    return this.items.length;
+  }
+
+  add(item: T, due: number): void {
+    const place = this.items.findLastIndex((other) => other.due <= due) + 1;
+    this.items.splice(place, 0, { due, item });
+    if (place === 0) this.releaseDue();
+  }
+
+  clear(): void {
+    this.items.length = 0;
+    this.cancelTimer?.();
+  }
+
+  private readonly releaseDue = (): void => {
+    const now = this.clock.now();
+    const waiting = this.items.findIndex(({ due }) => due > now);
+    const released = this.items.splice(0, waiting < 0 ? this.items.length : waiting);
+    const [next] = this.items;
+    this.cancelTimer?.();
+    this.cancelTimer = next && this.clock.schedule(next.due - now, this.releaseDue);
+    for (const { item } of released) this.release(item);
+  };
+}

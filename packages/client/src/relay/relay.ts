@@ -1,0 +1,161 @@
+import type { Connection } from '../connection/connection.js';
+import type { TopologyRegistry } from '../declaration/registry.js';
+import { SHARED_LANE } from '../delay/delay-topology.js';
+import type { Ladder } from '../delay/ladder.js';
+import type { Lanes } from '../delay/lanes.js';
+import { exists } from '../delay/own-declarations.js';
+import { messageOf } from '../errors.js';
+import { ignore } from '../support/async.js';
+import { Binding } from '../topology/binding.js';
+import type { Declarable, DestinationKey } from '../topology/declarable.js';
+import { Queue } from '../topology/queue.js';
+import type { Keeper } from './keeper.js';
+import { LaneConsumer, type LaneParts } from './lane-consumer.js';
+import type { Notices } from './notices.js';
+
+/** RabbitMQ logs an error for each look at a lane that is not there. */
+const MOST_LOOKS = 100;
+const MOST_TARGETS = 100_000;
+/** Between two looks that a message which the broker passed on has prompted. */
+const LOOK_AGAIN_AFTER = 10_000;
+
+export interface RelayParts extends Omit<LaneParts, 'declareLane' | 'isUsed' | 'leavesToOthers'> {
+  readonly registry: TopologyRegistry;
+  readonly ladder: Ladder;
+  readonly lanes: Lanes;
+  readonly keeper: Keeper;
+  readonly notices: Notices;
+}
+
+/** Has the application attend to the due messages of the targets that it declares, listens to or delays to. */
+export class Relay {
+  private readonly used = new Set<DestinationKey>();
+  /** Those that it has declared or listens to, whose lanes another process may have made. */
+  private readonly sought = new Set<DestinationKey>();
+  private readonly consumers = new Map<string, LaneConsumer>();
+  private readonly sentThrough = new Set<string>();
+  /** Lanes whose target the user may not send to. */
+  private readonly left = new Set<string>();
+  private readonly stopping = new Set<Promise<void>>();
+  private search: { connection: Connection; isInUse: Promise<boolean>; seen: Set<DestinationKey> } | undefined;
+  private lastPrompt = Number.NEGATIVE_INFINITY;
+  private isStopped = false;
+
+  constructor(private readonly parts: RelayParts) {}
+
+  /** Resolves once the broker would tell of a message that one of these exchanges parks. */
+  async declared(declarables: readonly Declarable[]): Promise<void> {
+    const targetOf = (each: Declarable): DestinationKey => {
+      if (each instanceof Queue) return `queue:${each.name}`;
+      return `exchange:${each instanceof Binding ? each.exchange : each.name}`;
+    };
+    await this.seek(declarables.map(targetOf));
+  }
+
+  listensTo(queues: readonly string[]): void {
+    void this.seek(queues.map((queue): DestinationKey => `queue:${queue}`));
+  }
+
+  /** Another process may have begun to delay while there was no connection. */
+  reconnected(): void {
+    void this.seek([...this.sought]);
+  }
+
+  sendsTo(target: DestinationKey, lane: string): void {
+    this.use(target);
+    this.sentThrough.add(lane);
+    this.parts.keeper.start();
+    this.attend(lane);
+  }
+
+  /** A listener has got a message that no application attended to. Its lane may be newer than the last look. */
+  readonly sawUnattended = (target: DestinationKey, lane: string): void => {
+    if (this.consumers.has(lane) || this.left.has(lane) || performance.now() - this.lastPrompt < LOOK_AGAIN_AFTER)
+      return;
+    this.lastPrompt = performance.now();
+    this.search = undefined;
+    if (lane === SHARED_LANE) this.attend(lane);
+    void this.seek([target, ...this.sought]);
+  };
+
+  /** `deadline` is on the scale of `performance.now()`. */
+  async stop(deadline: number): Promise<void> {
+    this.isStopped = true;
+    this.parts.keeper.stop();
+    for (const lane of this.consumers.keys()) this.dismiss(lane, deadline);
+    await Promise.all(this.stopping);
+  }
+
+  private use(target: DestinationKey): void {
+    if (this.used.size >= MOST_TARGETS) this.used.delete(this.used.values().next().value as DestinationKey);
+    this.used.add(target);
+  }
+
+  /** The search for lanes goes on in the background. */
+  private async seek(targets: readonly DestinationKey[]): Promise<void> {
+    const { link, lanes, registry, notices, admitting, topology } = this.parts;
+    const own = targets.filter((target) => !/^exchange:$/.test(target) && !target.includes(`:${topology.prefix}.`));
+    for (const target of own) this.use(target);
+    for (const target of own) if (lanes.mayHaveOwn(target) && this.sought.size < MOST_LOOKS) this.sought.add(target);
+    const connection = link.current;
+    if (!connection || this.isStopped || own.length === 0) return;
+    admitting.track(this.findLanes(connection)).catch(ignore);
+    const follow = (exchange: string): Promise<void> => notices.follow(connection, exchange).catch(ignore);
+    await admitting.track(Promise.all(registry.delayingExchanges.map(follow)));
+  }
+
+  private async findLanes(connection: Connection): Promise<void> {
+    const { topology, lanes, keeper } = this.parts;
+    if (this.search?.connection !== connection) {
+      this.search = { connection, isInUse: exists(connection, 'exchange', topology.ready), seen: new Set() };
+    }
+    const { isInUse, seen } = this.search;
+    if (!(await isInUse)) return;
+    keeper.start();
+    const unseen = [...this.sought].filter((target) => !seen.has(target));
+    for (const target of unseen) seen.add(target);
+    for (const target of unseen) {
+      const lane = this.consumers.has(topology.ownLaneOf(target)) ? undefined : await lanes.find(connection, target);
+      if (lane !== undefined && !this.left.has(lane)) this.attend(lane);
+    }
+  }
+
+  private attend(lane: string): void {
+    const { ladder, lanes, logger, admitting } = this.parts;
+    if (this.isStopped || this.consumers.has(lane)) return;
+    const consumer = new LaneConsumer(lane, {
+      ...this.parts,
+      declareLane: async (connection: Connection): Promise<void> => {
+        this.parts.onDamage();
+        await ladder.reach(0);
+        await lanes.declare(connection, lane);
+      },
+      isUsed: (target: DestinationKey): boolean => this.used.has(target),
+      leavesToOthers: (): boolean => this.leave(lane),
+    });
+    this.consumers.set(lane, consumer);
+    admitting.track(consumer.start()).catch((error: unknown) => {
+      if (this.consumers.get(lane) !== consumer) return;
+      const level = this.sentThrough.has(lane) && !this.left.has(lane) ? 'warn' : 'debug';
+      logger[level]({ err: error }, `The broker passes delayed messages on by itself, and late: ${messageOf(error)}`);
+      this.left.add(lane);
+      this.dismiss(lane, performance.now());
+    });
+  }
+
+  /** Whoever delays to the target may send to it, and is better placed. */
+  private leave(lane: string): boolean {
+    if (this.sentThrough.has(lane) || lane === SHARED_LANE) return false;
+    this.left.add(lane);
+    this.dismiss(lane, performance.now());
+    return true;
+  }
+
+  private dismiss(lane: string, deadline: number): void {
+    const stopped = this.consumers.get(lane)?.stop(deadline);
+    if (!stopped) return;
+    this.consumers.delete(lane);
+    this.stopping.add(stopped);
+    void stopped.then(() => this.stopping.delete(stopped));
+  }
+}
