@@ -1,8 +1,10 @@
 import type { Entry } from './entry.js';
 import type { BrokerModel } from './model.js';
 
+/** A commit is put together in one go, and a larger one would stall the broker. */
+const MOST_UNFLUSHED = 8 * 2 ** 20;
 /** More than the store lets publishers leave unwritten, so that moves alone can make room on a full disk. */
-const MOST_UNFLUSHED = 96 * 2 ** 20;
+const MOST_UNFLUSHED_IN_ALARM = 96 * 2 ** 20;
 const ENTRY_WEIGHT = 512;
 
 /**
@@ -11,22 +13,34 @@ const ENTRY_WEIGHT = 512;
  */
 export class DiskThrottle {
   private readonly limit: number;
+  private readonly limitInAlarm: number;
   private readonly waiting = new Set<() => void>();
   private unflushed = 0;
   private flushing = false;
 
   constructor(private readonly model: BrokerModel) {
     this.limit = Math.min(MOST_UNFLUSHED, model.limits.memoryLimit / 4);
+    this.limitInAlarm = Math.min(MOST_UNFLUSHED_IN_ALARM, model.limits.memoryLimit / 4);
   }
 
   /** Whether the entry may be moved now. If not, `resume` is called after the next flush. */
   admits(entry: Entry, resume: () => void): boolean {
-    if (entry.message) return true;
-    const admitted = this.unflushed < this.limit;
+    const { store, alarms } = this.model;
+    if (!store) return true;
+    const inAlarm = alarms.size > 0 && alarms.has('disk');
+    if (inAlarm && entry.message) return true;
+    const admitted = this.unflushed < (inAlarm ? this.limitInAlarm : this.limit);
     if (admitted) this.unflushed += entry.bodySize + ENTRY_WEIGHT;
     else this.waiting.add(resume);
     if (this.unflushed >= this.limit / 8) this.flush();
     return admitted;
+  }
+
+  /** Lets all who wait ask again. */
+  wake(): void {
+    const waiting = [...this.waiting];
+    this.waiting.clear();
+    if (!this.model.closing) for (const resume of waiting) resume();
   }
 
   private flush(): void {
@@ -44,8 +58,6 @@ export class DiskThrottle {
   private flushed(bytes: number): void {
     this.flushing = false;
     this.unflushed -= bytes;
-    const waiting = [...this.waiting];
-    this.waiting.clear();
-    if (!this.model.closing) for (const resume of waiting) resume();
+    this.wake();
   }
 }

@@ -7,6 +7,8 @@ const ENTRY_OVERHEAD = 128;
 const PAGE_OUT_ABOVE = 48 * 2 ** 20;
 const SHORT_BACKLOG = 4096;
 const SWEEP_EVERY = 16 * 2 ** 20;
+/** A sweep stops the broker, so it does not wait for more messages than this to copy. */
+const MOST_TO_SWEEP = 8192;
 const SLAB_SIZE = 256 * 1024;
 const LARGE_BODY = 32 * 1024;
 
@@ -26,6 +28,7 @@ export class Memory {
   private readonly recent: (Message | undefined)[] = [];
   private readonly owners: (object | undefined)[] = [];
   private slots = 0;
+  private unswept = 0;
   private readonly pageOutAbove: number;
 
   constructor(
@@ -43,7 +46,7 @@ export class Memory {
   /** Notes a message that came in, kept or not: either way it fills chunks that others may keep alive. */
   arrived(message: Message): void {
     this.sinceSweep += message.contentSize + 64;
-    if (this.sinceSweep > SWEEP_EVERY) this.sweep();
+    if (this.sinceSweep > SWEEP_EVERY || this.unswept > MOST_TO_SWEEP) this.sweep();
   }
 
   hold(message: Message, owner: object): void {
@@ -51,6 +54,7 @@ export class Memory {
     if (message.holders++ === 0) {
       this.used += weigh(message);
       message.slot = this.slots++;
+      this.unswept++;
       this.recent[message.slot] = message;
       this.owners[message.slot] = owner;
     }
@@ -74,6 +78,7 @@ export class Memory {
   private forget(message: Message): void {
     if (message.slot < 0) return;
     this.recent[message.slot] = undefined;
+    this.unswept--;
     if (message.slot === this.slots - 1) this.slots--;
     message.slot = -1;
   }
@@ -99,7 +104,7 @@ export class Memory {
     for (const group of groups.values()) moveToSlabs(group);
     this.recent.fill(undefined);
     this.owners.fill(undefined);
-    this.slots = this.sinceSweep = 0;
+    this.slots = this.unswept = this.sinceSweep = 0;
   }
 }
 

@@ -77,7 +77,10 @@ export class BrokerModel {
     this.memory = new Memory(this.limits.memoryLimit, (full) =>
       this.setAlarm('memory', full ? 'low on memory' : undefined),
     );
-    this.store?.onAlarm((reason) => this.setAlarm('disk', reason));
+    this.store?.onAlarm((reason) => {
+      this.setAlarm('disk', reason);
+      this.diskThrottle.wake();
+    });
     this.access.onChange((change) => this.accessChanged(change));
   }
 

@@ -126,8 +126,8 @@ export function messageEnd(content: Buffer, offset: number): number {
 export function readMessage(content: Buffer, offset: number): Message {
   const reader = new Reader(content, offset + LENGTH_SIZE, messageEnd(content, offset));
   const flags = reader.uint8();
-  const exchange = reader.longString();
-  const routingKey = reader.longString();
+  const exchange = reader.longName();
+  const routingKey = reader.longName();
   const extraKeys: string[] = [];
   for (let left = reader.uint32(); left > 0; left--) extraKeys.push(reader.longString());
   const headStart = reader.skip(reader.uint32());

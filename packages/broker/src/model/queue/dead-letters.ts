@@ -21,7 +21,9 @@ interface DeadLetter {
 /** Publishes one queue's dead letters, in the order of their deaths, once the queue is done with them. */
 export class DeadLetters implements Task {
   deferred = false;
-  private readonly waiting = new Deque<DeadLetter>();
+  /** Two lines in step, since an object for each would be slow to make when a whole backlog is rejected. */
+  private readonly waiting = new Deque<Entry>();
+  private readonly reasons = new Deque<DeathReason>();
   private waitingBytes = 0;
   /** Those of an at-least-once queue that some queue refused, or none took. They stay stored, and are tried again. */
   private readonly unsettled: DeadLetter[] = [];
@@ -47,9 +49,10 @@ export class DeadLetters implements Task {
   }
 
   add(entry: Entry, reason: DeathReason): void {
-    this.waiting.push({ entry, reason, takenBy: undefined });
+    this.waiting.push(entry);
+    this.reasons.push(reason);
     this.waitingBytes += entry.bodySize;
-    this.resume();
+    if (!this.deferred) this.resume();
   }
 
   readonly resume = (): void => this.queue.vhost.model.turn.defer(this);
@@ -57,8 +60,8 @@ export class DeadLetters implements Task {
   run(): void {
     const { pacer, diskThrottle } = this.queue.vhost.model;
     for (let left = BATCH; left > 0; left--) {
-      const letter = this.waiting.peek();
-      if (!letter || this.heldUp || !pacer.admits(this) || !diskThrottle.admits(letter.entry, this.resume)) return;
+      const entry = this.waiting.peek();
+      if (!entry || this.heldUp || !pacer.admits(this) || !diskThrottle.admits(entry, this.resume)) return;
       this.moveNext();
     }
     this.resume();
@@ -71,14 +74,15 @@ export class DeadLetters implements Task {
 
   destroy(): void {
     this.retryTimer?.cancel();
-    for (const { entry } of [...this.unsettled.splice(0), ...this.waiting]) this.queue.storage.remove(entry);
-    this.waiting.retain(() => false);
+    const { storage } = this.queue;
+    for (const { entry } of this.unsettled.splice(0)) storage.remove(entry);
+    while (this.reasons.shift()) storage.remove(this.waiting.shift() as Entry);
   }
 
   private moveNext(): void {
-    const letter = this.waiting.shift() as DeadLetter;
-    this.waitingBytes -= letter.entry.bodySize;
-    this.move(letter);
+    const entry = this.waiting.shift() as Entry;
+    this.waitingBytes -= entry.bodySize;
+    this.move({ entry, reason: this.reasons.shift() as DeathReason, takenBy: undefined });
   }
 
   private move(letter: DeadLetter): void {

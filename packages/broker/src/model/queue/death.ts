@@ -38,6 +38,8 @@ const FIRST_HEADERS = FACTS.map((fact) => `x-first-death-${fact}`);
 const REPLACED_BY_LATER = ['x-death', ...FACTS.map((fact) => `x-last-death-${fact}`)];
 const REPLACED_BY_FIRST = [...REPLACED_BY_LATER, ...FIRST_HEADERS];
 
+const DEATH_KEY = new Writer().shortString('x-death').finish();
+
 const cursor = new TableCursor();
 
 /** Latest first. As in RabbitMQ 4, an `x-death` header that a client sent is not believed. */
@@ -71,11 +73,11 @@ export class DeathRecorder {
     const same = past.find(({ queue, reason }) => queue === this.queue && reason === death.reason);
     const writeHeaders = (writer: Writer): void => {
       copyHeaders(writer, message, past.length === 0 ? REPLACED_BY_FIRST : REPLACED_BY_LATER);
-      const records = beginSized(writer.shortString('x-death'), 'array');
+      const records = beginSized(writer.whole(DEATH_KEY), 'array');
       if (same) writeRecounted(writer, message, same);
       else writeRecord(writer, message, stamp);
       for (const other of past) if (other !== same) writer.bytes(message.head, other.start, other.end);
-      writer.endSized(records).bytes(past.length === 0 ? stamp.firstAndLast : stamp.last);
+      writer.endSized(records).whole(past.length === 0 ? stamp.firstAndLast : stamp.last);
     };
     const dead = message.rewritten(writeHeaders, false, death.exchange, death.routingKey);
     dead.deadLettered = true;
@@ -127,7 +129,7 @@ function createStamp(facts: Record<(typeof FACTS)[number], string>, second: numb
 function copyHeaders(writer: Writer, message: Message, except: readonly string[]): void {
   let from = message.openHeaders(cursor).end;
   while (cursor.next()) {
-    if (!except.some(isAtCursor)) continue;
+    if (!cursor.startsWith('x-') || !except.some(isAtCursor)) continue;
     writer.bytes(message.head, from, cursor.start);
     from = cursor.end;
   }
@@ -140,7 +142,7 @@ function writeRecord(writer: Writer, message: Message, stamp: Stamp): void {
   const record = beginSized(writer, 'table');
   const { ttl } = message;
   if (ttl < Infinity) writeField(writer.shortString('original-expiration'), textField(String(ttl)));
-  const keys = beginSized(writer.bytes(stamp.record), 'array');
+  const keys = beginSized(writer.whole(stamp.record), 'array');
   writeField(writer, textField(message.routingKey));
   // The keys from `BCC` stay secret.
   const copies = message.extraKeys.length > 0 ? message.header('CC') : undefined;

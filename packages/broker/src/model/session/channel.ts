@@ -19,7 +19,7 @@ import { PublishChecks } from './publish-checks.js';
 import { ReplyConsumer } from './reply-consumer.js';
 import type { Session } from './session.js';
 import { type Outcome, Transaction } from './transaction.js';
-import { byConsumerAge, byConsumerTag, type Delivery, Unacked } from './unacked.js';
+import { byConsumerAge, type Delivery, sortByConsumerTag, Unacked } from './unacked.js';
 
 /** None of these may call back into the model before it returns. */
 export interface ChannelEvents {
@@ -185,14 +185,14 @@ export class Channel {
   /** Acks, requeues or rejects a delivery; with `multiple` all up to it, and then tag 0 means all. */
   settle(deliveryTag: number, multiple: boolean, outcome: Outcome): void {
     const deliveries = this.unacked.take(deliveryTag, multiple);
-    if (multiple && outcome !== 'ack') deliveries.sort(byConsumerTag);
+    if (multiple && outcome !== 'ack') sortByConsumerTag(deliveries);
     if (this.transaction) this.transaction.settlements.push({ deliveries, outcome });
     else this.conclude(deliveries, outcome);
   }
 
   /** Requeues everything unacked. */
   recover(): void {
-    this.conclude(this.unacked.take(0, true).sort(byConsumerTag), 'requeue');
+    this.conclude(sortByConsumerTag(this.unacked.take(0, true)), 'requeue');
   }
 
   close(): void {

@@ -15,7 +15,12 @@ export interface Delivery {
 // The order of rejected messages shows in quorum queues and in dead letters, and RabbitMQ sorts them by consumer.
 
 /** For a nack or a recover: gets first, and then consumers by their tags. */
-export function byConsumerTag(a: Delivery, b: Delivery): number {
+export function sortByConsumerTag(deliveries: Delivery[]): Delivery[] {
+  const consumer = deliveries[0]?.consumer;
+  return deliveries.every((delivery) => delivery.consumer === consumer) ? deliveries : deliveries.sort(byConsumerTag);
+}
+
+function byConsumerTag(a: Delivery, b: Delivery): number {
   const [first, second] = [a.consumer?.tag ?? '', b.consumer?.tag ?? ''];
   return first === second ? 0 : first < second ? -1 : 1;
 }
@@ -47,10 +52,8 @@ export class Unacked {
   take(tag: number, multiple: boolean): Delivery[] {
     const last = multiple && tag === 0 ? this.tags.length - 1 : this.indexOf(tag);
     const { deliveries } = this;
-    const taken = multiple
-      ? deliveries.slice(this.first, last + 1).filter((delivery) => delivery !== undefined)
-      : [deliveries[last] as Delivery];
-    for (let index = multiple ? this.first : last; index <= last; index++) deliveries[index] = undefined;
+    const taken = multiple ? this.takeUpTo(last) : [deliveries[last] as Delivery];
+    if (!multiple) deliveries[last] = undefined;
     while (this.first < deliveries.length && !deliveries[this.first]) this.first++;
     this.size -= taken.length;
     if (deliveries.length > 2 * this.size + 1024) this.reset(this.list());
@@ -64,6 +67,14 @@ export class Unacked {
 
   list(): Delivery[] {
     return this.deliveries.slice(this.first).filter((delivery) => delivery !== undefined);
+  }
+
+  private takeUpTo(last: number): Delivery[] {
+    const { deliveries, first } = this;
+    const range = deliveries.slice(first, last + 1);
+    deliveries.fill(undefined, first, last + 1);
+    this.first = Math.max(first, last + 1);
+    return range.includes(undefined) ? range.filter((delivery) => delivery !== undefined) : (range as Delivery[]);
   }
 
   private reset(deliveries: Delivery[]): void {

@@ -55,6 +55,11 @@ export class Reader {
     return decodeName(this.buffer, this.skip(this.uint8()), this.offset);
   }
 
+  /** As `name`, for a long string. */
+  longName(): string {
+    return decodeName(this.buffer, this.skip(this.uint32()), this.offset);
+  }
+
   longString(): string {
     return decodeText(this.buffer, this.skip(this.uint32()), this.offset);
   }

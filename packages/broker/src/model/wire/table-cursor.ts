@@ -53,6 +53,11 @@ export class TableCursor {
     return spells(this.buffer, this.start + 1, this.valueAt - this.start - 1, asciiName);
   }
 
+  startsWith(asciiPrefix: string): boolean {
+    const { length } = asciiPrefix;
+    return this.valueAt - this.start > length && spells(this.buffer, this.start + 1, length, asciiPrefix);
+  }
+
   field(): Field {
     return readField(reader.reset(this.buffer, this.valueAt, this.end), 1);
   }
