@@ -107,6 +107,32 @@ test('an at-least-once queue keeps a dead letter that nothing takes, holds up no
   expect(plainTable(channel.get('absent', true)!.message.headers)['x-death']).toMatchObject([{ count: 1 }]);
 });
 
+test('refused dead letters go on once there is room, and are not repeated in the queue that took them', () => {
+  const { vhost, session, clock, declareQueue } = createModel();
+  const strategy = { 'x-dead-letter-strategy': 'at-least-once', 'x-overflow': 'reject-publish' };
+  declareQueue('level', {
+    'x-queue-type': 'quorum',
+    'x-message-ttl': 10,
+    'x-dead-letter-exchange': 'amq.fanout',
+    ...strategy,
+  });
+  const [free, full] = [
+    declareQueue('free'),
+    declareQueue('full', { 'x-max-length': 0, 'x-overflow': 'reject-publish' }),
+  ];
+  for (const { name } of [free, full]) vhost.bind({ ...binding(name, ''), source: 'amq.fanout' });
+  const channel = session.openChannel(1);
+  const sent = Array.from({ length: 40 }, (_, index) => String(index));
+  for (const body of sent) channel.publish(Message.of('', 'level', {}, Buffer.from(body)));
+  clock.advance(10 + 180_000);
+  expect(bodies(free)).toEqual(sent.slice(0, 32));
+  vhost.deleteQueue(full);
+  const roomy = declareQueue('full');
+  vhost.bind({ ...binding('full', ''), source: 'amq.fanout' });
+  clock.advance(180_000);
+  expect([bodies(free), bodies(roomy)]).toEqual([sent, sent]);
+});
+
 test('a message that overtook others by its priority is not delivered once it has expired', () => {
   const { session, clock, declareQueue } = createModel();
   const queue = declareQueue('q', { 'x-max-priority': 5 });

@@ -21,6 +21,15 @@ export class ManualClock {
     };
   }
 
+  /** Jumps, and makes only the call that is then due. */
+  wakeOnce(milliseconds) {
+    this.time += milliseconds;
+    const { call } = this;
+    if (!call || call.time > this.time) return;
+    this.call = undefined;
+    call.callback();
+  }
+
   advance(milliseconds) {
     const end = this.time + milliseconds;
     for (let call = this.call; call && call.time <= end; call = this.call) {

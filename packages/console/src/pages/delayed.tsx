@@ -10,7 +10,7 @@ import { Button, Empty, Page } from '../ui/basics.js';
 import { confirmFirst } from '../ui/dialog.js';
 import { attempt } from '../ui/toast.js';
 
-type Delayed = Message & { id: string; due_at: number };
+type Delayed = Message & { id: string; due_at: number; waiting_for: string[] };
 
 function Actions({ vhost, message }: { vhost: string; message: Delayed }): VNode {
   const url = path`/springhare/delayed/${vhost}/${message.id}`;
@@ -30,7 +30,7 @@ function Actions({ vhost, message }: { vhost: string; message: Delayed }): VNode
     });
   return (
     <>
-      <Button onClick={() => attempt(deliver)}>Deliver now</Button>
+      {message.waiting_for.length === 0 && <Button onClick={() => attempt(deliver)}>Deliver now</Button>}
       <Button kind="danger" onClick={cancel}>
         Cancel
       </Button>
@@ -59,9 +59,12 @@ export function DelayedPage({ vhost }: { vhost: string }): VNode {
         query={{ exchange }}
         caption="The soonest first."
         rowKey={({ id }) => id}
-        mark={({ due_at }, { now }) => (
+        mark={({ due_at, waiting_for }, { now }) => (
           <span class="due">
-            <strong>in {duration(due_at - now)}</strong> {time(due_at)}
+            <strong>
+              {waiting_for.length > 0 ? `waits for room in ${waiting_for.join(', ')}` : `in ${duration(due_at - now)}`}
+            </strong>{' '}
+            {time(due_at)}
           </span>
         )}
         actions={(message) => <Actions vhost={vhost} message={message} />}

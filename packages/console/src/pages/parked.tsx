@@ -14,7 +14,7 @@ import { confirmFirst, FormDialog, openDialog } from '../ui/dialog.js';
 import { attempt } from '../ui/toast.js';
 
 type ParkingQueue = Named & { messages: number };
-type Parked = Message & { id: string; error: string | null; original_queue: string | null };
+type Parked = Message & { id: string; error: string | null; undelivered: boolean };
 
 const LISTED_QUEUES = 100;
 
@@ -56,7 +56,8 @@ function ParkedMessages({ vhost, queue }: { vhost: string; queue: string }): VNo
         run={() => replay(url, { all: true })}
       >
         <p class="muted">
-          Each message in {queue} goes back to the queue that it failed on. Those that fail again are parked again.
+          Each message in {queue} goes back to the queue that it failed on, or to its exchange if it is undelivered.
+          Those that fail again are parked again.
         </p>
       </FormDialog>,
     );
@@ -64,9 +65,9 @@ function ParkedMessages({ vhost, queue }: { vhost: string; queue: string }): VNo
     <MessagePages<Parked>
       vhost={vhost}
       path={url}
-      caption="A replay goes to the original queue alone."
+      caption="A replay goes to the original queue alone, or to the exchange of an undelivered message."
       rowKey={({ id }) => id}
-      mark={() => null}
+      mark={({ undelivered }) => (undelivered ? <Badge tone="warn">undelivered</Badge> : null)}
       headline={({ error }) => <span class="error">{error ?? 'No error was recorded'}</span>}
       tools={({ total }) => (
         <Button kind="primary" icon={RotateCcw} onClick={() => replayAll(total)}>
@@ -99,6 +100,7 @@ function ParkingLot({ vhost, queues }: { vhost: string; queues: ParkingQueue[] }
       <Card>
         <Empty icon={CircleCheck} title="Nothing is parked">
           When a listener has failed on a message three times, or cannot read it, the message waits here with its error.
+          So does a delayed message that reaches no queue.
         </Empty>
       </Card>
     );
@@ -124,7 +126,10 @@ function ParkingLot({ vhost, queues }: { vhost: string; queues: ParkingQueue[] }
 export function ParkedPage({ vhost }: { vhost: string }): VNode {
   const polled = useParkingQueues(vhost);
   return (
-    <Page title="Parked messages" lead="Messages that a listener gave up on. Mend the cause, then replay them.">
+    <Page
+      title="Parked messages"
+      lead="Messages that a listener gave up on, and delayed ones that reached no queue. Mend the cause, then replay them."
+    >
       <Loaded from={polled}>{(queues) => <ParkingLot vhost={vhost} queues={queues} />}</Loaded>
     </Page>
   );
