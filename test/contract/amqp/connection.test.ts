@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
+import { rabbitmqVersion } from '../../support/target.js';
 import {
   encode,
   FrameType,
@@ -29,6 +30,7 @@ test('announces the extensions that clients look for', async () => {
     authentication_failure_close: true,
     per_consumer_qos: true,
     direct_reply_to: true,
+    ...(!rabbitmqVersion && { undelivered_notices: true }),
   });
 });
 
