@@ -11,6 +11,8 @@ export type BrokerKind = 'bundled' | 'memory' | 'rabbitmq';
 export interface BrokerOptions {
   /** The bundled broker's data directory, which is then the caller's to delete. Default: a new one. */
   dataDir?: string;
+  /** RabbitMQ does not spin while it waits, so that its CPU time is all work. Default: false. */
+  idlesQuietly?: boolean;
 }
 
 /** A broker in a process of its own, with management and STOMP on, as users start either. */
@@ -41,7 +43,7 @@ export async function startBroker(
   options: BrokerOptions = {},
 ): Promise<BrokerProcess> {
   if (kind !== 'rabbitmq') return startBundled(nodeArgs, options, kind === 'memory');
-  const node = await startRabbit({ erlangFlags: '' });
+  const node = await startRabbit(options.idlesQuietly ? {} : { erlangFlags: '' });
   return new BrokerProcess(
     node.url,
     node.managementUrl,

@@ -113,7 +113,8 @@ it('writes an AsyncAPI document that the official parser accepts, starting no se
 it('writes definitions with the parking queues, and without exclusive queues or passwords', async () => {
   const written = asWritten(toDefinitions(await describeShop(), { delayedPlugin: true }));
   expect(Object.keys(written)).toEqual(['vhosts', 'exchanges', 'queues', 'bindings']);
-  expect(written.queues.map(({ name }) => name)).toEqual([
+  const isOwn = (name) => !name.startsWith('springhare.delay.');
+  expect(written.queues.map(({ name }) => name).filter(isOwn)).toEqual([
     'orders/unpaid',
     'orders/unpaid.parked',
     'springhare.parked',
@@ -127,7 +128,10 @@ it('writes definitions with the parking queues, and without exclusive queues or 
     internal: false,
     arguments: { 'x-delayed-type': 'direct' },
   });
-  expect(written.bindings.map(({ destination }) => destination)).toEqual(['shards', 'orders/unpaid']);
+  expect(written.bindings.flatMap(({ source, destination }) => (isOwn(source) ? destination : []))).toEqual([
+    'shards',
+    'orders/unpaid',
+  ]);
 });
 
 it('writes definitions on which the application runs without declaring', async () => {
@@ -139,7 +143,7 @@ it('writes definitions on which the application runs without declaring', async (
     }
   }
   const definitions = asWritten(toDefinitions(await describeApplication({ components: [Worker], settings: false })));
-  expect(definitions.queues.map(({ name }) => name)).toContain('springhare.delay.00');
+  expect(definitions.queues.map(({ name }) => name)).toContain('springhare.delay.due.exchange.jobs');
   const guest = {
     users: [{ name: 'guest', password: 'guest', tags: [] }],
     permissions: [{ user: 'guest', vhost: '/', configure: '^$', write: '.*', read: '.*' }],

@@ -4,7 +4,8 @@ import { EXCHANGE, KEY } from '../situation/queue.js';
 
 const BY_THE_BROKER = /^x-delivery-count$/;
 const BY_DEAD_LETTERING = /^x-(delivery-count|death|(first|last)-death-\w+)$/;
-const BY_PARKING = /^x-(delivery-count|death|(first|last)-death-\w+|exception-\w+|original-\w+)$/;
+const BY_PARKING =
+  /^x-(delivery-count|death|(first|last)-death-\w+|exception-\w+|original-\w+)$|^springhare-undelivered$/;
 
 export function checkArrival({ situation, ledger }, account, message): void {
   const { receivedExchange: exchange, receivedRoutingKey: routingKey } = message.properties;

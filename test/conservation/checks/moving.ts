@@ -1,4 +1,5 @@
 import { STUCK } from '../play/ledger.js';
+import { isUnbound, longestDelay } from '../situation/delays.js';
 import { longestRetryWait } from '../situation/listener.js';
 import { anyThat, isGuilty, needAckTimeout } from '../situation/messages.js';
 
@@ -7,14 +8,15 @@ const LONGEST_SILENT_STALL = 20 * 60_000;
 const HEALTH_CHECK_EVERY = 5 * 60_000;
 
 /** The broker offers a delayed retry that a full queue has refused again after three minutes. */
-const longestRefusal = ({ listener, policy }) =>
-  listener.options.retry?.blocking === false && policy?.definition['max-length'] ? 180_000 : 0;
+const longestRefusal = ({ listener, policy, delays }) =>
+  (listener.options.retry?.blocking === false || delays) && policy?.definition['max-length'] ? 180_000 : 0;
 
 /** How long nothing may move before the situation counts as stuck. */
 export const patienceFor = (situation) =>
   3 * situation.timing.span +
   2 * longestRetryWait(situation) +
   longestRefusal(situation) +
+  longestDelay(situation) +
   (situation.realTime ? 10_000 : 5000);
 
 /** Only a quorum queue counts returns, and it counts none for an item of a packed batch. */
@@ -23,6 +25,7 @@ const mayWaitForEver = ({ queue, messages }, { behaviour, mended }) =>
 
 const isOpen = (situation, account) =>
   account.send === 'resolved' &&
+  !isUnbound(situation, account) &&
   !account.handled &&
   !account.parked &&
   !account.indefensible &&
@@ -53,7 +56,10 @@ export function watchHealth(world): void {
     const stalled = stage.clock.now() - ledger.lastProgress >= LONGEST_SILENT_STALL;
     const holders = world.alive.filter(({ heldCount }) => heldCount > 0);
     // A call that hangs beside a free slot keeps nothing else from going on.
-    const keptWaiting = ledger.accounts.filter((account) => isOpen(situation, account) && !account.inCall);
+    const keptWaiting = ledger.accounts.filter(
+      (account) =>
+        isOpen(situation, account) && !account.inCall && account.due <= stage.clock.now() - LONGEST_SILENT_STALL,
+    );
     if (stalled && keptWaiting.length > 0 && holders.length > 0 && !holders.some(({ complaint }) => complaint)) {
       ledger.note('health says that all is well');
       ledger.fault(STUCK, 'Nothing moved for 20 minutes, and health said that all was well', keptWaiting);
@@ -77,7 +83,8 @@ export async function checkAlarmIsShown(world): Promise<void> {
 }
 
 /** An alarm may rightly stop a listener that must publish to go on, or whose prefetch is full of failed messages. */
-export function mustDrainUnderAlarm({ situation: { listener, messages, timing }, ledger }): boolean {
+export function mustDrainUnderAlarm({ situation: { listener, messages, timing, delays }, ledger }): boolean {
+  if (delays) return false;
   const returns = timing.ackTimeout || needAckTimeout(messages) || anyThat(messages, 'kills', 'kills-soon', 'requeues');
   const cameBack = ledger.crashes > 0 || ledger.interruptions > 0 || ledger.accounts.some((it) => it.deliveries > 1);
   return !listener.options.prefetch && !listener.options.transacted && !returns && !cameBack && ledger.restarts === 0;

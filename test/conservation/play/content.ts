@@ -1,5 +1,6 @@
 import { inspect, isDeepStrictEqual } from 'node:util';
 import { Message } from 'springhare';
+import { isUnbound, UNBOUND_KEY } from '../situation/delays.js';
 import { LARGEST_BODY } from '../situation/messages.js';
 import { EXCHANGE, KEY } from '../situation/queue.js';
 
@@ -36,6 +37,8 @@ function propertiesOf({ seed, messages: { packed, rich, longHeader } }, id: numb
   return { ...shared, messageId: `${seed}-${id}`, ...(rich && others) };
 }
 
+export const keyOf = (situation, account): string => (isUnbound(situation, account) ? UNBOUND_KEY : KEY);
+
 export function messageFor(situation, { id, size }): Message {
   return new Message(Buffer.concat([labelOf(id), FILLER.subarray(0, size)]), propertiesOf(situation, id));
 }
@@ -62,7 +65,7 @@ export function differences(situation, { id, size }, { message, exchange, routin
   };
   if (!body.subarray(labelOf(id).length).equals(FILLER.subarray(0, size))) found.push('the body differs');
   compare('the exchange', exchange, EXCHANGE);
-  compare('the routing key', routingKey, KEY);
+  compare('the routing key', routingKey, keyOf(situation, { id }));
   for (const name of PROPERTIES) compare(name, properties[name], sent[name]);
   if (sent.messageId) compare('messageId', properties.messageId, sent.messageId);
   for (const name of new Set([...Object.keys(sent.headers), ...Object.keys(properties.headers)])) {

@@ -1,5 +1,6 @@
 import { AmqpRejectAndDontRequeueError, ImmediateRequeueAmqpError, Message } from 'springhare';
 import { checkArrival } from '../checks/as-sent.js';
+import { checkNotEarly } from '../checks/on-time.js';
 import { RECEIPTS } from '../situation/queue.js';
 import { idsIn } from './content.js';
 
@@ -36,6 +37,7 @@ export function handlerFor(world, process) {
     const accounts = messages.flatMap((message) => {
       const account = ledger.find(idsIn(message.body)[0]);
       if (account) checkArrival(world, account, message);
+      if (account) checkNotEarly(world, account);
       return account ?? [];
     });
     const behaviours = accounts.map(behaviourNow);

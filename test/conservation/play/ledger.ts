@@ -2,7 +2,7 @@ import type { Clock } from 'springhare';
 
 /** The lines of the promise, and the order that a plain listener keeps. */
 export type Line =
-  '1 (nothing is lost)' | '2 (trouble is its own)' | '3 (not stuck or unbounded)' | '4 (as sent)' | 'order';
+  '1 (nothing is lost)' | '2 (trouble is its own)' | '3 (not stuck or unbounded)' | '4 (as sent)' | 'order' | 'time';
 export const LOST: Line = '1 (nothing is lost)';
 export const BLAMED: Line = '2 (trouble is its own)';
 export const STUCK: Line = '3 (not stuck or unbounded)';
@@ -14,6 +14,8 @@ export class Account {
   readonly behaviour: string;
   readonly size: number;
   send: 'unsent' | 'unknown' | 'resolved' | 'refused' = 'unsent';
+  /** When its delay ends, on the stage's clock. */
+  due = 0;
   deliveries = 0;
   mostReturns = 0;
   calls = 0;

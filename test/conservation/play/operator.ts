@@ -1,9 +1,11 @@
 import { connect } from 'amqplib';
 import { Binding, ConnectionFactory, Queue, RabbitAdmin, RabbitTemplate } from 'springhare';
 import { checkParked } from '../checks/as-sent.js';
+import { DELAY_PREFIX, isUnbound, UNBOUND_KEY } from '../situation/delays.js';
 import { DEAD_QUEUE, hasDeadQueue, QUEUE, RECEIPTS, topologyOf } from '../situation/queue.js';
 import { idsIn, itemsOf } from './content.js';
 import { type Account, LOST } from './ledger.js';
+import { sendNext } from './sending.js';
 
 const ALL = 100_000;
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
@@ -33,14 +35,22 @@ export class Operator {
   private readonly admin: RabbitAdmin;
 
   constructor(private readonly world) {
-    this.factory = new ConnectionFactory({ ...world.stage.clientOptions, url: world.stage.url, logger: SILENT });
+    this.factory = this.connect();
     this.admin = new RabbitAdmin(this.factory);
   }
 
-  declare(): Promise<void> {
+  /** Whoever declares a target or delays to it also delivers its delays, so this is not the operator's own client. */
+  async setUp(): Promise<void> {
     const { situation, stage } = this.world;
     const topology = topologyOf(situation);
-    return situation.queue.foreign ? declareAsAnotherClient(stage.url, topology) : this.admin.initialize(topology);
+    const factory = this.connect();
+    try {
+      if (situation.queue.foreign) await declareAsAnotherClient(stage.url, topology);
+      else await new RabbitAdmin(factory).initialize(topology);
+      await sendNext(this.world, { factory }, situation.events.backlog);
+    } finally {
+      await factory.close(1000);
+    }
   }
 
   async ready(): Promise<number> {
@@ -92,6 +102,7 @@ export class Operator {
       const error = message.properties.headers['x-exception-message'] ?? death?.reason;
       for (const account of this.seeParked({ message, error })) parked.add(account);
     }
+    for (const account of situation.delays ? await this.listUndelivered() : []) parked.add(account);
     const left = (await this.bodiesIn(QUEUE)).flatMap(idsIn);
     const receipts = situation.listener.options.transacted ? await this.bodiesIn(RECEIPTS) : [];
     ledger.note(
@@ -108,6 +119,25 @@ export class Operator {
 
   close(): Promise<void> {
     return this.factory.close(1000);
+  }
+
+  private connect(): ConnectionFactory {
+    const { clientOptions, url } = this.world.stage;
+    return new ConnectionFactory({ ...clientOptions, url, logger: SILENT });
+  }
+
+  /** Of the copies that the broker keeps, only those that matched no binding count. */
+  private async listUndelivered(): Promise<Account[]> {
+    const { ledger, situation } = this.world;
+    const list = (name) => this.admin.listParked(DELAY_PREFIX + name, { limit: ALL });
+    const copies = (await list('copies')).filter(({ routingKey }) => routingKey === UNBOUND_KEY);
+    return [...(await list('parked')), ...copies].flatMap((parked) => {
+      const account = ledger.find(idsIn(parked.message.body)[0]);
+      if (!account) return [];
+      if (!isUnbound(situation, account)) account.parkings.push(String(parked.error));
+      checkParked(this.world, account, parked);
+      return account;
+    });
   }
 
   /** By consuming, since a quorum queue with a single active consumer refuses a get. */

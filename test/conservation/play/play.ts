@@ -1,12 +1,12 @@
 import { setTimeout as realTimeout } from 'node:timers';
 import { CHECKS } from '../checks/index.js';
 import { checkHealthRecovers, isAtRest, patienceFor, watchHealth } from '../checks/moving.js';
+import { GRACE } from '../situation/delays.js';
 import { longestRetryWait } from '../situation/listener.js';
 import { anyThat } from '../situation/messages.js';
 import type { Stage } from '../stage/stage.js';
 import { EVENTS } from './events.js';
 import { type Ledger, STUCK } from './ledger.js';
-import { sendNext } from './sending.js';
 import { World } from './world.js';
 
 /** How often the queue may still hold duplicates when every message is accounted for. */
@@ -31,8 +31,8 @@ async function settle(world: World): Promise<boolean> {
 
 async function act(world: World): Promise<void> {
   const { situation, ledger, operator } = world;
-  await operator.declare();
-  await sendNext(world, operator, situation.events.backlog);
+  await operator.setUp();
+  if (situation.delays?.absence) await world.pass(situation.delays.absence);
   for (let instance = 0; instance < situation.listener.instances; instance++) world.launch(instance);
   watchHealth(world);
 
@@ -52,8 +52,11 @@ async function act(world: World): Promise<void> {
   await world.stopAll();
   // What waits in the broker for a retry comes back to the queue, where it can be counted.
   if (situation.listener.options.retry?.blocking === false || anyThat(situation.messages, 'requeues')) {
-    await world.stage.until(() => false, 500 + longestRetryWait(situation));
+    await world.stage.until(() => false, 500 + GRACE + longestRetryWait(situation));
   }
+  // Nobody has waited for those that match no binding.
+  const lastDue = Math.max(0, ...(situation.delays?.unbound ?? []).map((id) => ledger.accounts[id].due));
+  if (lastDue > 0) await world.stage.until(() => false, Math.max(0, lastDue - world.stage.clock.now()) + 1000 + GRACE);
   const census = await operator.census();
   for (const check of CHECKS) check({ situation, ledger, census, settled });
 }

@@ -1,5 +1,6 @@
 import { ConnectionFactory, ListenerContainer, RabbitAdmin, RabbitTemplate } from 'springhare';
 import { checkHeld } from '../checks/bounded.js';
+import { isUnbound } from '../situation/delays.js';
 import { deliveryLimitOf } from '../situation/policy.js';
 import { QUEUE, topologyOf } from '../situation/queue.js';
 import { idsIn } from './content.js';
@@ -122,6 +123,7 @@ export class Process {
     const ids = idsIn(message.body);
     this.note(`parks it in ${destination}: ${error?.message}`, ids);
     for (const account of ids.flatMap((id) => ledger.find(id) ?? [])) {
+      if (isUnbound(this.world.situation, account)) continue;
       if (!account.parked) ledger.progress();
       account.parked = true;
       account.parkings.push(String(error?.message));

@@ -1,6 +1,6 @@
 import { BatchingRabbitTemplate, RabbitTemplate } from 'springhare';
-import { EXCHANGE, KEY } from '../situation/queue.js';
-import { messageFor } from './content.js';
+import { EXCHANGE } from '../situation/queue.js';
+import { keyOf, messageFor } from './content.js';
 
 /** Sends the next messages. What a sender learns after its death does not count. */
 export function sendNext(world, sender: { factory; gone?: boolean }, count: number): Promise<unknown> {
@@ -14,7 +14,11 @@ export function sendNext(world, sender: { factory; gone?: boolean }, count: numb
   return Promise.all(
     accounts.map(async (account) => {
       account.send = 'unknown';
-      const failure = await template.send(EXCHANGE, KEY, messageFor(situation, account)).catch((error) => error);
+      const delay = situation.delays?.of[account.id] || undefined;
+      account.due = world.stage.clock.now() + (delay ?? 0);
+      const failure = await template
+        .send(EXCHANGE, keyOf(situation, account), messageFor(situation, account), { delay })
+        .catch((error) => error);
       if (sender.gone) return;
       account.send = failure ? 'refused' : 'resolved';
       ledger.note(failure ? `its send rejects with ${failure.code}` : 'its send resolves', [account.id]);

@@ -1,5 +1,6 @@
 import { decodeHeader, decodeMethod, FrameType } from '../../support/wire/frames.js';
 import { methodById } from '../../support/wire/methods.js';
+import { DELAY_PREFIX } from '../situation/delays.js';
 import { idsIn } from './content.js';
 
 const COUNT_HEADER = 'x-delivery-count';
@@ -55,7 +56,9 @@ export class ConnectionTap {
       if (name === 'channel.close') this.drop(fields.replyText.slice(0, 70), channel);
       if (name === 'channel.open-ok') this.closing.delete(channel);
       if (name !== 'basic.deliver' && name !== 'basic.get-ok') return;
-      const { deliveryTag, redelivered } = fields;
+      const { deliveryTag, redelivered, exchange } = fields;
+      // What the application takes to deliver when it is due is not its listener's.
+      if (exchange.startsWith(DELAY_PREFIX) && exchange !== `${DELAY_PREFIX}pass`) return;
       this.arriving.set(channel, { ids: [], channel, tag: Number(deliveryTag), bytes: 0, redelivered, returns: 0 });
     } else if (delivery && frame[0] === FrameType.header) {
       delivery.bytes = Number(payload.readBigUInt64BE(4));

@@ -58,7 +58,7 @@ export const queue = {
 
 export const hasDeadQueue = ({ queue }) => queue.deadLetters && queue.deadLetters.route !== 'a missing exchange';
 
-export function topologyOf({ queue: { type, vhostDefault, singleActive, deadLetters }, timing, listener }) {
+export function topologyOf({ queue: { type, vhostDefault, singleActive, deadLetters }, timing, listener, delays }) {
   const work = new Queue(QUEUE, {
     arguments: type === vhostDefault ? {} : { 'x-queue-type': type },
     singleActiveConsumer: singleActive || undefined,
@@ -66,7 +66,7 @@ export function topologyOf({ queue: { type, vhostDefault, singleActive, deadLett
     consumerTimeout: timing.setBy === 'argument' ? timing.ackTimeout : undefined,
   });
   return [
-    new DirectExchange(EXCHANGE),
+    new DirectExchange(EXCHANGE, { delayed: delays?.inExchange }),
     work,
     new Binding({ exchange: EXCHANGE, destination: QUEUE, routingKey: KEY }),
     ...(deadLetters ? DEAD_LETTER_ROUTES[deadLetters.route]() : []),

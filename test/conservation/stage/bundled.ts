@@ -1,9 +1,10 @@
 import { Broker } from 'springhare/broker';
+import { policiesOf } from '../situation/delays.js';
 import { Simulation } from './simulation.js';
 import type { Stage } from './stage.js';
 
 /** A bundled broker of its own, in simulated time. Node's timers must be simulated meanwhile. */
-export async function bundledStage({ queue, policy }): Promise<Stage> {
+export async function bundledStage(situation): Promise<Stage> {
   const simulation = new Simulation();
   const { clock } = simulation;
   const broker = await Broker.start({
@@ -11,8 +12,8 @@ export async function bundledStage({ queue, policy }): Promise<Stage> {
     clock,
     logger: { info() {}, warn() {}, error: console.error },
     definitions: {
-      vhosts: [{ name: '/', default_queue_type: queue.vhostDefault }],
-      policies: policy ? [{ vhost: '/', name: 'operator', ...policy }] : [],
+      vhosts: [{ name: '/', default_queue_type: situation.queue.vhostDefault }],
+      policies: Object.entries(policiesOf(situation)).map(([name, policy]) => ({ vhost: '/', name, ...policy })),
     },
   });
   return {

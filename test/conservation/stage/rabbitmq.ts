@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startRabbit } from '../../rabbitmq/launcher/index.js';
+import { policiesOf } from '../situation/delays.js';
 import type { Stage } from './stage.js';
 
 const POLL = 5;
@@ -28,7 +29,8 @@ async function until(condition, limit) {
 }
 
 /** A vhost of its own on a RabbitMQ, in real time. `frames` counts the application's traffic. */
-export async function rabbitStage(node, { seed, queue, policy }, frames: () => number): Promise<Stage> {
+export async function rabbitStage(node, situation, frames: () => number): Promise<Stage> {
+  const { seed, queue } = situation;
   const vhost = `seed-${seed}`;
   async function api(method, path, body?) {
     const headers = { authorization: `Basic ${btoa('guest:guest')}`, 'content-type': 'application/json' };
@@ -38,7 +40,8 @@ export async function rabbitStage(node, { seed, queue, policy }, frames: () => n
   }
   await api('PUT', `vhosts/${vhost}`, { default_queue_type: queue.vhostDefault });
   await api('PUT', `permissions/${vhost}/guest`, { configure: '.*', write: '.*', read: '.*' });
-  if (policy) await api('PUT', `policies/${vhost}/operator`, policy);
+  for (const [name, policy] of Object.entries(policiesOf(situation)))
+    await api('PUT', `policies/${vhost}/${name}`, policy);
 
   return {
     url: `${node.url}/${vhost}`,

@@ -21,8 +21,10 @@ test('with a url, idle waits through a chain and a backlog', async () => {
 test('with a url, advance waits for delays and moves retries', async () => {
   const queue = unique('orders');
   const rabbit = await start([listener(queue, fail, { retry: { initialInterval: 50 } })], { url: target.url });
-  await rabbit.template.convertAndSend('', queue, 1, { delay: 100 });
-  await rabbit.clock.advance(100);
+  // The first delay takes real time to declare its queues.
+  await rabbit.template.convertAndSend('', queue, 0, { delay: 3_600_000 });
+  await rabbit.template.convertAndSend('', queue, 1, { delay: 700 });
+  await rabbit.clock.advance(700);
   await rabbit.expectFailure({ times: 1 });
   await rabbit.clock.advance(150);
   await rabbit.expectParked({ queue, times: 1 });

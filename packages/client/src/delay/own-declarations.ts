@@ -1,3 +1,4 @@
+import { PARKED_SUFFIX } from '#conventions';
 import type { Connection } from '../connection/connection.js';
 import { explained } from '../connection/refusal.js';
 import { declare, describe } from '../declaration/declare.js';
@@ -32,8 +33,9 @@ export function declareOwn(connection: Connection, prefix: string, parts: readon
     try {
       await declare(connection, part);
     } catch (error) {
-      // The bundled broker makes the parking queue too, and any queue will do there.
-      if (part instanceof Queue && part.name === `${prefix}.parked` && hasCode(error, 'PRECONDITION_FAILED')) return;
+      // Any parking queue will do. And while its node is down, messages can still be delayed, and wait to be parked.
+      const isAboutParking = (part instanceof Binding ? part.destination : part.name) === prefix + PARKED_SUFFIX;
+      if (isAboutParking && error instanceof BrokerError && !hasCode(error, 'ACCESS_REFUSED')) return;
       if (!hasCode(error, 'ACCESS_REFUSED')) throw error;
       const kind = part instanceof Queue ? 'queue' : 'exchange';
       if (!(part instanceof Binding) && (await exists(connection, kind, part.name))) return;

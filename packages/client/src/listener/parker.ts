@@ -65,6 +65,22 @@ export class Parker {
     return this.hold(delivery, () => this.persist(delivery, 'renew', renew));
   }
 
+  /** The same for a retry through the broker. Resolves to the refusal, if there is one that `isLasting`. */
+  async retry(
+    delivery: Delivery,
+    send: () => Promise<void>,
+    isLasting: (failure: unknown) => boolean,
+  ): Promise<unknown> {
+    let refusal: unknown;
+    const move = (): Promise<void> =>
+      send().catch((failure: unknown) => {
+        if (!isLasting(failure)) throw failure;
+        refusal = failure;
+      });
+    await this.hold(delivery, async () => (await this.persist(delivery, 'retry', move)) && refusal === undefined);
+    return refusal;
+  }
+
   /** Parking takes a moment as a rule. Where it does not, its messages must not use up the prefetch. */
   readonly setPendingAside = (): void => {
     for (const delivery of this.pending) delivery.setAside();

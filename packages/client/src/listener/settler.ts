@@ -1,8 +1,9 @@
-import { hasCode } from '../errors.js';
+import { BrokerError, hasCode } from '../errors.js';
 import type { ListenerSettings } from '../options/types.js';
 import { type CopyRecord, copyRecordOf } from '../parking/copy-record.js';
 import { canNeverBeSent, DEFAULT_LIMIT, type Returns, returnsOf } from '../parking/returns.js';
 import { DIRECT_REPLY_TO } from '../reply.js';
+import { UNROUTABLE } from '../sending/send-errors.js';
 import type { Outcome } from '../strategies.js';
 import { type Clock, pause } from '../support/time.js';
 import type { WorkTracker } from '../support/work-tracker.js';
@@ -157,16 +158,21 @@ export class Settler {
     if (!lifetime.isOver) await this.handBack(delivery, earlier + 1);
   }
 
+  /** An alarm or an outage is no fault of the message, so only a refusal that would last has it parked. */
   private async sendBack(delivery: Delivery, retry: Omit<Kind<'retry'>, 'kind'>, sent?: () => void): Promise<void> {
+    const { returns, parker, log } = this.parts;
+    const send = async (): Promise<void> => {
+      await returns.renewAfter(retry.delay, delivery.message, retry.attempt);
+      delivery.ack();
+      sent?.();
+    };
+    const isLasting = (failure: unknown): boolean =>
+      failure instanceof BrokerError || canNeverBeSent(failure) || hasCode(failure, UNROUTABLE);
     delivery.setAside();
-    try {
-      await this.parts.returns.renewAfter(retry.delay, delivery.message, retry.attempt);
-    } catch (failure) {
-      this.parts.log.log('warn', delivery, 'could not retry through the broker', failure);
-      return this.park(delivery, retry.error);
-    }
-    delivery.ack();
-    sent?.();
+    const refusal = await parker.retry(delivery, send, isLasting);
+    if (!refusal) return;
+    log.log('warn', delivery, 'could not retry through the broker', refusal);
+    await this.park(delivery, retry.error);
   }
 
   private park(delivery: Delivery, error: unknown): Promise<void> {

@@ -6,22 +6,29 @@ const LONGEST_PERIOD = 60_000;
 
 /**
  * Tells how often queues must be used to outrun an `expires` policy, which cannot be read over AMQP. A queue that
- * nobody uses shows that no policy is shorter than its life.
+ * nobody uses, the canary, shows that no policy is shorter than its life.
  */
 export class ExpiryWatch {
-  /** Whether the unused queue has gone, so that there is nothing more to learn. */
-  hasSeenExpiry = false;
+  hasLooked = false;
+  /** Whether the canary has gone, so that there is nothing more to learn. */
+  isSettled = false;
   private since: number | undefined;
   private life = 0;
 
-  /** Where the queue was never there, nothing is known, and nothing can be done about it. */
+  /** Where the canary was never there, nothing is known. */
   get period(): number {
-    if (this.hasSeenExpiry && this.since === undefined) return LONGEST_PERIOD;
+    if (this.isSettled && this.since === undefined) return LONGEST_PERIOD;
     return Math.min(Math.max((this.life - EXPIRY_TICK) / 2, SHORTEST_PERIOD), LONGEST_PERIOD);
   }
 
+  /** Whether a policy has shown itself, and is a short one. */
+  get isUrgent(): boolean {
+    return this.isSettled && this.period < LONGEST_PERIOD;
+  }
+
   observe(isThere: boolean, now: number): void {
-    this.hasSeenExpiry = !isThere;
+    this.hasLooked = true;
+    this.isSettled = !isThere;
     if (!isThere) return;
     this.since ??= now;
     this.life = now - this.since;

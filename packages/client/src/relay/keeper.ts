@@ -14,10 +14,10 @@ import type { Returns } from '../parking/returns.js';
 import { Send } from '../sending/send.js';
 import type { Sender } from '../sending/sender.js';
 import type { Activity } from '../support/activity.js';
+import { ignore } from '../support/async.js';
 import { DelayedMessage } from './delayed-message.js';
 import { ExpiryWatch } from './expiry-watch.js';
 
-const TICK = 500;
 /** RabbitMQ logs an error for each look at what is not there, so the looks grow rare. */
 const SURVEYS = { first: 2000, longest: 900_000 };
 
@@ -41,14 +41,13 @@ export class Keeper {
   private readonly expiry = new ExpiryWatch();
   private timer: NodeJS.Timeout | undefined;
   private isStopped = false;
-  private lastUse = Number.NEGATIVE_INFINITY;
   private lastSurvey = Number.NEGATIVE_INFINITY;
   private surveyPeriod = SURVEYS.first;
 
   constructor(private readonly parts: KeeperParts) {}
 
   start(): void {
-    if (!this.isStopped) this.timer ??= setTimeout(this.tick, TICK).unref();
+    if (!this.isStopped) this.timer ??= setTimeout(this.tick, this.expiry.period).unref();
   }
 
   stop(): void {
@@ -71,10 +70,10 @@ export class Keeper {
     const { topology, ladder, fixed, onDamage } = this.parts;
     const { expiry } = this;
     const now = performance.now();
-    if (!expiry.hasSeenExpiry) expiry.observe(await exists(connection, 'queue', topology.canary), now);
-    if (now - this.lastUse < expiry.period) return;
-    this.lastUse = now;
-    if (expiry.hasSeenExpiry || now - this.lastSurvey >= this.surveyPeriod) {
+    // The canary may have expired under an earlier process.
+    if (!expiry.hasLooked) await ladder.reach(0)?.catch(ignore);
+    if (!expiry.isSettled) expiry.observe(await exists(connection, 'queue', topology.canary), performance.now());
+    if (expiry.isUrgent || now - this.lastSurvey >= this.surveyPeriod) {
       this.lastSurvey = now;
       this.surveyPeriod = Math.min(2 * this.surveyPeriod, SURVEYS.longest);
       await Promise.all([ladder.survey(connection), fixed.survey(connection)]);

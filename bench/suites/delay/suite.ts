@@ -1,0 +1,56 @@
+import type { Bench, BrokerKind, Row, Run, Suite } from '../../harness/index.js';
+import { withChannel } from '../shared/queue.js';
+import type * as Load from './load.js';
+
+const MESSAGES = 20_000;
+/** Enough to have the queues declared, and a fixed delay given its own. */
+const WARM_UP = 1000;
+
+function side(kind: BrokerKind, way: Load.Way, range: Load.Range, total: number): Run {
+  return async (bench: Bench) => {
+    const broker = await bench.freshBroker(kind, { idlesQuietly: true });
+    const place = { url: broker.url, queue: 'orders' };
+    const quorum = { arguments: { 'x-queue-type': 'quorum' } };
+    await withChannel(place.url, (channel) => channel.assertQueue(place.queue, quorum));
+    const load = bench.worker<typeof Load>(new URL('./load.js', import.meta.url));
+    await load.open(place, way, range);
+    await load.sendAtOnce(WARM_UP, range);
+    const before = broker.cpuSeconds();
+    const late = await load.sendAtOnce(total, range);
+    return { value: ((broker.cpuSeconds() - before) * 1e6) / total, 'late, 99th percentile': late };
+  };
+}
+
+function cost(name: string, range: Load.Range, most: number): Row {
+  return {
+    name: `RabbitMQ's CPU time for a message: ${name}`,
+    unit: 'µs',
+    better: 'lower',
+    target: { ratio: 1 / most },
+    sides: {
+      Springhare: side('rabbitmq', 'springhare', range, MESSAGES),
+      'One TTL queue by hand': side('rabbitmq', 'by hand', [15_000, 15_000], MESSAGES),
+    },
+  };
+}
+
+function burst(name: string, range: Load.Range): Row {
+  return {
+    name: `The bundled broker's CPU time for a message: 100,000 delays ${name}`,
+    unit: 'µs',
+    better: 'lower',
+    also: { 'late, 99th percentile': { unit: 'ms', better: 'lower', target: { limit: 1000 } } },
+    sides: { Springhare: side('bundled', 'springhare', range, 100_000) },
+  };
+}
+
+export default {
+  title: 'Delays to a quorum queue by name, sent at once',
+  rows: [
+    cost('one delay of 15 s', [15_000, 15_000], 2),
+    cost('random delays of 10 to 20 s', [10_000, 20_000], 3.5),
+    cost('random delays of 1 to 60 s', [1000, 60_000], 3.5),
+    burst('of 10 to 20 s', [10_000, 20_000]),
+    burst('of 15 s', [15_000, 15_000]),
+  ],
+} satisfies Suite;
