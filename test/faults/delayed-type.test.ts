@@ -1,7 +1,8 @@
 import { rmSync } from 'node:fs';
 import { Broker } from 'springhare/broker';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { BindingBuilder, DirectExchange, Queue } from '#client';
+import { Connection } from '../../packages/client/src/connection/connection.js';
 import { connect, proxyTo } from '../contract/client/setup.js';
 import { freePort } from '../rabbitmq/launcher/ports.js';
 import { QUIET, temporaryFolder } from './own-broker.js';
@@ -69,4 +70,31 @@ test('says what to do when the broker loses the delayed type, and is never early
   await fresh.admin.deleteExchange('later');
   await fresh.admin.declare(...topology);
   for (const client of [running, fresh]) await expectDelayHonoured(client);
+});
+
+/** The bundled broker, with a client that takes its delayed exchange for the plugin's. */
+async function withPlugin(permission: string) {
+  const capability = vi.spyOn(Connection.prototype, 'keepsUndelivered', 'get').mockReturnValue(false);
+  const users = [{ name: 'guest', password: 'guest', tags: [] }];
+  const permissions = [{ user: 'guest', vhost: '/', configure: permission, write: permission, read: permission }];
+  const broker = await Broker.start({ port: 0, logger: QUIET, definitions: { users, permissions } });
+  onTestFinished(() => broker.close().then(() => capability.mockRestore()));
+  const client = connect(broker.url);
+  await client.admin.declare(...topology);
+  return { ...client, warnings: () => client.logs.filter(({ level }) => level === 'warn') };
+}
+
+test('does not leave its delays to the plugin', async () => {
+  const client = await withPlugin('.*');
+  await expectDelayHonoured(client);
+  await client.template.convertAndSend('later', 'key', 'waits', { delay: 30_000 });
+  expect(await client.count('springhare.delay.wait.16384')).toBe(1);
+  expect(client.warnings()).toEqual([]);
+});
+
+test('uses the plugin for a user who may not use its own queues, and warns once', async () => {
+  const client = await withPlugin('^(later|due)$');
+  await expectDelayHonoured(client);
+  await expectDelayHonoured(client);
+  expect(client.warnings()).toMatchObject([{ message: expect.stringMatching(/delay plugin.*needs configure/) }]);
 });

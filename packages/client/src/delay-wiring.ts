@@ -1,3 +1,4 @@
+import type { Connection } from './connection/connection.js';
 import type { Link } from './connection/link.js';
 import type { TopologyRegistry } from './declaration/registry.js';
 import { delayClock } from './delay/delay-clock.js';
@@ -57,7 +58,7 @@ export function wireDelays(context: DelayContext): { delayer: Delayer; relayWith
       ...parts,
       reconnect: settings.reconnect,
       fullRoutes: new FullRoutes(clock),
-      keeper: new Keeper(parts),
+      keeper: new Keeper({ ...parts, declareLanes: (connection: Connection) => relay.declareLanes(connection) }),
       notices: new Notices(more.parking),
     });
     return relay;

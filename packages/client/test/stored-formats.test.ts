@@ -1,13 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { DelayTopology } from '../src/delay/delay-topology.js';
 import { seal } from '../src/delay/envelope.js';
-import { delayLadder, levelsOf, MAX_DELAY } from '../src/delay/ladder-topology.js';
+import { hopsOf, MAX_DELAY, waitOf } from '../src/delay/steps.js';
 import { Message } from '../src/message.js';
 import { asSent } from '../src/parking/arrival.js';
 
-// Messages wait in users' brokers in these forms. A later version must still read them, and declare the same ladder.
+// Messages wait in users' brokers in these forms. A later version must still read them, and declare the same queues.
 
-test('reads a message that has been through the ladder', () => {
+test('reads a message that has been through the ladder of format 1', () => {
   const headers = {
     mine: 1,
     'springhare-delay': {
@@ -31,50 +32,83 @@ test('reads a message that has been through the ladder', () => {
   expect(properties).toMatchObject({ receivedExchange: 'orders', receivedDelay: 5, expiration: 9, retryCount: 2 });
 });
 
-test('declares the same ladder as ever', () => {
-  const parts = delayLadder('p', 3).map((part: any) => [
+test('reads a message of format 2 that the broker has passed on', () => {
+  const envelope = { ladder: 'p', exchange: 'orders', routingKey: 'key', due: 1, hops: 1, delay: 300, priority: 7 };
+  const headers = {
+    mine: 1,
+    'springhare-delay': envelope,
+    'springhare-delay-target': 'exchange:orders',
+    'springhare-delay-lane': 'exchange.orders',
+    'springhare-delay-copy': true,
+    'springhare-delay-step-0': 1,
+    'x-death': [{ queue: 'p.due.exchange.orders' }, { queue: 'p.wait.256' }],
+  };
+  const { properties } = asSent(
+    new Message(Buffer.alloc(0), { headers, receivedExchange: 'p.pass', consumerQueue: 'q' }),
+  );
+  expect(properties.headers).toEqual({ mine: 1 });
+  expect(properties).toMatchObject({
+    receivedExchange: 'orders',
+    receivedRoutingKey: 'key',
+    receivedDelay: 300,
+    priority: 7,
+  });
+});
+
+test('declares the same queues and exchanges as ever', () => {
+  const topology = new DelayTopology('p');
+  const all = [...topology.whole(['queue:q'], 256), topology.fixedQueue(0, 5120), ...topology.fixedRoute(0, 5120)];
+  const parts = [...all, topology.ticket(3, 'queue.q')].map((part: any) => [
     part.type ?? part.destinationType ?? 'is queue',
     part.name ?? `${part.exchange} > ${part.destination}`,
     part.arguments,
   ]);
-  const level = (ttl, below) => ({
-    'x-queue-type': 'quorum',
-    'x-message-ttl': ttl,
-    'x-dead-letter-exchange': below,
-    'x-dead-letter-strategy': 'at-least-once',
-    'x-overflow': 'reject-publish',
+  const quorum = { 'x-queue-type': 'quorum' };
+  const waits = (ttl, next) => ({
+    ...{ ...quorum, 'x-message-ttl': ttl, 'x-dead-letter-exchange': next, 'x-delivery-limit': 1_000_000 },
+    ...{ 'x-dead-letter-strategy': 'at-least-once', 'x-overflow': 'reject-publish' },
   });
+  const when = (name, value) => ({ 'x-match': 'all', [`springhare-delay-${name}`]: value });
   expect(parts).toEqual([
-    ['fanout', 'p.undeliverable', {}],
-    ['is queue', 'p.undeliverable', { 'x-queue-type': 'quorum' }],
-    ['queue', 'p.undeliverable > p.undeliverable', {}],
-    ['headers', 'p.exit', { 'alternate-exchange': 'p.undeliverable' }],
-    ['fanout', 'p.due', {}],
-    ['is queue', 'p.sink', { 'x-queue-type': 'quorum', 'x-max-length': 0 }],
-    ['queue', 'p.due > p.sink', {}],
-    ['exchange', 'p.due > p.exit', {}],
-    ['headers', 'p.00', { 'alternate-exchange': 'p.due' }],
-    ['is queue', 'p.00', level(1, 'p.due')],
-    ['queue', 'p.00 > p.00', { 'x-match': 'all', 'springhare-delay-0': true }],
-    ['headers', 'p.01', { 'alternate-exchange': 'p.00' }],
-    ['is queue', 'p.01', level(2, 'p.00')],
-    ['queue', 'p.01 > p.01', { 'x-match': 'all', 'springhare-delay-1': true }],
+    ['fanout', 'p.parked', {}],
+    ['is queue', 'p.parked', { 'x-queue-type': 'classic' }],
+    ['queue', 'p.parked > p.parked', {}],
+    ['headers', 'p.out', { 'alternate-exchange': 'p.parked' }],
+    ['headers', 'p.pass', {}],
+    ['exchange', 'p.pass > p.out', {}],
+    ['is queue', 'p.copies', { ...quorum, 'x-message-ttl': 604_800_000, 'x-dead-letter-exchange': 'p.nowhere' }],
+    ['queue', 'p.pass > p.copies', when('copy', true)],
+    ['fanout', 'p.due.shared', {}],
+    ['is queue', 'p.due.shared', waits(5000, 'p.pass')],
+    ['queue', 'p.due.shared > p.due.shared', {}],
+    ['headers', 'p.ready', { 'alternate-exchange': 'p.due.shared' }],
+    ['is queue', 'p.canary', quorum],
+    ['headers', 'p.step.0', { 'alternate-exchange': 'p.ready' }],
+    ...[1, 2, 3].flatMap((digit) => [
+      ['is queue', `p.wait.${256 * digit}`, waits(256 * digit, 'p.ready')],
+      ['queue', `p.step.0 > p.wait.${256 * digit}`, when('step-0', digit)],
+    ]),
+    ['is queue', 'p.due.queue.q', waits(5000, 'p.pass')],
+    ['queue', 'p.ready > p.due.queue.q', when('lane', 'queue.q')],
+    ['queue', 'p.out > q', when('target', 'queue:q')],
+    ['is queue', 'p.fixed.0', waits(5120, 'p.ready')],
+    ['headers', 'p.step.fixed', { 'alternate-exchange': 'p.ready' }],
+    ['queue', 'p.step.fixed > p.fixed.0', when('fixed', '5120')],
+    ['direct', 'p.ticket.3', { 'alternate-exchange': 'p.due.queue.q' }],
   ]);
 });
 
-test('splits any delay into levels that add up to it, and gives back any headers', () => {
+test('splits any delay into hops that fall just short of it, and gives back any headers', () => {
   fc.assert(
     fc.property(
       fc.integer({ min: 1, max: MAX_DELAY }),
       fc.dictionary(fc.stringMatching(/^[a-z-]{1,9}$/), fc.integer()),
       (delay, headers) => {
-        const levels = levelsOf(delay);
-        expect(levels.reduce((sum, level) => sum + 2 ** level, 0)).toBe(delay);
-        const sealed = seal(new Message(Buffer.alloc(0), { headers }), levels, 'exchange:x', {
-          ladder: 'p',
-          exchange: 'x',
-          delay,
-        });
+        const hops = hopsOf(delay);
+        expect(hops.reduce((sum, hop) => sum + waitOf(hop), 0)).toBe(delay - (delay % 256));
+        expect(new Set(hops.map(({ step }) => step)).size).toBe(hops.length);
+        const route = { 'springhare-delay-lane': 'shared' };
+        const sealed = seal(new Message(Buffer.alloc(0), { headers }), route, { ladder: 'p', exchange: 'x', delay });
         expect(asSent(sealed).properties.headers).toEqual({ ...headers });
       },
     ),

@@ -47,18 +47,29 @@ test('records what is sent and parked while the application starts', async () =>
 });
 
 test.for([
-  ['at once', {}, true],
-  ['without mandatory', { mandatory: false }, true],
-  ['after a delay', { delay: 1000 }, true],
-  ['after a delay on the ladder', { delay: 1000 }, false],
-])('says that a key matched no binding %s', async ([, options, delayedExchange]) => {
-  const rabbit = await start(shop(), { broker: { delayedExchange } });
+  ['at once', {}],
+  ['without mandatory', { mandatory: false }],
+])('says that a key matched no binding %s', async ([, options]) => {
+  const rabbit = await start(shop());
   await rabbit.template.convertAndSend('orders', 'plcaed', new Order(1), options).catch(ignore);
-  await rabbit.clock.advance(1000);
   const story = 'Order { id: 1 } was sent to "orders" with key "plcaed", which matched no binding';
   await expect(rabbit.expectHandled({ type: Order, ...briefly })).rejects.toThrow(story);
   await expect(rabbit.expectSent({ type: Order, ...briefly })).rejects.toThrow(story);
 });
+
+test.for([true, false])(
+  'fails a test whose delayed message went nowhere (delayed type: %s)',
+  async (delayedExchange) => {
+    const rabbit = await start(shop(), { broker: { delayedExchange } });
+    await rabbit.template.convertAndSend('orders', 'plcaed', new Order(1), { delay: 7 * 86_400_000 });
+    await rabbit.clock.advance(7 * 86_400_000 - 1);
+    expect(rabbit.parked()).toEqual([]);
+    await rabbit.clock.advance(1);
+    const story = 'Order { id: 1 } was sent to "orders" with key "plcaed", which matched no binding';
+    await expect(rabbit.expectSent({ type: Order, ...briefly })).rejects.toThrow(story);
+    await expect(rabbit.close()).rejects.toMatchObject({ code: 'UNEXPECTED_FAILURE', cause: { code: 'UNROUTABLE' } });
+  },
+);
 
 test('says that a message is still waiting for the clock', async () => {
   const rabbit = await start(shop());

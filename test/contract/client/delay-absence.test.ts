@@ -72,3 +72,31 @@ test('has a listener that was started before the first delay attend to the later
     .toMatchObject([{ receivedExchange: '', receivedDelay: 1100, priority: 5, headers: {} }]);
   await expect.poll(() => admin.getQueueInfo('springhare.delay.due.queue.orders')).toMatchObject({ consumerCount: 1 });
 });
+
+test('gets a retry that waits in the ladder of format 1, beside new delays', async () => {
+  const { later, listen } = await shop(api);
+  const channel = await (await api.connect()).createConfirmChannel();
+  const [due, exit, level] = ['due', 'exit', '08'].map((name) => `springhare.delay.${name}`);
+  await channel.assertExchange(due, 'fanout');
+  await channel.assertExchange(exit, 'headers');
+  await channel.bindExchange(exit, due, '');
+  await channel.bindQueue('orders', exit, '', { 'x-match': 'all', 'springhare-delay-target': 'queue:orders' });
+  await channel.assertQueue(level, {
+    messageTtl: 256,
+    deadLetterExchange: due,
+    arguments: { 'x-queue-type': 'quorum' },
+  });
+  const seen = [];
+  await listen('orders', { parameters: ['message'], invoke: ({ properties }) => void seen.push(properties) });
+  await later('new', 1);
+  await expect.poll(() => seen.length).toBe(1);
+  const envelope = { ladder: 'springhare.delay', exchange: 'shop', attempts: 2, queue: 'orders' };
+  const headers = {
+    'springhare-delay': envelope,
+    'springhare-delay-target': 'queue:orders',
+    'springhare-delay-8': true,
+  };
+  channel.sendToQueue(level, Buffer.from('1'), { headers });
+  await expect.poll(() => seen[1]).toMatchObject({ receivedExchange: 'shop', retryCount: 2 });
+  expect(seen[1].headers).toEqual({});
+});

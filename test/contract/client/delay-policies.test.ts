@@ -55,6 +55,14 @@ test.each([
   await expectNoneEarly(client, watcher, [2200]);
 });
 
+test('declares again an exchange that is deleted from the middle of its way', async () => {
+  const [client, watcher] = [await shop(api), await watch(api, 'orders')];
+  await expectNoneEarly(client, watcher, [300]);
+  await api.delete('/exchanges/~/springhare.delay.ready');
+  await expect.poll(() => api.read('/exchanges/~/springhare.delay.ready/bindings/source')).toMatchObject([{}]);
+  await expectNoneEarly(client, watcher, [300]);
+});
+
 test('is never early after somebody has deleted its exchanges', async () => {
   const [client, watcher] = [await shop(api), await watch(api, 'orders')];
   await expectNoneEarly(client, watcher, [300]);

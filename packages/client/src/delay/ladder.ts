@@ -1,5 +1,7 @@
 import type { Connection } from '../connection/connection.js';
 import type { Link } from '../connection/link.js';
+import type { Declarable } from '../topology/declarable.js';
+import { Exchange } from '../topology/exchange.js';
 import { Queue } from '../topology/queue.js';
 import type { DelayTopology } from './delay-topology.js';
 import { declareOwn, exists } from './own-declarations.js';
@@ -20,8 +22,15 @@ export class Ladder {
   ) {}
 
   get queues(): string[] {
-    const parts = Array.from({ length: this.height }, (_, step) => this.topology.step(step)).flat();
-    return parts.flatMap((part) => (part instanceof Queue ? part.name : []));
+    return this.steps.flatMap((part) => (part instanceof Queue ? part.name : []));
+  }
+
+  get exchanges(): string[] {
+    return [...this.topology.base(), ...this.steps].flatMap((part) => (part instanceof Exchange ? part.name : []));
+  }
+
+  private get steps(): Declarable[] {
+    return Array.from({ length: this.height }, (_, step) => this.topology.step(step)).flat();
   }
 
   /** Returns nothing if it is known to have that many steps already. */

@@ -11,10 +11,6 @@ export class DueOrder<T> {
     private readonly release: (item: T) => void,
   ) {}
 
-  get size(): number {
-    return this.items.length;
-  }
-
   add(item: T, due: number): void {
     const place = this.items.findLastIndex((other) => other.due <= due) + 1;
     this.items.splice(place, 0, { due, item });

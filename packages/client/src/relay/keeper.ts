@@ -34,6 +34,8 @@ export interface KeeperParts {
   readonly admitting: Activity;
   readonly user: string | undefined;
   onDamage(): void;
+  /** Those that the application attends to. */
+  declareLanes(connection: Connection): Promise<unknown>;
 }
 
 /** Keeps the queues in which delays wait from an `expires` policy, and declares again those that have gone. */
@@ -79,7 +81,10 @@ export class Keeper {
       await Promise.all([ladder.survey(connection), fixed.survey(connection)]);
     }
     const results = await Promise.allSettled([
-      connection.checkQueue(topology.parked),
+      connection.pool.use(async (channel) => {
+        for (const exchange of ladder.exchanges) await channel.checkExchange(exchange);
+        await channel.checkQueue(topology.parked);
+      }),
       this.useIfIdle(connection, topology.copies),
       this.useIfIdle(connection, topology.laneQueue(SHARED_LANE).name),
       this.useEach(connection, [...ladder.queues, ...fixed.queues]),
@@ -87,6 +92,7 @@ export class Keeper {
     if (!results.some((result) => result.status === 'rejected' && hasCode(result.reason, 'NOT_FOUND'))) return;
     onDamage();
     await ladder.reach(ladder.height);
+    await this.parts.declareLanes(connection);
   }
 
   /** One that holds messages now will be empty at another time, and they are not worth disturbing. */

@@ -78,6 +78,10 @@ export class Relay {
     void this.seek([target, ...this.sought]);
   };
 
+  declareLanes(connection: Connection): Promise<unknown> {
+    return Promise.all([...this.consumers.keys()].map((lane) => this.parts.lanes.declare(connection, lane)));
+  }
+
   /** `deadline` is on the scale of `performance.now()`. */
   async stop(deadline: number): Promise<void> {
     this.isStopped = true;

@@ -32,7 +32,7 @@ export function parkedRoutes(api: Api): void {
   );
   api.get(`${PATH}/:queue`, (call) =>
     browse(call, (queue, entry, message) => {
-      const failure = failureOf(message);
+      const failure = failureOf(message, queue.name);
       return {
         id: idOf(queue, entry),
         error: failure.error ?? null,
@@ -110,7 +110,7 @@ function nextBatch(queue: Queue, wanted: (entry: Entry) => boolean): { entry: En
 function sendBack(channel: Channel, parked: Message, heldIn: Queue): string | undefined {
   const { session } = channel;
   try {
-    const failure = failureOf(parked);
+    const failure = failureOf(parked, heldIn.name);
     if (failure.undelivered) return resend(channel, resentCopy(parked, failure));
     const target = replayTarget(failure, heldIn.name);
     if (target === undefined) return 'a message does not say which queue it failed on';
