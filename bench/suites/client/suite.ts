@@ -64,6 +64,6 @@ export default {
       also: { '99th percentile': { unit: 'ms', better: 'lower' } },
     }),
     lateness('delayed exchange', 'bundled'),
-    lateness('ladder on stock RabbitMQ', 'rabbitmq'),
+    lateness('stock RabbitMQ', 'rabbitmq'),
   ],
 } satisfies Suite;

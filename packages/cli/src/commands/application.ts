@@ -40,7 +40,7 @@ export function registerGenerate(definitions: Command): void {
     .description("write an application's topology, for a broker where it may not declare")
     .option('--vhost <name>', "default: the application's")
     .option('--delayed-plugin', 'the broker has the x-delayed-message exchange type')
-    .option('--delays', 'add the delay ladder even if no exchange is marked as delayed')
+    .option('--delays', 'add the queues of delays even if no exchange is marked as delayed')
     .action((module: string, options: CommonOptions & { vhost?: string; delayedPlugin?: boolean; delays?: boolean }) =>
       generate(module, options, async (description) => {
         const { toDefinitions } = await import('#boot');

@@ -93,7 +93,7 @@ export const CLIENT_SCHEMA = {
   maxPendingBytes: option(size, 256 * MiB, 'Memory for unconfirmed sends'),
   shutdownTimeout: option(duration(), 30_000, 'How long closing waits for handlers and confirms'),
   declare: option(flag, true, "Whether the application's topology is declared"),
-  delayPrefix: option(text, 'springhare.delay', "Start of the delay ladder's names"),
+  delayPrefix: option(text, 'springhare.delay', "Start of the names of the queues in which delays wait"),
   maxDecompressedBytes: option(size, 64 * MiB, 'Largest decompressed body'),
   maxPayloadDepth: option(integer(1, 1000), 500, 'Deepest nesting of a payload'),
   template: {
@@ -115,5 +115,5 @@ export const CLIENT_SCHEMA = {
   interceptors: option(array, undefined, 'Run around each send and each handler call'),
   logger: option(objectWith('debug', 'info', 'warn', 'error'), undefined, 'Replaces the default logger'),
   logLevel: option(oneOf(...LOG_LEVELS), 'info', 'Least level that the default logger prints'),
-  clock: option(objectWith('now', 'schedule'), undefined, 'The time that retries and batches follow'),
+  clock: option(objectWith('now', 'schedule'), undefined, 'The time that retries, batches and delays follow'),
 } satisfies OptionSchema;

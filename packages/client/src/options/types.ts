@@ -118,7 +118,7 @@ export interface ClientOptions {
   shutdownTimeout?: number;
   /** False leaves declaring the application's topology to others, but for its exclusive queues. Default: true. */
   declare?: boolean;
-  /** Starts the names of the delay ladder's exchanges and queues. Default: `springhare.delay`. */
+  /** Starts the names of the exchanges and queues in which delays wait. Default: `springhare.delay`. */
   delayPrefix?: string;
   /** A message that decompresses to more bytes is parked. Default: 64 MiB. */
   maxDecompressedBytes?: number;
