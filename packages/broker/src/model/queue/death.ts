@@ -76,7 +76,7 @@ export class DeathRecorder {
       const records = beginSized(writer.whole(DEATH_KEY), 'array');
       if (same) writeRecounted(writer, message, same);
       else writeRecord(writer, message, stamp);
-      for (const other of past) if (other !== same) writer.bytes(message.head, other.start, other.end);
+      if (past.length > 0) copyRecords(writer, message, past, same);
       writer.endSized(records).whole(past.length === 0 ? stamp.firstAndLast : stamp.last);
     };
     const dead = message.rewritten(writeHeaders, false, death.exchange, death.routingKey);
@@ -137,6 +137,18 @@ function copyHeaders(writer: Writer, message: Message, except: readonly string[]
 }
 
 const isAtCursor = (name: string): boolean => cursor.is(name);
+
+function copyRecords(
+  writer: Writer,
+  { head }: Message,
+  past: readonly PastDeath[],
+  except: PastDeath | undefined,
+): void {
+  const { start } = past[0] as PastDeath;
+  const { end } = past.at(-1) as PastDeath;
+  if (except) writer.bytes(head, start, except.start);
+  writer.bytes(head, except?.end ?? start, end);
+}
 
 function writeRecord(writer: Writer, message: Message, stamp: Stamp): void {
   const record = beginSized(writer, 'table');
