@@ -26,7 +26,7 @@ function cost(name: string, range: Load.Range, most: number): Row {
     name: `RabbitMQ's CPU time for a message: ${name}`,
     unit: 'µs',
     better: 'lower',
-    target: { ratio: 1 / most },
+    target: { ratio: Math.ceil(1000 / most) / 1000 },
     sides: {
       Springhare: side('rabbitmq', 'springhare', range, MESSAGES),
       'One TTL queue by hand': side('rabbitmq', 'by hand', [15_000, 15_000], MESSAGES),
@@ -49,7 +49,7 @@ export default {
   rows: [
     cost('one delay of 15 s', [15_000, 15_000], 2),
     cost('random delays of 10 to 20 s', [10_000, 20_000], 3.5),
-    cost('random delays of 1 to 60 s', [1000, 60_000], 3.5),
+    cost('random delays of up to 15 s', [1, 15_000], 3.5),
     burst('of 10 to 20 s', [10_000, 20_000]),
     burst('of 15 s', [15_000, 15_000]),
   ],

@@ -9,7 +9,7 @@ test('releases each held item at its time, and those of one time in the order of
     fc.property(fc.array(fc.integer({ min: 1, max: 20 })), (dues) => {
       const clock = new SimulatedClock(0);
       const released = [];
-      const order = new DueOrder(clock, (index) => released.push([clock.now(), index]));
+      const order = new DueOrder(clock, 0, (index) => released.push([clock.now(), index]));
       for (const [index, due] of dues.entries()) order.add(index, due);
       while (Number.isFinite(clock.timeToNext)) {
         clock.advance(clock.timeToNext);

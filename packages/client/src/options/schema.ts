@@ -93,7 +93,7 @@ export const CLIENT_SCHEMA = {
   maxPendingBytes: option(size, 256 * MiB, 'Memory for unconfirmed sends'),
   shutdownTimeout: option(duration(), 30_000, 'How long closing waits for handlers and confirms'),
   declare: option(flag, true, "Whether the application's topology is declared"),
-  delayPrefix: option(text, 'springhare.delay', "Start of the names of the queues in which delays wait"),
+  delayPrefix: option(text, 'springhare.delay', 'Start of the names of the queues in which delays wait'),
   maxDecompressedBytes: option(size, 64 * MiB, 'Largest decompressed body'),
   maxPayloadDepth: option(integer(1, 1000), 500, 'Deepest nesting of a payload'),
   template: {

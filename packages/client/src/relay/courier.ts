@@ -43,6 +43,7 @@ export class Courier {
   constructor(
     private readonly parts: CourierParts,
     private readonly publisher: Publisher,
+    private readonly ack: (delivery: Delivery) => void,
   ) {}
 
   async deliver(delivery: Delivery, delayed: DelayedMessage): Promise<Fate> {
@@ -51,7 +52,7 @@ export class Courier {
     if (performance.now() < (this.forbidden.get(target) ?? 0)) return 'forbidden';
     try {
       const offer = (): Promise<boolean> => this.offer(delivery, delayed);
-      if (await (delayed.itinerary.refused ? fullRoutes.tryAgain(delayed, offer) : offer())) delivery.ack();
+      if (await (delayed.itinerary.refused ? fullRoutes.tryAgain(delayed, offer) : offer())) this.ack(delivery);
       else {
         if (!delayed.itinerary.refused) fullRoutes.refused(delayed);
         await this.delayAgain(delivery, delayed, { due: fullRoutes.nextTurn(delayed), refused: true });
@@ -97,7 +98,7 @@ export class Courier {
       this.parts.fullRoutes.refused(copy);
       return this.delayAgain(delivery, delayed, { due: this.parts.fullRoutes.nextTurn(copy) });
     }
-    delivery.ack();
+    this.ack(delivery);
     parking.announceUndelivered({ queue: parked, message, error });
   }
 
@@ -105,7 +106,7 @@ export class Courier {
     for (let failures = 1; !delivery.lifetime.isOver; failures++) {
       try {
         await move();
-        return delivery.ack();
+        return this.ack(delivery);
       } catch (error) {
         if (hasCode(error, 'INVALID_MESSAGE')) return delivery.deadLetter();
         this.report(delivery, doing, error);

@@ -4,10 +4,13 @@ import type { Clock } from '../support/time.js';
 export class DueOrder<T> {
   /** Soonest first. Items come nearly in order, so their place is sought from the end. */
   private readonly items: { readonly due: number; readonly item: T }[] = [];
+  private releasedAt = Number.NEGATIVE_INFINITY;
   private cancelTimer: (() => void) | undefined;
 
   constructor(
     private readonly clock: Clock,
+    /** The least time between two releases. */
+    private readonly grain: number,
     private readonly release: (item: T) => void,
   ) {}
 
@@ -24,11 +27,15 @@ export class DueOrder<T> {
 
   private readonly releaseDue = (): void => {
     const now = this.clock.now();
-    const waiting = this.items.findIndex(({ due }) => due > now);
+    // The wall clock may have been set back.
+    const isResting = now >= this.releasedAt && now < this.releasedAt + this.grain;
+    const waiting = isResting ? 0 : this.items.findIndex(({ due }) => due > now);
     const released = this.items.splice(0, waiting < 0 ? this.items.length : waiting);
+    if (released.length > 0 || now < this.releasedAt) this.releasedAt = now;
     const [next] = this.items;
     this.cancelTimer?.();
-    this.cancelTimer = next && this.clock.schedule(next.due - now, this.releaseDue);
+    this.cancelTimer =
+      next && this.clock.schedule(Math.max(next.due, this.releasedAt + this.grain) - now, this.releaseDue);
     for (const { item } of released) this.release(item);
   };
 }

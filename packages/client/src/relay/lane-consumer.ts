@@ -15,6 +15,7 @@ import { Activity } from '../support/activity.js';
 import { ignore } from '../support/async.js';
 import { type Backoff, goodbyeTimeout, within } from '../support/time.js';
 import type { DestinationKey } from '../topology/declarable.js';
+import { AckGatherer } from './ack-gatherer.js';
 import { Courier, type CourierParts } from './courier.js';
 import { DelayedMessage } from './delayed-message.js';
 import { DueOrder } from './due-order.js';
@@ -50,6 +51,7 @@ export interface LaneParts extends CourierParts {
 export class LaneConsumer {
   private readonly lifetime = new Lifetime();
   private readonly inHand = new Activity();
+  private readonly acks = new AckGatherer();
   private readonly consumer: QueueConsumer;
   /** Its own, so that a target that does not confirm holds up no other lane. */
   private readonly publisher: Publisher;
@@ -65,8 +67,10 @@ export class LaneConsumer {
     const listenerId = topology.prefix;
     const settings = resolveListenerOptions(listenerId, { concurrency: MOST_MESSAGES }, {});
     this.publisher = sender.openPublisher();
-    this.courier = new Courier(parts, this.publisher);
-    this.dueOrder = new DueOrder(clock, ([delivery, delayed]) => this.track(this.release(delivery, delayed)));
+    this.courier = new Courier(parts, this.publisher, (delivery) => this.acks.ack(delivery));
+    this.dueOrder = new DueOrder(clock, clock.grain, ([delivery, delayed]) =>
+      this.track(this.release(delivery, delayed)),
+    );
     const control = new PrefetchControl(queue.name, queue, settings, MOST_BYTES, NO_LINE, admitting);
     this.consumer = new QueueConsumer(queue.name, control, {
       ...{ listenerId, settings, link, reconnect, clock, logger, lifetime: this.lifetime },
@@ -93,6 +97,7 @@ export class LaneConsumer {
     this.lifetime.windDown();
     const drained = this.consumer.cancel().then(() => this.inHand.idle());
     await within(Math.min(deadline - performance.now(), HOLD_AT_STOP), drained);
+    this.acks.flush();
     const reason = new AmqpError('SHUTDOWN', 'The application no longer takes these delayed messages.');
     await within(goodbyeTimeout(deadline), this.consumer.close(reason));
     this.dueOrder.clear();
@@ -105,6 +110,7 @@ export class LaneConsumer {
     // The broker's own way ends in the parking queue.
     if (!delayed) return void delivery.deadLetter();
     this.inHand.begin();
+    this.acks.add(delivery);
     const { due } = delayed.itinerary;
     if (due - clock.now() <= LONGEST_HOLD) this.dueOrder.add([delivery, delayed], due);
     else {
