@@ -8,7 +8,7 @@ export const BATCH = 128;
 
 const SLICE_MS = 5;
 /** So much is always done at once, so that a little work has the same outcome on a machine of any speed. */
-const FEWEST_STEPS = 512;
+const FEWEST_STEPS = 128;
 export const MOST_STEPS = 8192;
 const STEPS_BETWEEN_LOOKS = 64;
 
