@@ -34,6 +34,11 @@ test('whatever is done to a queue, each message ends up acked, waiting or dead-l
       const [queue, grave] = [declareQueue('q', args), declareQueue('grave')];
       const channels = [session.openChannel(0), session.openChannel(1)];
       const [published, acked]: [string[], string[]] = [[], []];
+      // The event loop does not turn here, so the clock must start each next slice of work.
+      const playOut = () => {
+        model.turn.run();
+        clock.advance(0);
+      };
       for (const [step, number, value] of steps) {
         const channel = channels[number]!;
         const delivery = channel.unacked.list()[value % channel.unacked.size];
@@ -54,7 +59,7 @@ test('whatever is done to a queue, each message ends up acked, waiting or dead-l
           channel.settle(delivery.tag, false, step as any);
         }
         if (value % 4 === 0) continue;
-        model.turn.run();
+        playOut();
         const consumers = [...queue.consumers.all];
         const overfull = consumers.some(({ prefetch, unacked }) => prefetch > 0 && unacked > prefetch);
         const outranked = queue.consumers.singleActive || session.congested;
@@ -62,7 +67,7 @@ test('whatever is done to a queue, each message ends up acked, waiting or dead-l
         if (overfull || (idle && queue.messageCount > 0)) throw new Error('A consumer is overfull, or left idle.');
       }
       session.close();
-      model.turn.run();
+      playOut();
       expect([...acked, ...bodies(queue), ...bodies(grave)].sort()).toEqual(published.sort());
       expect([queue.unackedCount, queue.consumers.count, queue.messageCount]).toEqual([0, 0, bodies(queue).length]);
       model.deleteVhost(vhost);
