@@ -17,7 +17,7 @@ export type WireForm = string;
 
 /** How these properties, or those that they were cloned from, arrived. */
 export let wireFormOf: (properties: Partial<MessageProperties>) => WireForm | undefined;
-export let keepWireForm: (properties: MessageProperties, wireForm: WireForm) => void;
+export let keepWireForm: (properties: MessageProperties, wireForm: WireForm | undefined) => void;
 
 /** The bytes of the body and, on a received message, of the properties as they arrived. */
 export function sizeOf({ body, properties }: Message): number {
@@ -63,7 +63,7 @@ export class MessageProperties {
   static {
     wireFormOf = (properties: Partial<MessageProperties>): WireForm | undefined =>
       #wireForm in properties ? properties.#wireForm : undefined;
-    keepWireForm = (properties: MessageProperties, wireForm: WireForm): void => {
+    keepWireForm = (properties: MessageProperties, wireForm: WireForm | undefined): void => {
       properties.#wireForm = wireForm;
     };
   }
@@ -102,7 +102,10 @@ export class MessageProperties {
 
   /** A copy with headers of its own. What came from the broker and is left unchanged is sent on byte for byte. */
   clone(): MessageProperties {
-    return new MessageProperties(this);
+    const copy = Object.assign(new MessageProperties(), this);
+    copy.headers = { ...this.headers };
+    keepWireForm(copy, this.#wireForm);
+    return copy;
   }
 }
 

@@ -33,14 +33,14 @@ test('reads a message that has been through the ladder of format 1', () => {
 });
 
 test('reads a message of format 2 that the broker has passed on', () => {
-  const envelope = { ladder: 'p', exchange: 'orders', routingKey: 'key', due: 1, hops: 1, delay: 300, priority: 7 };
+  const envelope = { ladder: 'p', exchange: 'orders', routingKey: 'key', due: 1, delay: 300, priority: 7 };
   const headers = {
     mine: 1,
     'springhare-delay': envelope,
     'springhare-delay-target': 'exchange:orders',
     'springhare-delay-lane': 'exchange.orders',
     'springhare-delay-copy': true,
-    'springhare-delay-step-0': 1,
+    'springhare-delay-step-0': '1',
     'x-death': [{ queue: 'p.due.exchange.orders' }, { queue: 'p.wait.256' }],
   };
   const { properties } = asSent(
@@ -86,7 +86,7 @@ test('declares the same queues and exchanges as ever', () => {
     ['headers', 'p.step.0', { 'alternate-exchange': 'p.ready' }],
     ...[1, 2, 3].flatMap((digit) => [
       ['is queue', `p.wait.${256 * digit}`, waits(256 * digit, 'p.ready')],
-      ['queue', `p.step.0 > p.wait.${256 * digit}`, when('step-0', digit)],
+      ['queue', `p.step.0 > p.wait.${256 * digit}`, when('step-0', String(digit))],
     ]),
     ['is queue', 'p.due.queue.q', waits(5000, 'p.pass')],
     ['queue', 'p.ready > p.due.queue.q', when('lane', 'queue.q')],

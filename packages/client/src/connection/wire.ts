@@ -33,7 +33,10 @@ function toField(value: unknown, name: string, depth: number): unknown {
     throw invalid(`The header ${name} holds a value that AMQP has no type for. Send it as text.`);
   }
   if (Object.hasOwn(value, TYPE_TAG)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, toField(item, name, depth + 1)]));
+  const table: MessageHeaders = { ...value };
+  for (const key of Object.keys(table))
+    if (typeof table[key] !== 'string') table[key] = toField(table[key], name, depth + 1);
+  return table;
 }
 
 export function toTable(values: Readonly<MessageHeaders>): MessageHeaders {

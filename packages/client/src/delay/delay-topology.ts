@@ -5,14 +5,14 @@ import { Binding } from '../topology/binding.js';
 import { type Arguments, type Declarable, type DestinationKey, MAX_NAME_BYTES } from '../topology/declarable.js';
 import { DirectExchange, type Exchange, FanoutExchange, HeadersExchange } from '../topology/exchange.js';
 import { Queue } from '../topology/queue.js';
-import { DIGITS, heightFor, MAX_DELAY, waitOf } from './steps.js';
+import { DIGITS, heightFor, MAX_DELAY, STEPS, waitOf } from './steps.js';
 
 // Headers exchanges skip names that start with `x-`.
 export const TARGET_HEADER = `${ENVELOPE_HEADER}-target`;
 export const LANE_HEADER = `${ENVELOPE_HEADER}-lane`;
 export const COPY_WANTED_HEADER = `${ENVELOPE_HEADER}-copy`;
 export const FIXED_HEADER = `${ENVELOPE_HEADER}-fixed`;
-export const stepHeader = (step: number): string => `${ENVELOPE_HEADER}-step-${step}`;
+export const STEP_HEADERS = Array.from({ length: STEPS }, (_, step) => `${ENVELOPE_HEADER}-step-${step}`);
 
 export const FIXED_QUEUES = 8;
 export const OWN_LANES = 32;
@@ -106,7 +106,7 @@ export class DelayTopology {
       ...DIGITS.flatMap((digit) => {
         const wait = waitOf({ step, digit });
         const queue = waitingQueue(`${this.prefix}.wait.${wait}`, wait, below);
-        return [queue, when(entry, { [stepHeader(step)]: digit }, queue.name)];
+        return [queue, when(entry, { [STEP_HEADERS[step] as string]: String(digit) }, queue.name)];
       }),
     ];
   }

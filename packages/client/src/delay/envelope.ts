@@ -10,8 +10,6 @@ export interface Envelope {
   routingKey?: string;
   /** Milliseconds since 1970. */
   due?: number;
-  /** The waiting queues that it was meant to pass. */
-  hops?: number;
   /** A full queue has refused it. */
   refused?: boolean;
   delay?: number;
@@ -30,25 +28,26 @@ export interface Envelope {
 export const DEATHS = 'x-death';
 const DEATH_SUMMARIES = ['x-first-death-', 'x-last-death-'] as const;
 const DEATH_FACTS = ['queue', 'reason', 'exchange'] as const;
-const DEATH_HEADERS = [DEATHS, ...DEATH_SUMMARIES.flatMap((start) => DEATH_FACTS.map((fact) => start + fact))];
+const DEATH_HEADERS = new Set([DEATHS, ...DEATH_SUMMARIES.flatMap((start) => DEATH_FACTS.map((fact) => start + fact))]);
 
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 const number = (value: unknown): number | undefined => (value === undefined ? undefined : headerNumber(value));
 const tables = (value: unknown): MessageHeaders[] => (Array.isArray(value) ? value.filter(Boolean) : []);
 
-/** `route` holds the headers that the ladder's exchanges go by. */
+/** `route` holds the headers that the ladder's exchanges go by. `envelope` is completed, and becomes part of the message. */
 export function seal(message: Message, route: MessageHeaders, envelope: Envelope): Message {
   const properties = message.properties.clone();
-  const { expiration, priority } = properties;
-  const { [DELAY_HEADER]: _, BCC: bcc, ...headers } = properties.headers;
-  const sealed = { ...envelope, expiration, priority, bcc };
-  for (const name of DEATH_HEADERS) {
-    if (headers[name] === undefined) continue;
-    sealed.deaths = { ...sealed.deaths, [name]: headers[name] };
-    delete headers[name];
+  const kept: [string, unknown][] = [];
+  for (const [name, value] of Object.entries(properties.headers)) {
+    if (name === 'BCC') envelope.bcc = value;
+    else if (DEATH_HEADERS.has(name)) envelope.deaths = { ...envelope.deaths, [name]: value };
+    else if (name !== DELAY_HEADER && !name.startsWith(ENVELOPE_HEADER)) kept.push([name, value]);
   }
+  if (properties.expiration !== undefined) envelope.expiration = properties.expiration;
+  if (properties.priority !== undefined) envelope.priority = properties.priority;
   properties.expiration = properties.priority = undefined;
-  properties.headers = Object.assign(headers, route, { [ENVELOPE_HEADER]: sealed });
+  properties.headers = Object.assign(Object.fromEntries(kept), route);
+  properties.headers[ENVELOPE_HEADER] = envelope;
   return new Message(message.body, properties);
 }
 
@@ -61,7 +60,6 @@ export function envelopeOf({ headers }: MessageProperties): Envelope | undefined
     exchange: text(given.exchange) ?? '',
     routingKey: text(given.routingKey),
     due: number(given.due),
-    hops: number(given.hops),
     refused: given.refused === true,
     delay: number(given.delay),
     expiration: number(given.expiration),
@@ -79,10 +77,10 @@ export function isInLadder({ ladder }: Envelope, name: unknown): boolean {
 
 /** Removes every trace of the ladder. The message may have been dead-lettered since, and that record stays. */
 export function unseal(properties: MessageProperties, envelope: Envelope): void {
-  const kept = Object.entries(properties.headers).filter(
-    ([name]) => !name.startsWith(ENVELOPE_HEADER) && !DEATH_HEADERS.includes(name),
-  );
-  properties.headers = { ...Object.fromEntries(kept), ...deathHeaders(properties.headers, envelope) };
+  const { headers } = properties;
+  const kept = Object.keys(headers).filter((name) => !name.startsWith(ENVELOPE_HEADER) && !DEATH_HEADERS.has(name));
+  properties.headers = Object.fromEntries(kept.map((name) => [name, headers[name]]));
+  Object.assign(properties.headers, deathHeaders(headers, envelope));
   if (isInLadder(envelope, properties.receivedExchange)) {
     properties.receivedExchange = envelope.exchange;
     properties.receivedRoutingKey = envelope.routingKey ?? properties.receivedRoutingKey;

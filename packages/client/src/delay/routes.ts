@@ -7,17 +7,14 @@ import {
   type DelayTopology,
   FIXED_HEADER,
   LANE_HEADER,
-  stepHeader,
+  STEP_HEADERS,
   TARGET_HEADER,
   targetOf,
 } from './delay-topology.js';
-import { seal } from './envelope.js';
+import { type Envelope, seal } from './envelope.js';
 import { type FixedDelays, fixedWaitOf } from './fixed-delays.js';
 import type { Ladder } from './ladder.js';
-import { heightFor, hopsOf } from './steps.js';
-
-/** A fixed delay's queue waits its whole time, so a send that was held up for longer than this takes the ladder. */
-const MOST_LATE_FOR_FIXED = 5000;
+import { heightFor, hopsOf, RESOLUTION } from './steps.js';
 
 /** When and through which lane a message is to reach its target. */
 export interface Itinerary {
@@ -41,10 +38,12 @@ export class Routes {
   shortest(publication: Publication, itinerary: Itinerary, wait: number): Eventually<Publication> {
     const hasQueue = this.fixed.hasQueue(wait);
     if (hasQueue instanceof Promise) return hasQueue.then(() => this.shortest(publication, itinerary, wait));
-    if (!hasQueue || wait - this.timeLeft(itinerary) > MOST_LATE_FOR_FIXED)
-      return this.byLadder(publication, itinerary);
-    const route = { [FIXED_HEADER]: String(fixedWaitOf(wait)) };
-    return this.sealed(publication, itinerary, this.topology.fixedEntry, route, 1);
+    const [left, ttl] = [this.timeLeft(itinerary), fixedWaitOf(wait)];
+    if (!hasQueue || left < RESOLUTION) return this.byLadder(publication, itinerary);
+    const sealed = this.sealed(publication, itinerary, this.topology.fixedEntry, { [FIXED_HEADER]: String(ttl) });
+    // A send that was held up makes up for it. Those before it in the queue are not due much later, so it can.
+    if (left < ttl) sealed.message.properties.expiration = Math.floor(left - RESOLUTION / 2);
+    return sealed;
   }
 
   byLadder(publication: Publication, itinerary: Itinerary): Eventually<Publication> {
@@ -52,8 +51,9 @@ export class Routes {
     return andThen(this.ladder.reach(height), () => {
       // Time spent on declaring or reconnecting counts.
       const hops = hopsOf(this.timeLeft(itinerary));
-      const route = Object.fromEntries(hops.map(({ step, digit }) => [stepHeader(step), digit]));
-      return this.sealed(publication, itinerary, this.topology.entryOf(hops[0]?.step ?? -1), route, hops.length);
+      const route: MessageHeaders = {};
+      for (const { step, digit } of hops) route[STEP_HEADERS[step] as string] = String(digit);
+      return this.sealed(publication, itinerary, this.topology.entryOf(hops[0]?.step ?? -1), route);
     });
   }
 
@@ -71,14 +71,14 @@ export class Routes {
     { lane, due, delay, refused }: Itinerary,
     entry: string,
     route: MessageHeaders,
-    hops: number,
   ): Publication {
     const { exchange, routingKey, message } = publication;
     route[LANE_HEADER] = lane;
     route[TARGET_HEADER] = targetOf(publication);
     // The broker cannot tell whether an exchange has routed what it passed on. It can for a queue.
     if (exchange !== '') route[COPY_WANTED_HEADER] = true;
-    const envelope = { ladder: this.topology.prefix, exchange, routingKey, due, hops, delay, refused };
+    const envelope: Envelope = { ladder: this.topology.prefix, exchange, routingKey, due, delay };
+    if (refused) envelope.refused = true;
     return { exchange: entry, routingKey, message: seal(message, route, envelope), mandatory: true };
   }
 }

@@ -76,7 +76,7 @@ export class Courier {
   /** Resolves to false if the target cannot take the message now. */
   private async offer(delivery: Delivery, delayed: DelayedMessage): Promise<boolean> {
     try {
-      await this.send(delivery, delayed.asDue());
+      await this.send(delivery, delayed);
       return true;
     } catch (error) {
       const isFinal = error instanceof BrokerError || hasCode(error, UNROUTABLE) || hasCode(error, 'INVALID_MESSAGE');

@@ -1,10 +1,28 @@
 import type { Publication } from '../connection/wire.js';
-import { LANE_HEADER, SHARED_LANE } from '../delay/delay-topology.js';
+import { FIXED_HEADER, LANE_HEADER, SHARED_LANE, STEP_HEADERS } from '../delay/delay-topology.js';
 import { DEATHS, type Envelope, envelopeOf, unseal } from '../delay/envelope.js';
 import type { Itinerary } from '../delay/routes.js';
-import { DELAY_HEADER, DELIVERY_COUNT_HEADER, Message } from '../message.js';
+import {
+  DELAY_HEADER,
+  DELIVERY_COUNT_HEADER,
+  keepWireForm,
+  type Message,
+  type MessageHeaders,
+  type MessageProperties,
+} from '../message.js';
 import { tables } from '../parking/copy-record.js';
 import { withLongCounts } from '../parking/dead-letter.js';
+
+const isIntact = (value: unknown): boolean =>
+  value === undefined || (typeof value === 'string' && !value.includes('\uFFFD'));
+
+/** Such properties come out the same when they are encoded anew, which costs far less than to copy their bytes. */
+function isAllText(properties: MessageProperties): boolean {
+  const { contentType, contentEncoding, correlationId, replyTo, messageId, type, appId, timestamp, headers } =
+    properties;
+  const texts = [contentType, contentEncoding, correlationId, replyTo, messageId, type, appId, timestamp];
+  return texts.every(isIntact) && Object.keys(headers).every((name) => isIntact(name) && isIntact(headers[name]));
+}
 
 /** A message that was taken from one of the queues in which delays wait, as its sender gave it. */
 export class DelayedMessage implements Publication {
@@ -12,10 +30,9 @@ export class DelayedMessage implements Publication {
   readonly exchange: string;
   readonly routingKey: string;
   readonly itinerary: Itinerary;
-  /** Whether it has missed a queue that it should have waited in, which must then have been deleted. */
-  readonly hasSkipped: boolean;
   /** Whether it names a user other than the one logged in, for whom the broker would not take it. */
   readonly isForeign: boolean;
+  private readonly sealedHeaders: MessageHeaders;
 
   private constructor(
     readonly message: Message,
@@ -23,18 +40,21 @@ export class DelayedMessage implements Publication {
     user: string | undefined,
   ) {
     const { properties } = message;
-    const { [LANE_HEADER]: lane, [DEATHS]: deaths } = properties.headers;
-    const { due = 0, delay, refused, hops = 0, bcc } = envelope;
+    this.sealedHeaders = properties.headers;
+    const lane = properties.headers[LANE_HEADER];
+    const { due = 0, delay, refused, bcc } = envelope;
     this.exchange = envelope.exchange;
     this.routingKey = envelope.routingKey ?? '';
     this.itinerary = { lane: typeof lane === 'string' ? lane : SHARED_LANE, due, delay, refused };
-    this.hasSkipped = tables(deaths).length < hops;
     this.isForeign = properties.receivedUserId !== undefined && properties.receivedUserId !== user;
     unseal(properties, envelope);
     if (!this.isForeign) properties.userId = properties.receivedUserId;
     if (bcc !== undefined) properties.headers.BCC = bcc;
     if (envelope.deaths?.[DEATHS]) properties.headers[DEATHS] = withLongCounts(tables(envelope.deaths[DEATHS]));
     if (properties.headers[DELIVERY_COUNT_HEADER] !== undefined) properties.removeHeader(DELIVERY_COUNT_HEADER);
+    if (isAllText(properties)) keepWireForm(properties, undefined);
+    // As the delay plugin leaves it.
+    if (delay !== undefined) properties.headers[DELAY_HEADER] = delay < 2 ** 31 ? -delay : BigInt(-Math.trunc(delay));
   }
 
   /** Changes `received`. Returns nothing for a message that Springhare did not delay. */
@@ -43,12 +63,9 @@ export class DelayedMessage implements Publication {
     return envelope?.due === undefined ? undefined : new DelayedMessage(received, envelope, user);
   }
 
-  /** With the header negated, as the delay plugin leaves it. */
-  asDue(): Publication {
-    const { exchange, routingKey, message, mandatory, itinerary } = this;
-    if (itinerary.delay === undefined) return this;
-    const delay = itinerary.delay < 2 ** 31 ? -itinerary.delay : BigInt(-Math.trunc(itinerary.delay));
-    const properties = message.properties.clone().setHeader(DELAY_HEADER, delay);
-    return { exchange, routingKey, message: new Message(message.body, properties), mandatory };
+  /** Whether it has missed a queue that it should have waited in, which must then have been deleted. */
+  get hasSkipped(): boolean {
+    const hops = [FIXED_HEADER, ...STEP_HEADERS].filter((name) => this.sealedHeaders[name] !== undefined);
+    return tables(this.sealedHeaders[DEATHS]).length < hops.length;
   }
 }
