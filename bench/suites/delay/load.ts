@@ -1,6 +1,7 @@
 import { connect } from 'amqplib';
 import { ConnectionFactory, RabbitTemplate } from 'springhare';
 import { expectCount, percentile } from '../../harness/index.js';
+import { keepInFlight } from '../shared/meter.js';
 import { createOrder } from '../shared/order.js';
 import type { Place } from '../shared/queue.js';
 
@@ -10,13 +11,13 @@ export type Way = 'springhare' | 'by hand';
 
 const FIXED_QUEUE_SUFFIX = '.waiting';
 
-let send: (id: number, delay: number) => Promise<unknown>;
+let sendOne: (id: number, delay: number) => Promise<unknown>;
 let lateness: number[] = [];
 let due: number[] = [];
 let onArrival: () => void;
 
 /** One quorum queue with a TTL, which dead-letters at least once to the target. It serves one delay only. */
-async function byHand({ url, queue }: Place, ttl: number): Promise<typeof send> {
+async function byHand({ url, queue }: Place, ttl: number): Promise<typeof sendOne> {
   const channel = await (await connect(url, { noDelay: true })).createConfirmChannel();
   const waiting = queue + FIXED_QUEUE_SUFFIX;
   await channel.assertQueue(waiting, {
@@ -37,7 +38,7 @@ async function byHand({ url, queue }: Place, ttl: number): Promise<typeof send> 
 /** Starts a sender, and a plain consumer of the target. */
 export async function open(place: Place, way: Way, [, most]: Range): Promise<void> {
   const template = new RabbitTemplate(new ConnectionFactory({ url: place.url }));
-  send =
+  sendOne =
     way === 'by hand'
       ? await byHand(place, most)
       : (id: number, delay: number): Promise<void> =>
@@ -52,20 +53,23 @@ export async function open(place: Place, way: Way, [, most]: Range): Promise<voi
   });
 }
 
-/** Sends `total` at once, and gives the 99th percentile of their lateness once all have arrived. */
-export async function sendAtOnce(total: number, [least, most]: Range): Promise<number> {
+/** Sends `total`, and gives the 99th percentile of their lateness once all have arrived. */
+export async function send(total: number, [least, most]: Range, inFlight: number): Promise<number> {
   [lateness, due] = [[], []];
   const arrived = new Promise<void>((resolve) => {
     onArrival = (): void => void (lateness.length === total && resolve());
   });
-  await Promise.all(
-    Array.from({ length: total }, (_, id) => {
+  await keepInFlight(
+    inFlight,
+    (started) => started < total,
+    (id) => {
       const delay = least + Math.round(Math.random() * (most - least));
       due[id] = performance.now() + delay;
-      return send(id, delay);
-    }),
+      return sendOne(id, delay);
+    },
   );
   await arrived;
+  // A broker rounds its TTLs to a millisecond.
   expectCount('early messages', lateness.filter((late) => late < -1).length, 0);
   return percentile(lateness, 0.99);
 }

@@ -5,6 +5,7 @@ import type * as Load from './load.js';
 const MESSAGES = 20_000;
 /** Enough to have the queues declared, and a fixed delay given its own. */
 const WARM_UP = 1000;
+const IN_FLIGHT = 1000;
 
 function side(kind: BrokerKind, way: Load.Way, range: Load.Range, total: number): Run {
   return async (bench: Bench) => {
@@ -14,9 +15,9 @@ function side(kind: BrokerKind, way: Load.Way, range: Load.Range, total: number)
     await withChannel(place.url, (channel) => channel.assertQueue(place.queue, quorum));
     const load = bench.worker<typeof Load>(new URL('./load.js', import.meta.url));
     await load.open(place, way, range);
-    await load.sendAtOnce(WARM_UP, range);
+    await load.send(WARM_UP, range, WARM_UP);
     const before = broker.cpuSeconds();
-    const late = await load.sendAtOnce(total, range);
+    const late = await load.send(total, range, kind === 'rabbitmq' ? total : IN_FLIGHT);
     return { value: ((broker.cpuSeconds() - before) * 1e6) / total, 'late, 99th percentile': late };
   };
 }
@@ -29,7 +30,7 @@ function cost(name: string, range: Load.Range, most: number): Row {
     target: { ratio: Math.ceil(1000 / most) / 1000 },
     sides: {
       Springhare: side('rabbitmq', 'springhare', range, MESSAGES),
-      'One TTL queue by hand': side('rabbitmq', 'by hand', [15_000, 15_000], MESSAGES),
+      'One TTL queue by hand': side('rabbitmq', 'by hand', range[0] === range[1] ? range : [15_000, 15_000], MESSAGES),
     },
   };
 }
@@ -45,12 +46,12 @@ function burst(name: string, range: Load.Range): Row {
 }
 
 export default {
-  title: 'Delays to a quorum queue by name, sent at once',
+  title: 'Delays to a quorum queue by name',
   rows: [
-    cost('one delay of 15 s', [15_000, 15_000], 2),
+    cost('one delay of 20 s', [20_000, 20_000], 2),
     cost('random delays of 10 to 20 s', [10_000, 20_000], 3.5),
     cost('random delays of up to 15 s', [1, 15_000], 3.5),
     burst('of 10 to 20 s', [10_000, 20_000]),
-    burst('of 15 s', [15_000, 15_000]),
+    burst('of 20 s', [20_000, 20_000]),
   ],
 } satisfies Suite;

@@ -33,7 +33,7 @@ test('reads a message that has been through the ladder of format 1', () => {
 });
 
 test('reads a message of format 2 that the broker has passed on', () => {
-  const envelope = { ladder: 'p', exchange: 'orders', routingKey: 'key', due: 1, delay: 300, priority: 7 };
+  const envelope = { ladder: 'p', exchange: 'orders', routingKey: 'key', due: 1, delay: 1300, priority: 7 };
   const headers = {
     mine: 1,
     'springhare-delay': envelope,
@@ -41,7 +41,7 @@ test('reads a message of format 2 that the broker has passed on', () => {
     'springhare-delay-lane': 'exchange.orders',
     'springhare-delay-copy': true,
     'springhare-delay-step-0': '1',
-    'x-death': [{ queue: 'p.due.exchange.orders' }, { queue: 'p.wait.256' }],
+    'x-death': [{ queue: 'p.due.exchange.orders' }, { queue: 'p.wait.1024' }],
   };
   const { properties } = asSent(
     new Message(Buffer.alloc(0), { headers, receivedExchange: 'p.pass', consumerQueue: 'q' }),
@@ -50,14 +50,14 @@ test('reads a message of format 2 that the broker has passed on', () => {
   expect(properties).toMatchObject({
     receivedExchange: 'orders',
     receivedRoutingKey: 'key',
-    receivedDelay: 300,
+    receivedDelay: 1300,
     priority: 7,
   });
 });
 
 test('declares the same queues and exchanges as ever', () => {
   const topology = new DelayTopology('p');
-  const all = [...topology.whole(['queue:q'], 256), topology.fixedQueue(0, 5120), ...topology.fixedRoute(0, 5120)];
+  const all = [...topology.whole(['queue:q'], 1024), topology.fixedQueue(0, 5120), ...topology.fixedRoute(0, 5120)];
   const parts = [...all, topology.ticket(3, 'queue.q')].map((part: any) => [
     part.type ?? part.destinationType ?? 'is queue',
     part.name ?? `${part.exchange} > ${part.destination}`,
@@ -84,9 +84,9 @@ test('declares the same queues and exchanges as ever', () => {
     ['headers', 'p.ready', { 'alternate-exchange': 'p.due.shared' }],
     ['is queue', 'p.canary', quorum],
     ['headers', 'p.step.0', { 'alternate-exchange': 'p.ready' }],
-    ...[1, 2, 3].flatMap((digit) => [
-      ['is queue', `p.wait.${256 * digit}`, waits(256 * digit, 'p.ready')],
-      ['queue', `p.step.0 > p.wait.${256 * digit}`, when('step-0', String(digit))],
+    ...Array.from({ length: 15 }, (_, index) => index + 1).flatMap((digit) => [
+      ['is queue', `p.wait.${1024 * digit}`, waits(1024 * digit, 'p.ready')],
+      ['queue', `p.step.0 > p.wait.${1024 * digit}`, when('step-0', String(digit))],
     ]),
     ['is queue', 'p.due.queue.q', waits(5000, 'p.pass')],
     ['queue', 'p.ready > p.due.queue.q', when('lane', 'queue.q')],
@@ -98,6 +98,12 @@ test('declares the same queues and exchanges as ever', () => {
   ]);
 });
 
+test('has the same waiting queues as ever', () => {
+  const waits = new DelayTopology('p').whole([]).flatMap(({ name }: any) => /^p\.wait\.(\d+)$/.exec(name)?.[1] ?? []);
+  expect([waits.length, waits[14], waits[15], waits.at(-1)].map(Number)).toEqual([51, 15_360, 16_384, 3 * 2 ** 36]);
+  expect(MAX_DELAY).toBe(2 ** 38 - 1);
+});
+
 test('splits any delay into hops that fall just short of it, and gives back any headers', () => {
   fc.assert(
     fc.property(
@@ -105,7 +111,7 @@ test('splits any delay into hops that fall just short of it, and gives back any 
       fc.dictionary(fc.stringMatching(/^[a-z-]{1,9}$/), fc.integer()),
       (delay, headers) => {
         const hops = hopsOf(delay);
-        expect(hops.reduce((sum, hop) => sum + waitOf(hop), 0)).toBe(delay - (delay % 256));
+        expect(hops.reduce((sum, hop) => sum + waitOf(hop), 0)).toBe(delay - (delay % 1024));
         expect(new Set(hops.map(({ step }) => step)).size).toBe(hops.length);
         const route = { 'springhare-delay-lane': 'shared' };
         const sealed = seal(new Message(Buffer.alloc(0), { headers }), route, { ladder: 'p', exchange: 'x', delay });

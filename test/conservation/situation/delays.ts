@@ -20,7 +20,7 @@ export const delays = {
     if (!dice.has('delays', 35) || (realTime && policy?.definition['max-length'])) return undefined;
     const operator = dice.has('delay-policy', 50) ? dice.pick(Object.keys(POLICIES)) : undefined;
     const isBrief = realTime || operator === 'a short TTL' || anyThat(messages, 'requeues');
-    const choices = [0, 1, 200, 700, 1900, ...(isBrief ? [] : [45_000, 3_700_000])];
+    const choices = [0, 1, 200, 1100, 2500, ...(isBrief ? [] : [45_000, 3_700_000])];
     const fixed = dice.percent(30) ? dice.pick(choices.slice(1)) : undefined;
     const of = messages.list.map(() => fixed ?? dice.pick(choices));
     const mayBeUnbound = ({ id, behaviour }) => of[id] > 0 && behaviour === 'succeeds';

@@ -10,12 +10,21 @@ test('delivers with no application running, whatever other targets do, and keeps
   const { later, template, admin, factory } = await shop(api);
   await admin.declare(new Queue('full', { maxLength: 1, overflow: 'reject-publish' }), new Queue('gone'));
   const { seen, until } = await watch(api, 'orders');
-  const byName = (queue, payload) => template.convertAndSend('', queue, payload, { delay: 2000 });
-  await Promise.all([later('warm', 1), byName('full', 0), byName('gone', 'no queue')]);
+  const byName = (queue, payload) => template.convertAndSend('', queue, payload, { delay: 2500 });
+  await Promise.all([
+    later('warm', 1),
+    byName('full', 0),
+    template.convertAndSend('', 'orders', 0, { delay: 3_600_000 }),
+  ]);
   await until(1);
   await Promise.all(range(50).map((n) => byName('full', n)));
-  const due = Date.now() + 2000;
-  await Promise.all([later('routed', 2000), later('no binding', 2000, { key: 'unbound' }), byName('orders', 'named')]);
+  const due = Date.now() + 2500;
+  await Promise.all([
+    later('routed', 2500),
+    later('no binding', 2500, { key: 'unbound' }),
+    byName('orders', 'named'),
+    byName('gone', 'no queue'),
+  ]);
   await factory.close();
   await api.delete('/queues/~/gone');
   await until(3);
@@ -65,11 +74,11 @@ test('has a listener that was started before the first delay attend to the later
   await listen('orders', { parameters: ['message'], invoke: ({ properties }) => void seen.push(properties) });
   const sender = connect(api.amqpUrl);
   await sender.template.convertAndSend('', 'orders', 0, { delay: 3_600_000 });
-  await sender.template.convertAndSend('', 'orders', 1, { delay: 1100, priority: 5 });
+  await sender.template.convertAndSend('', 'orders', 1, { delay: 2100, priority: 5 });
   await sender.factory.close();
   await expect
     .poll(() => seen)
-    .toMatchObject([{ receivedExchange: '', receivedDelay: 1100, priority: 5, headers: {} }]);
+    .toMatchObject([{ receivedExchange: '', receivedDelay: 2100, priority: 5, headers: {} }]);
   await expect.poll(() => admin.getQueueInfo('springhare.delay.due.queue.orders')).toMatchObject({ consumerCount: 1 });
 });
 

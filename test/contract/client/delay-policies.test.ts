@@ -22,7 +22,7 @@ test.each([
   ['a delivery limit', { 'delivery-limit': 1 }],
 ])('delivers every delay under a policy on all queues of %s', async (_, definition) => {
   await policy(api, definition);
-  const delays = range(100).map((n) => 500 + 7 * n);
+  const delays = range(100).map((n) => 700 + 9 * n);
   await expectNoneEarly(await shop(api), await watch(api, 'orders'), delays);
 });
 
@@ -49,7 +49,7 @@ test.each([
   ['every queue', /./],
 ])('is never early after somebody has deleted %s', async (_, pattern) => {
   const [client, watcher] = [await shop(api), await watch(api, 'orders')];
-  await expectNoneEarly(client, watcher, [1100]);
+  await expectNoneEarly(client, watcher, [1500]);
   for (const name of await ownQueues(api))
     if (pattern.test(name)) await api.delete(`/queues/~/springhare.delay.${name}`);
   await expectNoneEarly(client, watcher, [2200]);
@@ -57,7 +57,7 @@ test.each([
 
 test('declares again an exchange that is deleted from the middle of its way', async () => {
   const [client, watcher] = [await shop(api), await watch(api, 'orders')];
-  await expectNoneEarly(client, watcher, [300]);
+  await expectNoneEarly(client, watcher, [1]);
   await api.delete('/exchanges/~/springhare.delay.ready');
   await expect.poll(() => api.read('/exchanges/~/springhare.delay.ready/bindings/source')).toMatchObject([{}]);
   await expectNoneEarly(client, watcher, [300]);
@@ -68,5 +68,5 @@ test('is never early after somebody has deleted its exchanges', async () => {
   await expectNoneEarly(client, watcher, [300]);
   const names = (await api.names('/exchanges/~')).filter((name) => name.startsWith('springhare.delay.'));
   for (const name of names) await api.delete(`/exchanges/~/${name}`);
-  await expectNoneEarly(client, watcher, [600]);
+  await expectNoneEarly(client, watcher, [1200]);
 });

@@ -129,7 +129,7 @@ test('takes 10,000 delays to 300 queues over a slow link, in a bounded number of
 
 test('gives the delays that are used most a queue each, up to eight, and one hop', async () => {
   const { later, count } = await shop(api);
-  for (const n of range(10)) await Promise.all(range(400).map(() => later(n, 3_600_000 + 1000 * n)));
+  for (const n of range(10)) await Promise.all(range(400).map(() => later(n, 3_600_000 + 2000 * n)));
   const fixed = (await ownQueues(api)).filter((name) => name.startsWith('fixed.'));
   expect(fixed).toEqual(range(8).map((n) => `fixed.${n}`));
   expect(await count('springhare.delay.fixed.7')).toBeGreaterThan(100);

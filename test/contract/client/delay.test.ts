@@ -158,9 +158,12 @@ describe.each(rabbitmqVersion ? [false] : [true, false])('with the delayed excha
     const delayPrefix = unique('later');
     const { admin, template, holds, count } = connect(target.url, { delayPrefix });
     const [exchange, queue] = await delayedRoute(admin, new DirectExchange(unique('x')));
-    await template.convertAndSend(exchange, 'a.b', 1, { delay: 700 });
+    await template.convertAndSend(exchange, 'a.b', 1, { delay: 1500 });
     await holds(queue, 1);
-    expect([await count(`${delayPrefix}.wait.768`), await count(`${delayPrefix}.wait.1024`)]).toEqual([0, undefined]);
+    expect([await count(`${delayPrefix}.wait.15360`), await count(`${delayPrefix}.wait.16384`)]).toEqual([
+      0,
+      undefined,
+    ]);
   });
 
   test('delays a message that has been dead-lettered, and keeps that record', async () => {

@@ -44,10 +44,10 @@ test('delays under a prefix that the user may use', async () => {
 
 test('uses a ladder that was made beforehand without configure permission, as high as it goes', async () => {
   const { delay, owner } = await clients('^$', both, both);
-  await owner.admin.declare(...new DelayTopology('springhare.delay').whole(['exchange:app.x'], 1000));
-  await delay(300);
+  await owner.admin.declare(...new DelayTopology('springhare.delay').whole(['exchange:app.x'], 2000));
+  await delay(1100);
   await owner.holds('app.q', 1);
-  await expect(delay(2000)).rejects.toThrow(/access to exchange 'springhare\.delay\.step\.1'/);
+  await expect(delay(20_000)).rejects.toThrow(/access to exchange 'springhare\.delay\.step\.1'/);
 });
 
 test('rejects the sends to a forbidden exchange alone', async () => {

@@ -2,15 +2,15 @@ import { type Clock, systemClock } from '../support/time.js';
 
 /** The time that due times are written in. Other processes read them, so it counts from 1970. */
 export interface DelayClock extends Clock {
-  /** Messages that fall due within this time go out together, and so share the broker's writes to disk. */
-  readonly grain: number;
+  /** Whether it moves by itself. A test's may stand still. */
+  readonly isSystem: boolean;
   dueAfter(delay: number): number;
 }
 
 export function delayClock(injected: Clock | undefined): DelayClock {
   if (injected && injected.movesBroker !== false) {
     return {
-      grain: 0,
+      isSystem: false,
       now: (): number => injected.now(),
       schedule: (delay: number, task: () => void): (() => void) => injected.schedule(delay, task),
       dueAfter: (delay: number): number => Math.ceil(injected.now() + delay),
@@ -19,7 +19,7 @@ export function delayClock(injected: Clock | undefined): DelayClock {
   // `Date.now()` rounds down, so a millisecond is left in hand.
   return {
     ...systemClock,
-    grain: 16,
+    isSystem: true,
     now: (): number => Date.now(),
     dueAfter: (delay: number): number => Date.now() + 1 + delay,
   };

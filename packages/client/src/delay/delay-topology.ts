@@ -5,7 +5,7 @@ import { Binding } from '../topology/binding.js';
 import { type Arguments, type Declarable, type DestinationKey, MAX_NAME_BYTES } from '../topology/declarable.js';
 import { DirectExchange, type Exchange, FanoutExchange, HeadersExchange } from '../topology/exchange.js';
 import { Queue } from '../topology/queue.js';
-import { DIGITS, heightFor, MAX_DELAY, STEPS, waitOf } from './steps.js';
+import { digitsOf, heightFor, MAX_DELAY, STEPS, waitOf } from './steps.js';
 
 // Headers exchanges skip names that start with `x-`.
 export const TARGET_HEADER = `${ENVELOPE_HEADER}-target`;
@@ -103,7 +103,7 @@ export class DelayTopology {
     const [entry, below] = [this.entryOf(step), this.entryOf(step - 1)];
     return [
       new HeadersExchange(entry, { alternateExchange: below }),
-      ...DIGITS.flatMap((digit) => {
+      ...digitsOf(step).flatMap((digit) => {
         const wait = waitOf({ step, digit });
         const queue = waitingQueue(`${this.prefix}.wait.${wait}`, wait, below);
         return [queue, when(entry, { [STEP_HEADERS[step] as string]: String(digit) }, queue.name)];

@@ -2,10 +2,9 @@ import type { Delivery } from '../listener/delivery.js';
 import { Fifo } from '../support/fifo.js';
 
 /** The longest for which an ack is kept back. A crash repeats the messages of that time. */
-const LONGEST_WAIT = 400;
+const LONGEST_WAIT = 1200;
 const LOOK_EVERY = 100;
-/** Under this many messages in hand, gathering would save nothing. With this many done, they are acknowledged at once. */
-const FEW = 4;
+/** With fewer in hand, gathering would save little. With this many done, a range is worth its write. */
 const MANY = 100;
 
 /**
@@ -26,7 +25,7 @@ export class AckGatherer {
 
   ack(delivery: Delivery): void {
     this.done.set(delivery, performance.now());
-    if (this.arrived.length < FEW) this.flush();
+    if (this.arrived.length < MANY) this.flush();
     else if (this.done.size >= MANY) this.ackRange();
     if (this.done.size > 0) this.timer ??= setTimeout(this.look, LOOK_EVERY).unref();
   }

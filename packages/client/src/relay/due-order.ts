@@ -20,9 +20,10 @@ export class DueOrder<T> {
     if (place === 0) this.releaseDue();
   }
 
-  clear(): void {
-    this.items.length = 0;
+  /** Returns the items that it held. */
+  clear(): T[] {
     this.cancelTimer?.();
+    return this.items.splice(0).map(({ item }) => item);
   }
 
   private readonly releaseDue = (): void => {

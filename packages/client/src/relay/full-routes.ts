@@ -1,9 +1,9 @@
-import { RESOLUTION } from '../delay/steps.js';
 import { ignore } from '../support/async.js';
 import type { Clock } from '../support/time.js';
 
 /** Each try through an exchange repeats the message in the queues that do have room, so those tries grow rarer. */
 const LONGEST_PAUSE = { queue: 4000, exchange: 60_000 };
+const SHORTEST_PAUSE = 250;
 /** Refused messages come back this far apart, so that however many there are, they do not crowd out the others. */
 const SPACING = 2;
 const MOST_ROUTES = 10_000;
@@ -47,7 +47,7 @@ export class FullRoutes {
     const longest = LONGEST_PAUSE[route.exchange === '' ? 'queue' : 'exchange'];
     // A refusal long after the last is a new trouble.
     if (now - Math.max(trouble.closedUntil, trouble.lastTurn) > longest) trouble.movedAt = now;
-    trouble.closedUntil = now + Math.ceil(Math.min(Math.max((now - trouble.movedAt) / 4, RESOLUTION), longest));
+    trouble.closedUntil = now + Math.ceil(Math.min(Math.max((now - trouble.movedAt) / 4, SHORTEST_PAUSE), longest));
   }
 
   /** The time at which one more message should come back. */

@@ -21,11 +21,11 @@ import { DelayedMessage } from './delayed-message.js';
 import { DueOrder } from './due-order.js';
 
 /** A message that comes earlier than this goes back to wait in the broker. */
-const LONGEST_HOLD = 1000;
-/** A stop waits this long for the messages in hand, which is enough unless clocks disagree. */
-const HOLD_AT_STOP = 500;
-const MOST_MESSAGES = 1000;
-const MOST_BYTES = 8 * 2 ** 20;
+const LONGEST_HOLD = 1500;
+/** Messages that fall due within this time go out together, and so share the broker's writes to disk. */
+const GRAIN = 16;
+const MOST_MESSAGES = 4000;
+const MOST_BYTES = 16 * 2 ** 20;
 
 /** Every message is worked on as it arrives, so none waits for its turn. */
 const NO_LINE: Load = {
@@ -68,7 +68,7 @@ export class LaneConsumer {
     const settings = resolveListenerOptions(listenerId, { concurrency: MOST_MESSAGES }, {});
     this.publisher = sender.openPublisher();
     this.courier = new Courier(parts, this.publisher, (delivery) => this.acks.ack(delivery));
-    this.dueOrder = new DueOrder(clock, clock.grain, ([delivery, delayed]) =>
+    this.dueOrder = new DueOrder(clock, clock.isSystem ? GRAIN : 0, ([delivery, delayed]) =>
       this.track(this.release(delivery, delayed)),
     );
     const control = new PrefetchControl(queue.name, queue, settings, MOST_BYTES, NO_LINE, admitting);
@@ -95,8 +95,11 @@ export class LaneConsumer {
   /** `deadline` is on the scale of `performance.now()`. What is not delivered by then goes back to the lane. */
   async stop(deadline: number): Promise<void> {
     this.lifetime.windDown();
-    const drained = this.consumer.cancel().then(() => this.inHand.idle());
-    await within(Math.min(deadline - performance.now(), HOLD_AT_STOP), drained);
+    const drained = this.consumer.cancel().then(() => {
+      if (!this.parts.clock.isSystem) this.dueOrder.clear().forEach(this.inHand.end);
+      return this.inHand.idle();
+    });
+    await within(Math.min(deadline - performance.now(), LONGEST_HOLD), drained);
     this.acks.flush();
     const reason = new AmqpError('SHUTDOWN', 'The application no longer takes these delayed messages.');
     await within(goodbyeTimeout(deadline), this.consumer.close(reason));
