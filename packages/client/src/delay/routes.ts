@@ -14,7 +14,13 @@ import {
 import { type Envelope, seal } from './envelope.js';
 import { type FixedDelays, fixedWaitOf } from './fixed-delays.js';
 import type { Ladder } from './ladder.js';
-import { heightFor, hopsOf, RESOLUTION } from './steps.js';
+import { heightFor, hopsOf, RESOLUTION, waitOf } from './steps.js';
+
+/**
+ * Messages that enter a queue within this time leave it together, a little early. One by one, each would cost the broker
+ * several writes to disk at every hop.
+ */
+const CONVOY = 400;
 
 /** When and through which lane a message is to reach its target. */
 export interface Itinerary {
@@ -53,7 +59,10 @@ export class Routes {
       const hops = hopsOf(this.timeLeft(itinerary));
       const route: MessageHeaders = {};
       for (const { step, digit } of hops) route[STEP_HEADERS[step] as string] = String(digit);
-      return this.sealed(publication, itinerary, this.topology.entryOf(hops[0]?.step ?? -1), route);
+      const [first] = hops;
+      const sealed = this.sealed(publication, itinerary, this.topology.entryOf(first?.step ?? -1), route);
+      if (first) sealed.message.properties.expiration = waitOf(first) - Math.floor(this.clock.now() % CONVOY);
+      return sealed;
     });
   }
 
