@@ -50,15 +50,16 @@ export function wireDelays(context: DelayContext): { delayer: Delayer; relayWith
   const shared = { ...context, topology, clock, ladder, fixed, lanes, routes };
   let relay: Relay;
   const onReady = (target: DestinationKey, lane: string): void => relay.sendsTo(target, lane);
-  const delayer = new Delayer({ ...shared, targets: new Targets({ ...shared, onReady }) });
+  const targets = new Targets({ ...shared, onReady });
+  const delayer = new Delayer({ ...shared, targets, onDamage: (): void => relay.noteDamage() });
 
   function relayWith(more: RelayContext): Relay {
-    const parts = { ...shared, ...more, onDamage: (): void => delayer.noteDamage() };
+    const parts = { ...shared, ...more, targets, onDamage: (): void => delayer.noteDamage() };
     relay = new Relay({
       ...parts,
       reconnect: settings.reconnect,
       fullRoutes: new FullRoutes(clock),
-      keeper: new Keeper({ ...parts, declareLanes: (connection: Connection) => relay.declareLanes(connection) }),
+      keeper: new Keeper({ ...parts, repairLanes: (connection: Connection) => relay.repair(connection) }),
       notices: new Notices(more.parking),
     });
     return relay;

@@ -68,5 +68,5 @@ test('is never early after somebody has deleted its exchanges', async () => {
   await expectNoneEarly(client, watcher, [300]);
   const names = (await api.names('/exchanges/~')).filter((name) => name.startsWith('springhare.delay.'));
   for (const name of names) await api.delete(`/exchanges/~/${name}`);
-  await expectNoneEarly(client, watcher, [1200]);
+  await expectNoneEarly(client, watcher, [2600]);
 });

@@ -47,6 +47,7 @@ export interface DelayerParts {
   readonly lanes: Lanes;
   readonly targets: Targets;
   readonly routes: Routes;
+  onDamage(): void;
 }
 
 /** Chooses how a message is delayed: by the bundled broker's delayed exchange, by our own queues, or by the plugin. */
@@ -82,6 +83,7 @@ export class Delayer implements DelayPlanner {
   noteDamage(): void {
     const { ladder, fixed, lanes, targets } = this.parts;
     for (const part of [ladder, fixed, lanes, targets]) part.distrust();
+    this.parts.onDamage();
   }
 
   /** Call this when the application has deleted a queue or an exchange, which may be a target. */

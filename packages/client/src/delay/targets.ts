@@ -93,17 +93,17 @@ export class Targets {
 
   private async prepare(connection: Connection, target: DestinationKey): Promise<string> {
     const { topology, ladder, lanes, onReady } = this.parts;
-    const bind = async (): Promise<void> => {
+    const attempt = async (): Promise<string> => {
       await ladder.reach(0);
       await this.bind(connection, target).catch((error: unknown) => Promise.reject(this.explain(error, target)));
+      return lanes.choose(connection, target);
     };
-    await bind().catch((error: unknown) => {
-      if (!hasCode(error, 'NOT_FOUND') || !messageOf(error).includes(`'${topology.out}'`)) throw error;
+    const lane = await attempt().catch((error: unknown) => {
+      if (!hasCode(error, 'NOT_FOUND') || !messageOf(error).includes(`'${topology.prefix}.`)) throw error;
       ladder.distrust();
       lanes.distrust();
-      return bind();
+      return attempt();
     });
-    const lane = await lanes.choose(connection, target);
     onReady(target, lane);
     return lane;
   }

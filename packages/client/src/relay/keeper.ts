@@ -34,8 +34,8 @@ export interface KeeperParts {
   readonly admitting: Activity;
   readonly user: string | undefined;
   onDamage(): void;
-  /** Those that the application attends to. */
-  declareLanes(connection: Connection): Promise<unknown>;
+  /** Those that the application attends to, and the ways out of them. */
+  repairLanes(connection: Connection): Promise<unknown>;
 }
 
 /** Keeps the queues in which delays wait from an `expires` policy, and declares again those that have gone. */
@@ -92,7 +92,7 @@ export class Keeper {
     if (!results.some((result) => result.status === 'rejected' && hasCode(result.reason, 'NOT_FOUND'))) return;
     onDamage();
     await ladder.reach(ladder.height);
-    await this.parts.declareLanes(connection);
+    await this.parts.repairLanes(connection);
   }
 
   /** One that holds messages now will be empty at another time, and they are not worth disturbing. */

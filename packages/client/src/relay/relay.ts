@@ -4,6 +4,7 @@ import { SHARED_LANE } from '../delay/delay-topology.js';
 import type { Ladder } from '../delay/ladder.js';
 import type { Lanes } from '../delay/lanes.js';
 import { exists } from '../delay/own-declarations.js';
+import type { Targets } from '../delay/targets.js';
 import { messageOf } from '../errors.js';
 import { ignore } from '../support/async.js';
 import { Binding } from '../topology/binding.js';
@@ -23,6 +24,7 @@ export interface RelayParts extends Omit<LaneParts, 'declareLane' | 'isUsed' | '
   readonly registry: TopologyRegistry;
   readonly ladder: Ladder;
   readonly lanes: Lanes;
+  readonly targets: Targets;
   readonly keeper: Keeper;
   readonly notices: Notices;
 }
@@ -33,7 +35,8 @@ export class Relay {
   /** Those that it has declared or listens to, whose lanes another process may have made. */
   private readonly sought = new Set<DestinationKey>();
   private readonly consumers = new Map<string, LaneConsumer>();
-  private readonly sentThrough = new Set<string>();
+  /** By lane, the latest target. */
+  private readonly sentThrough = new Map<string, DestinationKey>();
   /** Lanes whose target the user may not send to. */
   private readonly left = new Set<string>();
   private readonly stopping = new Set<Promise<void>>();
@@ -63,7 +66,7 @@ export class Relay {
 
   sendsTo(target: DestinationKey, lane: string): void {
     this.use(target);
-    this.sentThrough.add(lane);
+    this.sentThrough.set(lane, target);
     this.parts.keeper.start();
     this.attend(lane);
   }
@@ -78,8 +81,15 @@ export class Relay {
     void this.seek([target, ...this.sought]);
   };
 
-  declareLanes(connection: Connection): Promise<unknown> {
-    return Promise.all([...this.consumers.keys()].map((lane) => this.parts.lanes.declare(connection, lane)));
+  /** A message whose lane has lost its binding is now in the shared one, which nobody may be attending to. */
+  noteDamage(): void {
+    if (this.sentThrough.size > 0 && !this.left.has(SHARED_LANE)) this.attend(SHARED_LANE);
+  }
+
+  async repair(connection: Connection): Promise<void> {
+    const { lanes, targets } = this.parts;
+    await Promise.all([...this.consumers.keys()].map((lane) => lanes.declare(connection, lane)));
+    await Promise.allSettled([...this.sentThrough.values()].map((target) => targets.bind(connection, target)));
   }
 
   /** `deadline` is on the scale of `performance.now()`. */
