@@ -16,7 +16,7 @@ async function open(query = '') {
   model.on('error', () => {});
   onTestFinished(() => model.close().catch(() => {}));
   internals.writeDirectly(model);
-  internals.keepWireForms(model);
+  internals.readDirectly(model);
   const channel = await model.createConfirmChannel();
   const { queue } = await channel.assertQueue('', { exclusive: true });
   const fields = { exchange: '', routingKey: queue, mandatory: true, type: 'note' };

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import type { Channel, ChannelModel, Message, MessageProperties } from 'amqplib';
 import type { WireForm } from '../message.js';
 import { ignore } from '../support/async.js';
-import { firstFrame, setBodySize, toWireForm } from './header-frame.js';
+import { canParseFrame, firstFrame, setBodySize, toWireForm } from './header-frame.js';
 
 /** The arguments of `basic.publish` and the message's properties, by amqplib's names. */
 export type PublishFields = Record<string, unknown>;
@@ -33,8 +33,12 @@ interface InnerConnection {
   stream: Socket;
   frameMax: number;
   heartbeat: number;
-  unparsed: { bytes: Buffer };
+  maxFrameSize: number;
+  recvSinceLastCheck: boolean;
+  unparsed: { bytes: Buffer; append(chunk: Buffer): void };
   recvFrame(): Frame | false;
+  accept(frame: Frame): void;
+  emit(event: 'frameError', error: unknown): void;
   sendContent(channel: number, body: Buffer): boolean;
   sendMessage(channel: number, method: number, fields: object, kind: number, properties: object, body: Buffer): boolean;
   channels: (ChannelSlot | null)[];
@@ -94,17 +98,28 @@ export function writeDirectly(model: ChannelModel): void {
 
 const NO_BODY = Buffer.alloc(0);
 
-/** amqplib's decoding loses types and digits, so this leaves each message's properties with their bytes. */
-export function keepWireForms(model: ChannelModel): void {
+/**
+ * amqplib pulls each read through the stream's buffer in a later tick, and copies it. This parses it as it comes. And
+ * since amqplib's decoding loses types and digits, it leaves each message's properties with their bytes.
+ */
+export function readDirectly(model: ChannelModel): void {
   const connection = innerConnection(model);
-  const { recvFrame, unparsed } = connection;
-  connection.recvFrame = (): Frame | false => {
-    const { bytes } = unparsed;
-    const frame = recvFrame.call(connection);
-    // After a read, amqplib calls this again, and only that innermost call has seen the frame's first byte.
-    if (frame !== false && frame.size !== undefined) frame.fields.wireForm ??= toWireForm(bytes);
-    return frame;
-  };
+  const { stream: socket, unparsed } = connection;
+  socket.removeAllListeners('readable').on('data', (chunk: Buffer) => {
+    connection.recvSinceLastCheck = true;
+    if (unparsed.bytes.length === 0) unparsed.bytes = chunk;
+    else unparsed.append(chunk);
+    try {
+      // With less than a frame, amqplib would read from the socket itself.
+      for (let { bytes } = unparsed; canParseFrame(bytes, connection.maxFrameSize); { bytes } = unparsed) {
+        const frame = connection.recvFrame() as Frame;
+        if (frame.size !== undefined) frame.fields.wireForm = toWireForm(bytes);
+        connection.accept(frame);
+      }
+    } catch (error) {
+      connection.emit('frameError', error);
+    }
+  });
 }
 
 /** What these properties were decoded from. */

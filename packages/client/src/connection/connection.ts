@@ -5,7 +5,7 @@ import { ignore, onAbort } from '../support/async.js';
 import { blockedWithin, watchEventLoop } from '../support/event-loop.js';
 import { goodbyeTimeout, within } from '../support/time.js';
 import type { Address } from './address.js';
-import { heartbeatOf, keepWireForms, socketOf, writeDirectly } from './amqplib-internals.js';
+import { heartbeatOf, readDirectly, socketOf, writeDirectly } from './amqplib-internals.js';
 import { Channel, type QueueInfo } from './channel.js';
 import { ChannelPool } from './channel-pool.js';
 import { type ProbeResult, probe } from './probe.js';
@@ -37,7 +37,7 @@ export class Connection {
     private readonly shutdown: AbortSignal | undefined,
   ) {
     writeDirectly(model);
-    keepWireForms(model);
+    readDirectly(model);
     model.on('error', ignore);
     this.closed = new Promise((resolve) => {
       model.once('close', (error?: Error) => {

@@ -34,6 +34,13 @@ const FIELD_WIDTHS: Partial<Record<string, number>> = {
 const shortWidth = (bytes: Buffer, at: number): number => 1 + bytes.readUInt8(at);
 const longWidth = (bytes: Buffer, at: number): number => LENGTH_BYTES + bytes.readUInt32BE(at);
 
+/** Whether `bytes` start with a whole frame, or with enough of one to tell that it is over `mostSize`. 0 is no limit. */
+export function canParseFrame(bytes: Buffer, mostSize: number): boolean {
+  if (bytes.length < FRAME_OVERHEAD) return false;
+  const size = bytes.readUInt32BE(SIZE_AT);
+  return bytes.length >= size + FRAME_OVERHEAD || (mostSize > 0 && size > mostSize);
+}
+
 export function firstFrame(bytes: Buffer): Buffer {
   return bytes.subarray(0, bytes.readUInt32BE(SIZE_AT) + FRAME_OVERHEAD);
 }

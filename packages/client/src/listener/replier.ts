@@ -13,8 +13,8 @@ export class Replier {
     private readonly interceptors: readonly RabbitInterceptor[],
   ) {}
 
-  /** With a `unit`, the reply goes out when that commits. */
-  async reply(request: Message, address: string, result: unknown, unit?: UnitOfWork): Promise<void> {
+  /** With a `unit`, the reply goes out when that commits. Throws at once for a result that cannot be converted. */
+  reply(request: Message, address: string, result: unknown, unit?: UnitOfWork): Promise<void> {
     const message =
       result instanceof Message
         ? new Message(result.body, result.properties.clone())
