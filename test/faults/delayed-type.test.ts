@@ -98,3 +98,25 @@ test('uses the plugin for a user who may not use its own queues, and warns once'
   await expectDelayHonoured(client);
   expect(client.warnings()).toMatchObject([{ message: expect.stringMatching(/delay plugin.*needs configure/) }]);
 });
+
+test('hears of parked delays on one channel, however many delayed exchanges come and go', async () => {
+  const { url, model } = await (await brokerSeries())(true);
+  const { admin } = connect(url);
+  for (let count = 0; count < 20; count++) {
+    await admin.declare(new DirectExchange(`brief.${count}`, { delayed: true }));
+    await admin.deleteExchange(`brief.${count}`);
+  }
+  expect([...model.sessions].flatMap(({ channels }) => [...channels.values()]).length).toBeLessThan(6);
+});
+
+test('closes without waiting for an alarm that holds up a due message', async () => {
+  const { url, model } = await (await brokerSeries())(false);
+  const { admin, template, factory, events } = connect(url);
+  await admin.declare(...topology);
+  await template.convertAndSend('later', 'key', 'held', { delay: 300 });
+  model.setAlarm('test', 'low on memory');
+  await expect.poll(() => events.blocked.length).toBe(1);
+  await factory.close(600_000);
+  model.setAlarm('test', undefined);
+  expect(String((await connect(url).next('due')).body)).toBe('held');
+}, 60_000);

@@ -51,8 +51,9 @@ export class ConnectionFactory {
     const timeLeft = (): number => deadline - performance.now();
     await Promise.all([...listeners].map((listener) => listener.stop(timeLeft())));
     for (const buffer of buffers) void buffer.flush();
-    await within(timeLeft(), work.idle());
+    // First, since other processes' delays could keep it at work for ever.
     await delays.stop(deadline);
+    await within(timeLeft(), work.idle());
     requester.close();
     sender.close();
     await Promise.all([publisherLink.close(deadline), consumerLink.close(deadline)]);

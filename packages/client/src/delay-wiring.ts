@@ -1,7 +1,7 @@
 import type { Connection } from './connection/connection.js';
 import type { Link } from './connection/link.js';
 import type { TopologyRegistry } from './declaration/registry.js';
-import { delayClock } from './delay/delay-clock.js';
+import { DelayClock } from './delay/delay-clock.js';
 import { DelayTopology } from './delay/delay-topology.js';
 import { Delayer } from './delay/delayer.js';
 import { FixedDelays } from './delay/fixed-delays.js';
@@ -42,7 +42,7 @@ export interface RelayContext {
 export function wireDelays(context: DelayContext): { delayer: Delayer; relayWith(more: RelayContext): Relay } {
   const { settings, link, registry } = context;
   const topology = new DelayTopology(settings.delayPrefix);
-  const clock = delayClock(settings.clock);
+  const clock = new DelayClock(settings.clock);
   const ladder = new Ladder(topology, link);
   const fixed = new FixedDelays(topology, link);
   const lanes = new Lanes(topology, registry);

@@ -71,12 +71,16 @@ test('declares the same queues and exchanges as ever', () => {
   const when = (name, value) => ({ 'x-match': 'all', [`springhare-delay-${name}`]: value });
   expect(parts).toEqual([
     ['fanout', 'p.parked', {}],
-    ['is queue', 'p.parked', { 'x-queue-type': 'classic' }],
+    ['is queue', 'p.parked', { 'x-queue-type': 'classic', 'x-overflow': 'reject-publish' }],
     ['queue', 'p.parked > p.parked', {}],
     ['headers', 'p.out', { 'alternate-exchange': 'p.parked' }],
     ['headers', 'p.pass', {}],
     ['exchange', 'p.pass > p.out', {}],
-    ['is queue', 'p.copies', { ...quorum, 'x-message-ttl': 604_800_000, 'x-dead-letter-exchange': 'p.nowhere' }],
+    [
+      'is queue',
+      'p.copies',
+      { 'x-queue-type': 'classic', 'x-message-ttl': 604_800_000, 'x-dead-letter-exchange': 'p.nowhere' },
+    ],
     ['queue', 'p.pass > p.copies', when('copy', true)],
     ['fanout', 'p.due.shared', {}],
     ['is queue', 'p.due.shared', waits(5000, 'p.pass')],
@@ -93,7 +97,7 @@ test('declares the same queues and exchanges as ever', () => {
     ['queue', 'p.out > q', when('target', 'queue:q')],
     ['is queue', 'p.fixed.0', waits(5120, 'p.ready')],
     ['headers', 'p.step.fixed', { 'alternate-exchange': 'p.ready' }],
-    ['queue', 'p.step.fixed > p.fixed.0', when('fixed', '5120')],
+    ['queue', 'p.step.fixed > p.fixed.0', when('fixed', '0:5120')],
     ['direct', 'p.ticket.3', { 'alternate-exchange': 'p.due.queue.q' }],
   ]);
 });

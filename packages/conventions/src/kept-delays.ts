@@ -52,3 +52,9 @@ export const REMOVED_ON_RESEND: readonly string[] = [
   ORIGINAL_ROUTING_KEY,
   'x-delay',
 ];
+
+/**
+ * Of the queue in which delayed messages are parked. A mere look keeps a classic queue from expiring, and its own
+ * `overflow` keeps a policy's length limit from dropping its messages.
+ */
+export const UNDELIVERED_QUEUE_ARGUMENTS = { 'x-queue-type': 'classic', 'x-overflow': 'reject-publish' } as const;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { useApi } from '../http/api.js';
-import { ownQueues, policy, shop, watch } from './delay-setup.js';
+import { ownQueues, PARKED, policy, shop, watch } from './delay-setup.js';
 import { range } from './setup.js';
 
 const api = useApi();
@@ -34,6 +34,16 @@ test("sends nothing to a policy's dead-letter exchange, and is not misled by its
   const client = await shop(api);
   await expectNoneEarly(client, await watch(api, 'orders'), [1, 300, 1400]);
   expect(await client.count('dead')).toBe(0);
+});
+
+test('drops no parked delay for a length limit on all queues', async () => {
+  await policy(api, { 'max-length': 5 }, 'parked$');
+  const { later, events, admin, holds } = await shop(api);
+  await Promise.all(range(8).map((n) => later(n, 1, { key: 'unbound' })));
+  await holds(PARKED, 5);
+  await admin.purgeQueue(PARKED);
+  await expect.poll(() => events.parked.length).toBe(8);
+  await holds(PARKED, 3);
 });
 
 test('is never early under a TTL policy on all queues, for a delay of a day either', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Message, Queue } from '#client';
+import { AnonymousQueue, Message, Queue } from '#client';
 import { useApi } from '../http/api.js';
 import { bind, ownQueues, PARKED, shop, urlOf, watch } from './delay-setup.js';
 import { connect, fail, outcomeOf, proxyTo, range } from './setup.js';
@@ -107,8 +107,8 @@ test('keeps a retry whose queue is deleted, and replays it to that queue alone',
 test('keeps the order of messages with one delay', async () => {
   const { later } = await shop(api);
   const { seen, until } = await watch(api, 'orders');
-  await later(-1, 900);
-  await Promise.all(range(150).map((n) => later(n, 900)));
+  await later(-1, 2500);
+  await Promise.all(range(150).map((n) => later(n, 2500)));
   await until(151);
   expect(seen.map(({ body }) => Number(body))).toEqual([-1, ...range(150)]);
 });
@@ -135,6 +135,48 @@ test('gives the delays that are used most a queue each, up to eight, and one hop
   expect(await count('springhare.delay.fixed.7')).toBeGreaterThan(100);
 }, 120_000);
 
+test('delivers a fixed delay once, after another place has been freed', async () => {
+  const sendMany = ({ later }, delay) => Promise.all(range(250).map((n) => later(n, delay)));
+  const first = await shop(api);
+  for (const delay of [3_600_000, 7_200_000]) await sendMany(first, delay);
+  await first.factory.close();
+  await api.delete('/queues/~/springhare.delay.fixed.0');
+  const second = await shop(api);
+  await sendMany(second, 7_200_000);
+  const counts = () => Promise.all([0, 1].map((place) => second.count(`springhare.delay.fixed.${place}`)));
+  const [inFirst, inSecond] = await counts();
+  expect(inFirst).toBeGreaterThan(200);
+  expect(inSecond).toBeLessThanOrEqual(250);
+});
+
+test("delivers each application's own messages from the lane that they share", async () => {
+  const clients = [connect(api.amqpUrl), connect(api.amqpUrl)];
+  const names = await Promise.all(clients.map(({ admin }) => admin.declareQueue(new AnonymousQueue())));
+  const send = (index, n) => clients[index].template.convertAndSend('', names[index], n, { delay: 1200 });
+  await Promise.all([0, 1].map((index) => clients[index].template.convertAndSend('', names[index], 0, { delay: 1e7 })));
+  await expect
+    .poll(() => clients[0].admin.getQueueInfo('springhare.delay.due.shared'))
+    .toMatchObject({ consumerCount: 2 });
+  const seen = [];
+  for (const [index, { factory }] of clients.entries()) {
+    const channel = await (await factory.parts.consumerLink.ready()).openChannel();
+    await channel.consume(names[index], { noAck: true }, (message) => seen.push(message.properties.receivedExchange));
+  }
+  await Promise.all(range(20).map((n) => send(n % 2, n)));
+  await expect.poll(() => seen).toEqual(Array(20).fill(''));
+});
+
+test('repeats few messages in a queue with room, while its full neighbour refuses messages of many keys', async () => {
+  const { later, admin } = await shop(api, { queue: FULL });
+  await admin.declare(new Queue('roomy'), bind('roomy', '#'), bind('orders', '#'));
+  await Promise.all(range(100).map((n) => later(n, 1, { key: `order.${n}` })));
+  await later(-1, 2000, { key: 'last' });
+  const { seen, until } = await watch(api, 'roomy');
+  await until(100);
+  await expect.poll(() => seen.some(({ body }) => body === '-1')).toBe(true);
+  expect(seen.length).toBeLessThan(150);
+});
+
 test("lets two applications delay side by side, neither with the other's permissions", async () => {
   await shop(api);
   await api.put('/exchanges/~/bank', { type: 'fanout', durable: true });
@@ -157,7 +199,7 @@ test('does not lend its permissions to a message that claims another target', as
   await admin.declare(new Queue('private'));
   await later(1, 1);
   const channel = await (await api.connect()).createChannel();
-  const envelope = { ladder: 'springhare.delay', exchange: '', routingKey: 'private', due: 1 };
+  const envelope = { ladder: 'springhare.delay', exchange: '', routingKey: 'private', due: 1, delay: 'Infinity' };
   channel.sendToQueue('springhare.delay.due.exchange.shop', Buffer.from('2'), {
     headers: { 'springhare-delay': envelope },
   });

@@ -1,6 +1,6 @@
 // These names and arguments are a stored format: messages wait in users' brokers under them. See docs/delay-internals.md.
 import { createHash } from 'node:crypto';
-import { COPIES_SUFFIX, ENVELOPE_HEADER, PARKED_SUFFIX } from '#conventions';
+import { COPIES_SUFFIX, ENVELOPE_HEADER, PARKED_SUFFIX, UNDELIVERED_QUEUE_ARGUMENTS } from '#conventions';
 import { Binding } from '../topology/binding.js';
 import { type Arguments, type Declarable, type DestinationKey, MAX_NAME_BYTES } from '../topology/declarable.js';
 import { DirectExchange, type Exchange, FanoutExchange, HeadersExchange } from '../topology/exchange.js';
@@ -13,6 +13,9 @@ export const LANE_HEADER = `${ENVELOPE_HEADER}-lane`;
 export const COPY_WANTED_HEADER = `${ENVELOPE_HEADER}-copy`;
 export const FIXED_HEADER = `${ENVELOPE_HEADER}-fixed`;
 export const STEP_HEADERS = Array.from({ length: STEPS }, (_, step) => `${ENVELOPE_HEADER}-step-${step}`);
+
+/** With the place, since a wait may come to have two, and with the wait, since a place may change hands. */
+export const fixedKey = (place: number, wait: number): string => `${place}:${wait}`;
 
 export const FIXED_QUEUES = 8;
 export const OWN_LANES = 32;
@@ -76,13 +79,16 @@ export class DelayTopology {
     const { ready, pass, out, parked, copies, prefix } = this;
     const shared = this.laneQueue(SHARED_LANE);
     return [
-      // Classic, since a look at a classic queue keeps it from expiring, and touches no message.
-      ...fanoutTo(new Queue(parked, { arguments: { 'x-queue-type': 'classic' } })),
+      ...fanoutTo(new Queue(parked, { arguments: UNDELIVERED_QUEUE_ARGUMENTS })),
       this.outExchange,
       new HeadersExchange(pass),
       new Binding({ exchange: pass, destination: out, destinationType: 'exchange' }),
       // No exchange has this name. It keeps a policy from sending old copies to the operator's dead-letter exchange.
-      new Queue(copies, { quorum: true, ttl: COPIES_KEPT_FOR, deadLetterExchange: `${prefix}.nowhere` }),
+      new Queue(copies, {
+        arguments: { 'x-queue-type': 'classic' },
+        ttl: COPIES_KEPT_FOR,
+        deadLetterExchange: `${prefix}.nowhere`,
+      }),
       when(pass, { [COPY_WANTED_HEADER]: true }, copies),
       ...fanoutTo(shared),
       new HeadersExchange(ready, { alternateExchange: shared.name }),
@@ -123,7 +129,7 @@ export class DelayTopology {
   fixedRoute(place: number, wait: number): Declarable[] {
     return [
       new HeadersExchange(this.fixedEntry, { alternateExchange: this.ready }),
-      when(this.fixedEntry, { [FIXED_HEADER]: String(wait) }, this.fixedName(place)),
+      when(this.fixedEntry, { [FIXED_HEADER]: fixedKey(place, wait) }, this.fixedName(place)),
     ];
   }
 

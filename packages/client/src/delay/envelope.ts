@@ -8,7 +8,7 @@ export interface Envelope {
   /** Where it was sent. A policy's `dead-letter-routing-key` replaces its key on the way. */
   exchange: string;
   routingKey?: string;
-  /** Milliseconds since 1970. */
+  /** Milliseconds since 1970, to be rounded up. */
   due?: number;
   /** A full queue has refused it. */
   refused?: boolean;
@@ -31,7 +31,8 @@ const DEATH_FACTS = ['queue', 'reason', 'exchange'] as const;
 const DEATH_HEADERS = new Set([DEATHS, ...DEATH_SUMMARIES.flatMap((start) => DEATH_FACTS.map((fact) => start + fact))]);
 
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
-const number = (value: unknown): number | undefined => (value === undefined ? undefined : headerNumber(value));
+const number = (value: unknown): number | undefined =>
+  value !== undefined && Number.isFinite(headerNumber(value)) ? headerNumber(value) : undefined;
 const tables = (value: unknown): MessageHeaders[] => (Array.isArray(value) ? value.filter(Boolean) : []);
 
 /** `route` holds the headers that the ladder's exchanges go by. `envelope` is completed, and becomes part of the message. */

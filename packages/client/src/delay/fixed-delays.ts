@@ -13,12 +13,12 @@ export const fixedWaitOf = (delay: number): number => delay - (delay % RESOLUTIO
 
 /** Gives the delays that are used most a queue each, so that their messages make one hop. */
 export class FixedDelays {
-  /** How many of the queues are known to exist. */
-  private count = 0;
+  /** Those whose queues are known to exist. */
+  private readonly places = new Set<number>();
   private readonly uses = new Map<number, number>();
   private sampled = 0;
-  /** By wait: whether it has a queue, or the search for one. */
-  private readonly claims = new Map<number, boolean | Promise<void>>();
+  /** By wait: its place, false if there is none, or the search for one. */
+  private readonly claims = new Map<number, number | false | Promise<void>>();
 
   constructor(
     private readonly topology: DelayTopology,
@@ -26,7 +26,7 @@ export class FixedDelays {
   ) {}
 
   get queues(): string[] {
-    return Array.from({ length: this.count }, (_, place) => this.topology.fixedName(place));
+    return Array.from(this.places, (place) => this.topology.fixedName(place));
   }
 
   noteUse(delay: number): void {
@@ -38,7 +38,7 @@ export class FixedDelays {
     this.uses.set(delay, uses);
     const wait = fixedWaitOf(delay);
     if (uses !== USES || this.claims.has(wait) || hopsOf(wait).length < 2) return;
-    const settle = (hasQueue: boolean): void => void this.claims.set(wait, hasQueue);
+    const settle = (place: number | false): void => void this.claims.set(wait, place);
     // The ladder serves any delay, so a failure costs nothing but hops.
     this.claims.set(
       wait,
@@ -47,30 +47,36 @@ export class FixedDelays {
   }
 
   /** Returns a promise while that is being found out. */
-  hasQueue(delay: number): boolean | Promise<void> {
+  placeOf(delay: number): number | false | Promise<void> {
     return this.claims.get(fixedWaitOf(delay)) ?? false;
   }
 
   distrust(): void {
-    for (const [wait, hasQueue] of this.claims) if (hasQueue === true) this.claims.delete(wait);
-    this.count = 0;
+    for (const [wait, place] of this.claims) if (typeof place === 'number') this.claims.delete(wait);
+  }
+
+  /** For a queue that has gone. */
+  forget(queue: string): void {
+    for (const place of this.places) if (this.topology.fixedName(place) === queue) this.places.delete(place);
   }
 
   /** Finds the queues that other processes have claimed. */
   async survey(connection: Connection): Promise<void> {
-    while (this.count < FIXED_QUEUES && (await exists(connection, 'queue', this.topology.fixedName(this.count)))) {
-      this.count++;
+    const { topology, places } = this;
+    if (!(await exists(connection, 'exchange', topology.fixedEntry))) return;
+    for (let place = 0; place < FIXED_QUEUES; place++) {
+      if (!places.has(place) && (await exists(connection, 'queue', topology.fixedName(place)))) places.add(place);
     }
   }
 
-  private async findPlace(connection: Connection, wait: number): Promise<boolean> {
+  private async findPlace(connection: Connection, wait: number): Promise<number | false> {
     const { topology } = this;
     for (let place = 0; place < FIXED_QUEUES; place++) {
       const isOurs = await claim(connection, topology.fixedQueue(place, wait));
-      this.count = Math.max(this.count, place + 1);
+      this.places.add(place);
       if (!isOurs) continue;
       await declareOwn(connection, topology.prefix, topology.fixedRoute(place, wait));
-      return true;
+      return place;
     }
     return false;
   }

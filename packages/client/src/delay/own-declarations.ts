@@ -1,4 +1,4 @@
-import { PARKED_SUFFIX } from '#conventions';
+import { COPIES_SUFFIX, PARKED_SUFFIX } from '#conventions';
 import type { Connection } from '../connection/connection.js';
 import { explained } from '../connection/refusal.js';
 import { declare, describe } from '../declaration/declare.js';
@@ -33,9 +33,10 @@ export function declareOwn(connection: Connection, prefix: string, parts: readon
     try {
       await declare(connection, part);
     } catch (error) {
-      // Any parking queue will do. And while its node is down, messages can still be delayed, and wait to be parked.
-      const isAboutParking = (part instanceof Binding ? part.destination : part.name) === prefix + PARKED_SUFFIX;
-      if (isAboutParking && error instanceof BrokerError && !hasCode(error, 'ACCESS_REFUSED')) return;
+      // Any queue will do to keep messages in. And while its node is down, messages can still be delayed.
+      const name = part instanceof Binding ? part.destination : part.name;
+      const isKeeping = name === prefix + PARKED_SUFFIX || name === prefix + COPIES_SUFFIX;
+      if (isKeeping && error instanceof BrokerError && !hasCode(error, 'ACCESS_REFUSED')) return;
       if (!hasCode(error, 'ACCESS_REFUSED')) throw error;
       const kind = part instanceof Queue ? 'queue' : 'exchange';
       if (!(part instanceof Binding) && (await exists(connection, kind, part.name))) return;

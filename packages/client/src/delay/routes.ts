@@ -6,6 +6,7 @@ import {
   COPY_WANTED_HEADER,
   type DelayTopology,
   FIXED_HEADER,
+  fixedKey,
   LANE_HEADER,
   STEP_HEADERS,
   TARGET_HEADER,
@@ -42,11 +43,13 @@ export class Routes {
 
   /** For a new message, whose `wait` may be one of those that have a queue to themselves. */
   shortest(publication: Publication, itinerary: Itinerary, wait: number): Eventually<Publication> {
-    const hasQueue = this.fixed.hasQueue(wait);
-    if (hasQueue instanceof Promise) return hasQueue.then(() => this.shortest(publication, itinerary, wait));
+    const place = this.fixed.placeOf(wait);
+    if (place instanceof Promise) return place.then(() => this.shortest(publication, itinerary, wait));
     const [left, ttl] = [this.timeLeft(itinerary), fixedWaitOf(wait)];
-    if (!hasQueue || left < RESOLUTION) return this.byLadder(publication, itinerary);
-    const sealed = this.sealed(publication, itinerary, this.topology.fixedEntry, { [FIXED_HEADER]: String(ttl) });
+    if (place === false || left < RESOLUTION) return this.byLadder(publication, itinerary);
+    const sealed = this.sealed(publication, itinerary, this.topology.fixedEntry, {
+      [FIXED_HEADER]: fixedKey(place, ttl),
+    });
     // A send that was held up makes up for it. Those before it in the queue are not due much later, so it can.
     if (left < ttl) sealed.message.properties.expiration = Math.floor(left - RESOLUTION / 2);
     return sealed;

@@ -1,14 +1,13 @@
 import { COPY_HEADER, ENVELOPE_HEADER, keptDelayHeaders, ORIGINAL_ROUTING_KEY } from '#conventions';
-import { LANE_HEADER, targetOf } from '../delay/delay-topology.js';
+import { LANE_HEADER } from '../delay/delay-topology.js';
 import { envelopeOf, unseal } from '../delay/envelope.js';
 import { DELAY_HEADER, headerNumber, type Message, type MessageProperties } from '../message.js';
-import type { DestinationKey } from '../topology/declarable.js';
 import { noteReplayed, takeCopyRecord } from './copy-record.js';
 import { restoreDeaths } from './dead-letter.js';
 import { restoreReplayed } from './failure-headers.js';
 
 /** Hears of a delayed message that the broker has passed on by itself. */
-export type UnattendedHook = (target: DestinationKey, lane: string) => void;
+export type UnattendedHook = (lane: string) => void;
 
 function openEnvelope(properties: MessageProperties, onUnattended: UnattendedHook | undefined): void {
   const envelope = envelopeOf(properties);
@@ -21,8 +20,7 @@ function openEnvelope(properties: MessageProperties, onUnattended: UnattendedHoo
     // A listing may put a copy back, which must not expire.
     properties.expiration = undefined;
     Object.assign(properties.headers, kept);
-  } else if (typeof lane === 'string')
-    onUnattended?.(targetOf({ ...envelope, routingKey: envelope.routingKey ?? '' }), lane);
+  } else if (typeof lane === 'string') onUnattended?.(lane);
 }
 
 /** Makes a message look as it was sent, whether it came straight, delayed either way, retried, copied or replayed. */

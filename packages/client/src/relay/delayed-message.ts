@@ -2,6 +2,7 @@ import type { Publication } from '../connection/wire.js';
 import { FIXED_HEADER, LANE_HEADER, SHARED_LANE, STEP_HEADERS } from '../delay/delay-topology.js';
 import { DEATHS, type Envelope, envelopeOf, unseal } from '../delay/envelope.js';
 import type { Itinerary } from '../delay/routes.js';
+import { MAX_DELAY } from '../delay/steps.js';
 import {
   DELAY_HEADER,
   DELIVERY_COUNT_HEADER,
@@ -12,6 +13,12 @@ import {
 } from '../message.js';
 import { tables } from '../parking/copy-record.js';
 import { withLongCounts } from '../parking/dead-letter.js';
+import type { DestinationKey } from '../topology/declarable.js';
+
+function negated(delay: number): number | bigint {
+  const whole = Math.trunc(Math.min(Math.abs(delay), MAX_DELAY));
+  return whole < 2 ** 31 ? -whole : BigInt(-whole);
+}
 
 const isIntact = (value: unknown): boolean =>
   value === undefined || (typeof value === 'string' && !value.includes('\uFFFD'));
@@ -54,13 +61,20 @@ export class DelayedMessage implements Publication {
     if (properties.headers[DELIVERY_COUNT_HEADER] !== undefined) properties.removeHeader(DELIVERY_COUNT_HEADER);
     if (isAllText(properties)) keepWireForm(properties, undefined);
     // As the delay plugin leaves it.
-    if (delay !== undefined) properties.headers[DELAY_HEADER] = delay < 2 ** 31 ? -delay : BigInt(-Math.trunc(delay));
+    if (delay !== undefined) properties.headers[DELAY_HEADER] = negated(delay);
   }
 
   /** Changes `received`. Returns nothing for a message that Springhare did not delay. */
   static open(received: Message, user: string | undefined): DelayedMessage | undefined {
     const envelope = envelopeOf(received.properties);
     return envelope?.due === undefined ? undefined : new DelayedMessage(received, envelope, user);
+  }
+
+  /** On the default exchange, each further key names a further queue. */
+  get otherTargets(): DestinationKey[] {
+    const { CC, BCC } = this.message.properties.headers;
+    const keys = this.exchange === '' ? [CC ?? [], BCC ?? []].flat() : [];
+    return keys.map((key): DestinationKey => `queue:${typeof key === 'string' ? key : ''}`);
   }
 
   /** Whether it has missed a queue that it should have waited in, which must then have been deleted. */

@@ -30,13 +30,13 @@ export class DueOrder<T> {
     const now = this.clock.now();
     // The wall clock may have been set back.
     const isResting = now >= this.releasedAt && now < this.releasedAt + this.grain;
-    const waiting = isResting ? 0 : this.items.findIndex(({ due }) => due > now);
+    const waiting = isResting ? 0 : this.items.findIndex(({ due }) => Math.ceil(due) > now);
     const released = this.items.splice(0, waiting < 0 ? this.items.length : waiting);
     if (released.length > 0 || now < this.releasedAt) this.releasedAt = now;
     const [next] = this.items;
     this.cancelTimer?.();
     this.cancelTimer =
-      next && this.clock.schedule(Math.max(next.due, this.releasedAt + this.grain) - now, this.releaseDue);
+      next && this.clock.schedule(Math.max(Math.ceil(next.due), this.releasedAt + this.grain) - now, this.releaseDue);
     for (const { item } of released) this.release(item);
   };
 }

@@ -1,72 +1,96 @@
 import { ignore } from '../support/async.js';
 import type { Clock } from '../support/time.js';
 
-/** Each try through an exchange repeats the message in the queues that do have room, so those tries grow rarer. */
-const LONGEST_PAUSE = { queue: 4000, exchange: 60_000 };
 const SHORTEST_PAUSE = 250;
+/**
+ * Each try through an exchange repeats the message in the queues that do have room, so one key's tries grow rare. The
+ * exchange's own pause bounds them where each message has another key.
+ */
+const LONGEST_PAUSE = { target: 4000, key: 60_000 };
 /** Refused messages come back this far apart, so that however many there are, they do not crowd out the others. */
 const SPACING = 2;
-const MOST_ROUTES = 10_000;
+const MOST_GATES = 10_000;
 
 export interface Route {
   readonly exchange: string;
   readonly routingKey: string;
 }
 
-interface Trouble {
-  /** When it last took a message that had been refused, or first refused one. */
-  movedAt: number;
-  closedUntil: number;
-  lastTurn: number;
-  trying: Promise<unknown>;
+/** Closes after each refusal, for a quarter of the time that refusals have lasted. */
+class Gate {
+  closedUntil = 0;
+  /** The time at which the latest message was told to come back. */
+  lastTurn = 0;
+  /** Whether its latest try succeeded. */
+  isFlowing = false;
+  trying: Promise<unknown> = Promise.resolve();
+  private stuckSince = 0;
+
+  constructor(private readonly longestPause: number) {}
+
+  took(now: number): void {
+    this.isFlowing = true;
+    this.stuckSince = now;
+  }
+
+  refused(now: number): void {
+    // A refusal long after the last is a new trouble.
+    if (now - Math.max(this.closedUntil, this.lastTurn) > LONGEST_PAUSE.key) this.stuckSince = now;
+    this.isFlowing = false;
+    this.closedUntil =
+      now + Math.ceil(Math.min(Math.max((now - this.stuckSince) / 4, SHORTEST_PAUSE), this.longestPause));
+  }
 }
 
-/** Paces the messages that a full queue has refused. They wait in the broker, and are tried one at a time. */
+/** Paces the messages that a full queue has refused. They wait in the broker, and a target's are tried one at a time. */
 export class FullRoutes {
-  private readonly troubles = new Map<string, Trouble>();
+  /** The least recently used come first. */
+  private readonly gates = new Map<string, Gate>();
 
   constructor(private readonly clock: Clock) {}
 
   /** For a message that was refused before. Resolves to false if `send` did, or if it is too soon to call it. */
   tryAgain(route: Route, send: () => Promise<boolean>): Promise<boolean> {
-    const trouble = this.troubleOf(route);
-    const attempt = trouble.trying.then(async () => {
-      if (this.clock.now() < trouble.closedUntil) return false;
+    const { target, key } = this.gatesOf(route);
+    const attempt = target.trying.then(async () => {
+      const now = this.clock.now();
+      if (now < key.closedUntil || (now < target.closedUntil && !key.isFlowing)) return false;
       const isTaken = await send();
-      if (isTaken) trouble.movedAt = this.clock.now();
-      else this.refused(route);
+      for (const gate of [target, key]) gate[isTaken ? 'took' : 'refused'](this.clock.now());
       return isTaken;
     });
-    trouble.trying = attempt.catch(ignore);
+    target.trying = attempt.catch(ignore);
     return attempt;
   }
 
+  /** For a message's first refusal. It must not keep the target's gate shut on keys that have room again. */
   refused(route: Route): void {
-    const trouble = this.troubleOf(route);
     const now = this.clock.now();
-    const longest = LONGEST_PAUSE[route.exchange === '' ? 'queue' : 'exchange'];
-    // A refusal long after the last is a new trouble.
-    if (now - Math.max(trouble.closedUntil, trouble.lastTurn) > longest) trouble.movedAt = now;
-    trouble.closedUntil = now + Math.ceil(Math.min(Math.max((now - trouble.movedAt) / 4, SHORTEST_PAUSE), longest));
+    const { key } = this.gatesOf(route);
+    if (now >= key.closedUntil) key.refused(now);
   }
 
   /** The time at which one more message should come back. */
   nextTurn(route: Route): number {
-    const trouble = this.troubleOf(route);
-    trouble.lastTurn = Math.max(trouble.lastTurn + SPACING, trouble.closedUntil, this.clock.now());
-    return trouble.lastTurn;
+    const { target, key } = this.gatesOf(route);
+    const spaced = Math.max(target.lastTurn + SPACING, this.clock.now());
+    const turn = Math.max(spaced, key.lastTurn + SPACING, key.closedUntil, target.closedUntil);
+    target.lastTurn = spaced;
+    key.lastTurn = turn;
+    return turn;
   }
 
-  private troubleOf({ exchange, routingKey }: Route): Trouble {
-    const key = JSON.stringify([exchange, routingKey]);
-    const trouble = this.troubles.get(key) ?? {
-      movedAt: this.clock.now(),
-      closedUntil: 0,
-      lastTurn: 0,
-      trying: Promise.resolve(),
-    };
-    if (this.troubles.size >= MOST_ROUTES && !this.troubles.has(key)) this.troubles.clear();
-    this.troubles.set(key, trouble);
-    return trouble;
+  private gatesOf({ exchange, routingKey }: Route): { target: Gate; key: Gate } {
+    const isQueue = exchange === '';
+    const key = this.gate([exchange, routingKey], isQueue ? LONGEST_PAUSE.target : LONGEST_PAUSE.key);
+    return { key, target: isQueue ? key : this.gate([exchange], LONGEST_PAUSE.target) };
+  }
+
+  private gate(names: readonly string[], longestPause: number): Gate {
+    const name = JSON.stringify(names);
+    const gate = this.gates.get(name) ?? new Gate(longestPause);
+    this.gates.delete(name);
+    if (this.gates.set(name, gate).size > MOST_GATES) this.gates.delete(this.gates.keys().next().value as string);
+    return gate;
   }
 }

@@ -18,6 +18,7 @@ import { ignore } from '../support/async.js';
 import { DelayedMessage } from './delayed-message.js';
 import { ExpiryWatch } from './expiry-watch.js';
 
+const LAST_ROUND = 1000;
 /** RabbitMQ logs an error for each look at what is not there, so the looks grow rare. */
 const SURVEYS = { first: 2000, longest: 900_000 };
 
@@ -42,6 +43,7 @@ export interface KeeperParts {
 export class Keeper {
   private readonly expiry = new ExpiryWatch();
   private timer: NodeJS.Timeout | undefined;
+  private abandonRound = ignore;
   private isStopped = false;
   private lastSurvey = Number.NEGATIVE_INFINITY;
   private surveyPeriod = SURVEYS.first;
@@ -55,12 +57,21 @@ export class Keeper {
   stop(): void {
     this.isStopped = true;
     clearTimeout(this.timer);
+    this.abandonRound();
+  }
+
+  /** A round may be waiting for a connection, and a shutdown need not. */
+  private untilStopped(round: Promise<void>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.abandonRound = (): void => void setTimeout(resolve, LAST_ROUND).unref();
+      round.then(resolve, reject);
+    });
   }
 
   private readonly tick = async (): Promise<void> => {
     const { link, logger, admitting } = this.parts;
     try {
-      if (link.current) await admitting.track(this.keep(link.current));
+      if (link.current) await admitting.track(this.untilStopped(this.keep(link.current)));
     } catch (error) {
       logger.debug({ err: error }, `Could not look after the queues of delays: ${messageOf(error)}`);
     }
@@ -83,9 +94,9 @@ export class Keeper {
     const results = await Promise.allSettled([
       connection.pool.use(async (channel) => {
         for (const exchange of ladder.exchanges) await channel.checkExchange(exchange);
-        await channel.checkQueue(topology.parked);
       }),
-      this.useIfIdle(connection, topology.copies),
+      connection.checkQueue(topology.parked),
+      connection.checkQueue(topology.copies),
       this.useIfIdle(connection, topology.laneQueue(SHARED_LANE).name),
       this.useEach(connection, [...ladder.queues, ...fixed.queues]),
     ]);
@@ -95,7 +106,7 @@ export class Keeper {
     await this.parts.repairLanes(connection);
   }
 
-  /** One that holds messages now will be empty at another time, and they are not worth disturbing. */
+  /** A lane that holds messages now is empty within seconds. */
   private useIfIdle({ getters }: Connection, queue: string): Promise<void> {
     return getters.use(async (channel) => {
       const { messageCount, consumerCount } = await channel.checkQueue(queue);
@@ -111,6 +122,7 @@ export class Keeper {
       await getters
         .use((channel) => this.use(channel, queue))
         .catch((error: unknown) => {
+          if (hasCode(error, 'NOT_FOUND')) this.parts.fixed.forget(queue);
           if (!hasCode(failure, 'NOT_FOUND')) failure = error;
         });
     }

@@ -9,11 +9,12 @@ import { QueueConsumer } from '../listener/intake/queue-consumer.js';
 import { Lifetime } from '../listener/lifetime.js';
 import type { Message } from '../message.js';
 import { resolveListenerOptions } from '../options/resolve.js';
+import { returnsOf } from '../parking/returns.js';
 import type { Publisher } from '../sending/publisher.js';
 import type { Sender } from '../sending/sender.js';
 import { Activity } from '../support/activity.js';
 import { ignore } from '../support/async.js';
-import { type Backoff, goodbyeTimeout, within } from '../support/time.js';
+import { type Backoff, goodbyeTimeout, pause, within } from '../support/time.js';
 import type { DestinationKey } from '../topology/declarable.js';
 import { AckGatherer } from './ack-gatherer.js';
 import { Courier, type CourierParts } from './courier.js';
@@ -24,6 +25,9 @@ import { DueOrder } from './due-order.js';
 const LONGEST_HOLD = 1500;
 /** Messages that fall due within this time go out together, and so share the broker's writes to disk. */
 const GRAIN = 16;
+/** The shared lane's consumers take turns, so a message that is handed back soon finds its own application. */
+const MOST_HAND_BACKS = 32;
+const HAND_BACK_WITHIN = 10;
 const MOST_MESSAGES = 4000;
 const MOST_BYTES = 16 * 2 ** 20;
 
@@ -44,7 +48,7 @@ export interface LaneParts extends CourierParts {
   declareLane(connection: Connection, lane: string): Promise<void>;
   isUsed(target: DestinationKey): boolean;
   /** Called when the user may not send to a due message's target. Returns true if it then stops this consumer. */
-  leavesToOthers(lane: string): boolean;
+  leavesToOthers(): boolean;
 }
 
 /** Takes the messages of one lane, holds each until it is due, and hands it to the courier. */
@@ -109,13 +113,17 @@ export class LaneConsumer {
 
   private accept(delivery: Delivery): void {
     const { clock, user, onDamage } = this.parts;
+    const returns = returnsOf(delivery.message);
     const delayed = DelayedMessage.open(delivery.message, user);
     // The broker's own way ends in the parking queue.
     if (!delayed) return void delivery.deadLetter();
     this.inHand.begin();
     this.acks.add(delivery);
     const { due } = delayed.itinerary;
-    if (due - clock.now() <= LONGEST_HOLD) this.dueOrder.add([delivery, delayed], due);
+    if (this.lane === SHARED_LANE && returns < MOST_HAND_BACKS && !this.isOurs(delayed)) {
+      // Several that went back at once could keep missing their consumers, in step.
+      this.track(pause(Math.random() * HAND_BACK_WITHIN, undefined).then(() => delivery.requeue()));
+    } else if (due - clock.now() <= LONGEST_HOLD) this.dueOrder.add([delivery, delayed], due);
     else {
       if (delayed.hasSkipped) onDamage();
       this.track(this.courier.delayAgain(delivery, delayed));
@@ -123,14 +131,18 @@ export class LaneConsumer {
   }
 
   private async release(delivery: Delivery, delayed: DelayedMessage): Promise<void> {
-    const { topology, isUsed, leavesToOthers } = this.parts;
     if (delivery.lifetime.isOver) return;
-    const target = targetOf(delayed);
-    // Anybody who may delay can write an envelope, and must not get this user's permissions with it.
-    const isOurs = this.lane === SHARED_LANE ? isUsed(target) : this.lane === topology.ownLaneOf(target);
-    if (!isOurs || delayed.isForeign) return delivery.deadLetter();
+    if (!this.isOurs(delayed)) return delivery.deadLetter();
     const fate = await this.courier.deliver(delivery, delayed);
-    if (fate === 'forbidden' && !leavesToOthers(this.lane)) delivery.deadLetter();
+    if (fate === 'forbidden' && !this.parts.leavesToOthers()) delivery.deadLetter();
+  }
+
+  /** Anybody who may delay can write an envelope, and must not get this user's permissions with it. */
+  private isOurs(delayed: DelayedMessage): boolean {
+    const { topology, isUsed } = this.parts;
+    const target = targetOf(delayed);
+    const isOwn = this.lane === SHARED_LANE ? isUsed(target) : this.lane === topology.ownLaneOf(target);
+    return isOwn && !delayed.isForeign && delayed.otherTargets.every(isUsed);
   }
 
   private track(work: Promise<void>): void {

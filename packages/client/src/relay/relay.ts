@@ -72,13 +72,13 @@ export class Relay {
   }
 
   /** A listener has got a message that no application attended to. Its lane may be newer than the last look. */
-  readonly sawUnattended = (target: DestinationKey, lane: string): void => {
+  readonly sawUnattended = (lane: string): void => {
     if (this.consumers.has(lane) || this.left.has(lane) || performance.now() - this.lastPrompt < LOOK_AGAIN_AFTER)
       return;
     this.lastPrompt = performance.now();
     this.search = undefined;
     if (lane === SHARED_LANE) this.attend(lane);
-    void this.seek([target, ...this.sought]);
+    void this.seek([...this.sought]);
   };
 
   /** A message whose lane has lost its binding is now in the shared one, which nobody may be attending to. */
@@ -114,8 +114,7 @@ export class Relay {
     const connection = link.current;
     if (!connection || this.isStopped || own.length === 0) return;
     admitting.track(this.findLanes(connection)).catch(ignore);
-    const follow = (exchange: string): Promise<void> => notices.follow(connection, exchange).catch(ignore);
-    await admitting.track(Promise.all(registry.delayingExchanges.map(follow)));
+    await admitting.track(notices.follow(connection, registry.delayingExchanges));
   }
 
   private async findLanes(connection: Connection): Promise<void> {

@@ -1,4 +1,4 @@
-import { DEFAULT_DELAY_PREFIX, PARKED_SUFFIX } from '#conventions';
+import { DEFAULT_DELAY_PREFIX, PARKED_SUFFIX, UNDELIVERED_QUEUE_ARGUMENTS } from '#conventions';
 import { Timer } from '../deadlines.js';
 import { toTable } from '../fields.js';
 import type { Message } from '../message.js';
@@ -8,8 +8,7 @@ import { Notices } from './notices.js';
 import { undeliveredCopy } from './undelivered-copy.js';
 
 const PARKING_QUEUE = DEFAULT_DELAY_PREFIX + PARKED_SUFFIX;
-/** A classic queue's own overflow beats a policy's, so no length limit can make it drop what it holds. */
-const PARKING_ARGUMENTS = toTable({ 'x-queue-type': 'classic', 'x-overflow': 'reject-publish' });
+const PARKING_ARGUMENTS = toTable(UNDELIVERED_QUEUE_ARGUMENTS);
 const LOG_EVERY = 60_000;
 
 /** Parks the delayed messages of one vhost that have nowhere to go, and tells of them. */
