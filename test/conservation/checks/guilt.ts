@@ -8,7 +8,13 @@ const STRIKES = 3;
 export function onlyTheGuiltyAreParked({ situation, ledger, settled }): void {
   const { instances, options } = situation.listener;
   const mostKills = MOST_KILLS[instances];
-  ledger.forbid(BLAMED, `Killed the process more than ${mostKills} times`, ({ kills }) => kills > mostKills);
+  // A crash as its delay ends leaves a twin, which is a suspect only after two deaths of its own.
+  const twinsOf = ({ id, publishes }) => (situation.delays?.of[id] ? Math.max(publishes - 1, 0) : 0);
+  ledger.forbid(
+    BLAMED,
+    `Killed the process more than ${mostKills} times`,
+    (account) => account.kills > mostKills + 2 * twinsOf(account),
+  );
 
   const commitsInDoubt = options.transacted && ledger.interruptions + ledger.alarms > 0;
   // A dead letter carries no error, so that is unknown if the process died before it could tell.

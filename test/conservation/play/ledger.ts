@@ -16,6 +16,8 @@ export class Account {
   send: 'unsent' | 'unknown' | 'resolved' | 'refused' = 'unsent';
   /** When its delay ends, on the stage's clock. */
   due = 0;
+  /** How often an application has published it at the end of its delay, or as its sender. */
+  publishes = 0;
   deliveries = 0;
   mostReturns = 0;
   calls = 0;

@@ -2,7 +2,7 @@ import { ConnectionFactory, ListenerContainer, RabbitAdmin, RabbitTemplate } fro
 import { checkHeld } from '../checks/bounded.js';
 import { isUnbound } from '../situation/delays.js';
 import { deliveryLimitOf } from '../situation/policy.js';
-import { QUEUE, topologyOf } from '../situation/queue.js';
+import { EXCHANGE, KEY, QUEUE, topologyOf } from '../situation/queue.js';
 import { idsIn } from './content.js';
 import { handlerFor } from './handler.js';
 import { FrameProxy } from './proxy.js';
@@ -157,7 +157,10 @@ export class Process {
         if (!alarm.raised || delivery.returns < deliveryLimitOf(situation)) return;
         for (const account of accountsOf(delivery)) account.indefensible = true;
       },
-      published: (ids, where) => this.note(`publishes it to ${where}`, ids),
+      published: (ids, where) => {
+        this.note(`publishes it to ${where}`, ids);
+        if (where === `${EXCHANGE}/${KEY}`) for (const id of ids) ledger.accounts[id].publishes++;
+      },
       said: (text) => this.note(text, []),
     });
   }

@@ -61,6 +61,8 @@ export class ConnectionTap {
       if (exchange.startsWith(DELAY_PREFIX) && exchange !== `${DELAY_PREFIX}pass`) return;
       this.arriving.set(channel, { ids: [], channel, tag: Number(deliveryTag), bytes: 0, redelivered, returns: 0 });
     } else if (delivery && frame[0] === FrameType.header) {
+      // The bundled broker's notice of a parked delay needs no ack.
+      if (payload.includes('springhare-undelivered')) this.arriving.delete(channel);
       delivery.bytes = Number(payload.readBigUInt64BE(4));
       if (payload.includes(COUNT_HEADER))
         delivery.returns = Number(decodeHeader(payload).properties.headers[COUNT_HEADER]?.value ?? 0);

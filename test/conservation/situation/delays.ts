@@ -9,7 +9,7 @@ const WAITING = '^springhare\\.delay\\.(wait|fixed|due)\\.';
 const ALL = '^springhare\\.';
 const POLICIES = {
   'a length limit': [ALL, { 'max-length': 8_000_000, overflow: 'reject-publish' }],
-  'a dead-letter route': [ALL, { 'dead-letter-exchange': 'amq.fanout', 'dead-letter-routing-key': 'elsewhere' }],
+  'a dead-letter exchange': [ALL, { 'dead-letter-exchange': 'amq.fanout' }],
   'a delivery limit': [ALL, { 'delivery-limit': 2 }],
   'a short TTL': [WAITING, { 'message-ttl': 400 }],
 };

@@ -13,6 +13,7 @@ import {
 } from '../message.js';
 import { tables } from '../parking/copy-record.js';
 import { withLongCounts } from '../parking/dead-letter.js';
+import { returnsOf } from '../parking/returns.js';
 import type { DestinationKey } from '../topology/declarable.js';
 
 function negated(delay: number): number | bigint {
@@ -39,6 +40,8 @@ export class DelayedMessage implements Publication {
   readonly itinerary: Itinerary;
   /** Whether it names a user other than the one logged in, for whom the broker would not take it. */
   readonly isForeign: boolean;
+  /** How often it has come back to the queue that it was taken from. */
+  readonly returns: number;
   private readonly sealedHeaders: MessageHeaders;
 
   private constructor(
@@ -47,6 +50,7 @@ export class DelayedMessage implements Publication {
     user: string | undefined,
   ) {
     const { properties } = message;
+    this.returns = returnsOf(message);
     this.sealedHeaders = properties.headers;
     const lane = properties.headers[LANE_HEADER];
     const { due = 0, delay, refused, bcc } = envelope;

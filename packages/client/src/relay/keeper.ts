@@ -42,6 +42,8 @@ export interface KeeperParts {
 /** Keeps the queues in which delays wait from an `expires` policy, and declares again those that have gone. */
 export class Keeper {
   private readonly expiry = new ExpiryWatch();
+  /** Queues whose first message could not be sent anew. */
+  private readonly unmovable = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
   private abandonRound = ignore;
   private isStopped = false;
@@ -132,18 +134,23 @@ export class Keeper {
   /** A message that went back would count toward a policy's delivery limit, so it sets out anew for its time left. */
   private async use(channel: Channel, queue: string): Promise<void> {
     const { routes, sender, returns, publisherLink, user } = this.parts;
+    // Where it could only go back, it is left alone unless a policy is known to threaten its queue.
+    const mayBeStuck = publisherLink.blocked !== undefined || this.unmovable.has(queue);
+    if (mayBeStuck && !this.expiry.isSettled && (await channel.checkQueue(queue)).messageCount > 0) return;
+    this.unmovable.delete(queue);
     const message = await channel.get(queue);
     if (!message) return;
+    const requeue = (): void => {
+      if (publisherLink.blocked === undefined) this.unmovable.add(queue);
+      channel.requeue(tagOf(message));
+    };
     const delayed = DelayedMessage.open(message, user);
-    if (!delayed || delayed.isForeign || publisherLink.blocked !== undefined) return channel.requeue(tagOf(message));
+    if (!delayed || delayed.isForeign || publisherLink.blocked !== undefined) return requeue();
     const send = new Send(delayed, false, (publication) => routes.byLadder(publication, delayed.itinerary));
     await sender
       .sendDelayed(send)
       .finally(returns.onBlocked(() => send.fail(new Error('The broker has blocked publishers.'))))
-      .then(
-        () => channel.ack(tagOf(message)),
-        () => channel.requeue(tagOf(message)),
-      );
+      .then(() => channel.ack(tagOf(message)), requeue);
   }
 }
 

@@ -9,7 +9,6 @@ import { QueueConsumer } from '../listener/intake/queue-consumer.js';
 import { Lifetime } from '../listener/lifetime.js';
 import type { Message } from '../message.js';
 import { resolveListenerOptions } from '../options/resolve.js';
-import { returnsOf } from '../parking/returns.js';
 import type { Publisher } from '../sending/publisher.js';
 import type { Sender } from '../sending/sender.js';
 import { Activity } from '../support/activity.js';
@@ -113,17 +112,15 @@ export class LaneConsumer {
 
   private accept(delivery: Delivery): void {
     const { clock, user, onDamage } = this.parts;
-    const returns = returnsOf(delivery.message);
     const delayed = DelayedMessage.open(delivery.message, user);
     // The broker's own way ends in the parking queue.
     if (!delayed) return void delivery.deadLetter();
     this.inHand.begin();
     this.acks.add(delivery);
     const { due } = delayed.itinerary;
-    if (this.lane === SHARED_LANE && returns < MOST_HAND_BACKS && !this.isOurs(delayed)) {
-      // Several that went back at once could keep missing their consumers, in step.
-      this.track(pause(Math.random() * HAND_BACK_WITHIN, undefined).then(() => delivery.requeue()));
-    } else if (due - clock.now() <= LONGEST_HOLD) this.dueOrder.add([delivery, delayed], due);
+    const early = due - clock.now();
+    // At a policy's delivery limit the broker would pass it on at once, so one that has come back is sent anew.
+    if (early <= (delayed.returns > 0 ? 0 : LONGEST_HOLD)) this.dueOrder.add([delivery, delayed], due);
     else {
       if (delayed.hasSkipped) onDamage();
       this.track(this.courier.delayAgain(delivery, delayed));
@@ -132,7 +129,12 @@ export class LaneConsumer {
 
   private async release(delivery: Delivery, delayed: DelayedMessage): Promise<void> {
     if (delivery.lifetime.isOver) return;
-    if (!this.isOurs(delayed)) return delivery.deadLetter();
+    if (!this.isOurs(delayed)) {
+      if (this.lane !== SHARED_LANE || delayed.returns >= MOST_HAND_BACKS) return delivery.deadLetter();
+      // Several that went back at once could keep missing their consumers, in step.
+      await pause(Math.random() * HAND_BACK_WITHIN, undefined);
+      return delivery.requeue();
+    }
     const fate = await this.courier.deliver(delivery, delayed);
     if (fate === 'forbidden' && !this.parts.leavesToOthers()) delivery.deadLetter();
   }

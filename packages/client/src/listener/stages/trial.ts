@@ -25,9 +25,10 @@ function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T | undefined>
   });
 }
 
-/** A crash during a renewal leaves two copies. */
+/** A crash during a renewal, or as a delay ends, leaves two copies. */
 function mayHaveTwin(delivery: Delivery): boolean {
-  return copyRecordOf((delivery.whole ?? delivery).message).queue !== undefined;
+  const { message } = delivery.whole ?? delivery;
+  return copyRecordOf(message).queue !== undefined || message.properties.receivedDelay !== undefined;
 }
 
 /** Runs a suspect alone, under a marker that is left behind if the process dies. Three of those, and it is parked. */
