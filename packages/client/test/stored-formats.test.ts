@@ -87,6 +87,8 @@ test('declares the same queues and exchanges as ever', () => {
     ['queue', 'p.due.shared > p.due.shared', {}],
     ['headers', 'p.ready', { 'alternate-exchange': 'p.due.shared' }],
     ['is queue', 'p.canary', quorum],
+    ['fanout', 'p.in-use', {}],
+    ['exchange', 'p.in-use > p.pass', {}],
     ['headers', 'p.step.0', { 'alternate-exchange': 'p.ready' }],
     ...Array.from({ length: 15 }, (_, index) => index + 1).flatMap((digit) => [
       ['is queue', `p.wait.${1024 * digit}`, waits(1024 * digit, 'p.ready')],

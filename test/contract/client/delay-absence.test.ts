@@ -20,7 +20,7 @@ test('delivers with no application running, whatever other targets do, and keeps
   await Promise.all(range(50).map((n) => byName('full', n)));
   const due = Date.now() + 2500;
   await Promise.all([
-    later('routed', 2500),
+    later('routed', 2500, { key: 'hidden', headers: { BCC: ['due'] } }),
     later('no binding', 2500, { key: 'unbound' }),
     byName('orders', 'named'),
     byName('gone', 'no queue'),
@@ -42,7 +42,7 @@ test('delivers with no application running, whatever other targets do, and keeps
   await operator.holds(COPIES, 2);
   await operator.holds(PARKED, 1);
   expect(await operator.admin.listParked(PARKED)).toMatchObject([{ exchange: '', routingKey: 'gone' }]);
-  expect((await operator.admin.listParked(COPIES)).map(({ routingKey }) => routingKey)).toEqual(['due', 'unbound']);
+  expect((await operator.admin.listParked(COPIES)).map(({ routingKey }) => routingKey)).toEqual(['hidden', 'unbound']);
   await operator.admin.declare(bind('orders', 'unbound'), new Queue('gone'));
   await operator.admin.replayParked(COPIES, { filter: ({ routingKey }) => routingKey === 'unbound' });
   await operator.admin.replayParked(PARKED);
@@ -67,19 +67,30 @@ test('has the next application that declares the target deliver, and keep the qu
   expect(await ownQueues(api)).toEqual(before.filter((name) => name !== 'canary'));
 }, 60_000);
 
-test('has a listener that was started before the first delay attend to the later ones', async () => {
+test('has a listener that was started before the first delay find it, and deliver it', async () => {
   await api.queue('orders');
   const { listen, admin } = connect(api.amqpUrl);
-  const seen = [];
-  await listen('orders', { parameters: ['message'], invoke: ({ properties }) => void seen.push(properties) });
+  await listen('orders', () => {});
   const sender = connect(api.amqpUrl);
-  await sender.template.convertAndSend('', 'orders', 0, { delay: 3_600_000 });
-  await sender.template.convertAndSend('', 'orders', 1, { delay: 2100, priority: 5 });
+  await sender.template.convertAndSend('', 'orders', 1, { delay: 3_600_000 });
   await sender.factory.close();
+  await expect.poll(() => admin.getQueueInfo('springhare.delay.due.queue.orders')).toMatchObject({ consumerCount: 1 });
+});
+
+test('has a listener send a message round again that the broker passed on early', async () => {
+  await policy(api, { 'message-ttl': 100 }, '^springhare\\.');
+  const sender = await shop(api);
+  const due = Date.now() + 3000;
+  await sender.later(1, 3000, { priority: 5 });
+  await sender.factory.close();
+  const { listen, holds } = connect(api.amqpUrl);
+  await holds('orders', 1);
+  const seen = [];
+  const invoke = ({ properties }) => void seen.push({ ...properties, isEarly: Date.now() < due });
+  await listen('orders', { parameters: ['message'], invoke });
   await expect
     .poll(() => seen)
-    .toMatchObject([{ receivedExchange: '', receivedDelay: 2100, priority: 5, headers: {} }]);
-  await expect.poll(() => admin.getQueueInfo('springhare.delay.due.queue.orders')).toMatchObject({ consumerCount: 1 });
+    .toMatchObject([{ isEarly: false, receivedExchange: 'shop', receivedDelay: 3000, priority: 5 }]);
 });
 
 test('gets a retry that waits in the ladder of format 1, beside new delays', async () => {

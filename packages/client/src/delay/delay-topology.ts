@@ -17,6 +17,7 @@ export const STEP_HEADERS = Array.from({ length: STEPS }, (_, step) => `${ENVELO
 /** With the place, since a wait may come to have two, and with the wait, since a place may change hands. */
 export const fixedKey = (place: number, wait: number): string => `${place}:${wait}`;
 
+export const SIGN_SUFFIX = '.in-use';
 export const FIXED_QUEUES = 8;
 export const OWN_LANES = 32;
 export const SHARED_LANE = 'shared';
@@ -57,8 +58,10 @@ export class DelayTopology {
   readonly copies: string;
   /** A queue that nobody uses, and whose end shows an `expires` policy. */
   readonly canary: string;
+  /** An exchange that carries nothing, and shows that delays are in use. */
+  readonly sign: string;
   /** Where a lane sends what no application has taken. */
-  private readonly pass: string;
+  readonly pass: string;
   readonly out: string;
 
   constructor(readonly prefix: string) {
@@ -67,6 +70,7 @@ export class DelayTopology {
     this.parked = prefix + PARKED_SUFFIX;
     this.copies = prefix + COPIES_SUFFIX;
     this.canary = `${prefix}.canary`;
+    this.sign = prefix + SIGN_SUFFIX;
     this.pass = `${prefix}.pass`;
     this.out = `${prefix}.out`;
   }
@@ -93,6 +97,8 @@ export class DelayTopology {
       ...fanoutTo(shared),
       new HeadersExchange(ready, { alternateExchange: shared.name }),
       new Queue(this.canary, { quorum: true }),
+      new FanoutExchange(this.sign, { internal: true }),
+      new Binding({ exchange: this.sign, destination: pass, destinationType: 'exchange' }),
     ];
   }
 

@@ -16,7 +16,7 @@ export interface Envelope {
   /** The first would end a wait early, and the second would overtake in a queue that expires only at its head. */
   expiration?: number;
   priority?: number;
-  /** The broker removes this header. */
+  /** The broker removes this header, and remembers its keys only for its own routing. */
   bcc?: unknown;
   /** Earlier dead-lettering headers, which RabbitMQ would mix with the ladder's or take for a cycle. */
   deaths?: MessageHeaders;
@@ -41,7 +41,7 @@ export function seal(message: Message, route: MessageHeaders, envelope: Envelope
   const kept: [string, unknown][] = [];
   for (const [name, value] of Object.entries(properties.headers)) {
     if (name === 'BCC') envelope.bcc = value;
-    else if (DEATH_HEADERS.has(name)) envelope.deaths = { ...envelope.deaths, [name]: value };
+    if (DEATH_HEADERS.has(name)) envelope.deaths = { ...envelope.deaths, [name]: value };
     else if (name !== DELAY_HEADER && !name.startsWith(ENVELOPE_HEADER)) kept.push([name, value]);
   }
   if (properties.expiration !== undefined) envelope.expiration = properties.expiration;

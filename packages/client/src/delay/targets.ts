@@ -35,6 +35,8 @@ export interface TargetParts {
 /** Makes sure that a delay's target exists, and that its lane and the broker's own way to it do. */
 export class Targets {
   private readonly checks = new Map<DestinationKey, Check>();
+  private wayCheckedAt = Number.NEGATIVE_INFINITY;
+  private mayCheckWay = true;
 
   constructor(private readonly parts: TargetParts) {}
 
@@ -95,7 +97,10 @@ export class Targets {
     const { topology, ladder, lanes, onReady } = this.parts;
     const attempt = async (): Promise<string> => {
       await ladder.reach(0);
-      await this.bind(connection, target).catch((error: unknown) => Promise.reject(this.explain(error, target)));
+      await Promise.all([
+        this.bind(connection, target).catch((error: unknown) => Promise.reject(this.explain(error, target))),
+        this.checkWay(connection),
+      ]);
       return lanes.choose(connection, target);
     };
     const lane = await attempt().catch((error: unknown) => {
@@ -106,6 +111,19 @@ export class Targets {
     });
     onReady(target, lane);
     return lane;
+  }
+
+  /** A send would be confirmed without these exchanges, and its message then be stuck on its way. */
+  private async checkWay({ pool }: Connection): Promise<void> {
+    const { ready, pass } = this.parts.topology;
+    if (!this.mayCheckWay || performance.now() - this.wayCheckedAt < TRUSTED_FOR) return;
+    this.wayCheckedAt = performance.now();
+    try {
+      await Promise.all([ready, pass].map((name) => pool.use((channel) => channel.checkExchange(name))));
+    } catch (error) {
+      if (!hasCode(error, 'ACCESS_REFUSED')) throw error;
+      this.mayCheckWay = false;
+    }
   }
 
   private explain(error: unknown, target: DestinationKey): unknown {

@@ -57,7 +57,11 @@ export interface ListenerParts {
   readonly returns: Returns;
   readonly parking: Parking;
   readonly units: UnitsOfWork;
-  readonly delays: { listensTo(queues: readonly string[]): void; readonly sawUnattended: UnattendedHook };
+  readonly delays: {
+    listensTo(queues: readonly string[]): void;
+    readonly sawUnattended: UnattendedHook;
+    earliness(message: Message): number;
+  };
 }
 
 /** What stays the same from one start of a listener to the next. */
@@ -141,6 +145,8 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     ...{ listenerId, queues, settings, link, topology, clock, logger, events, lifetime },
     ...{ backlog, screening, history, returns, redeliveries, admitting, reconnect: shared.settings.reconnect },
     read: (message: Message): Message => asSent(message, shared.delays.sawUnattended),
+    earliness: (message: Message): number =>
+      publisherLink.blocked === undefined ? shared.delays.earliness(message) : 0,
     isParkingStuck: () => parker.failure !== undefined,
     onConnected({ heartbeat }: Connection): void {
       blame.heartbeat = heartbeat;

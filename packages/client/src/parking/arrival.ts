@@ -7,7 +7,7 @@ import { restoreDeaths } from './dead-letter.js';
 import { restoreReplayed } from './failure-headers.js';
 
 /** Hears of a delayed message that the broker has passed on by itself. */
-export type UnattendedHook = (lane: string) => void;
+export type UnattendedHook = (properties: MessageProperties, lane: string, due: number) => void;
 
 function openEnvelope(properties: MessageProperties, onUnattended: UnattendedHook | undefined): void {
   const envelope = envelopeOf(properties);
@@ -20,7 +20,7 @@ function openEnvelope(properties: MessageProperties, onUnattended: UnattendedHoo
     // A listing may put a copy back, which must not expire.
     properties.expiration = undefined;
     Object.assign(properties.headers, kept);
-  } else if (typeof lane === 'string') onUnattended?.(lane);
+  } else if (typeof lane === 'string') onUnattended?.(properties, lane, envelope.due ?? 0);
 }
 
 /** Makes a message look as it was sent, whether it came straight, delayed either way, retried, copied or replayed. */

@@ -8,7 +8,7 @@ import type { Logger } from '../logger.js';
 import type { Parking } from '../parking/parking.js';
 import type { Publisher } from '../sending/publisher.js';
 import { type Preparation, Send } from '../sending/send.js';
-import { UNROUTABLE } from '../sending/send-errors.js';
+import { describeDestination, UNROUTABLE } from '../sending/send-errors.js';
 import { backoffInterval, pause } from '../support/time.js';
 import type { DestinationKey } from '../topology/declarable.js';
 import type { DelayedMessage } from './delayed-message.js';
@@ -18,6 +18,7 @@ import { asArrived, parkedCopyOf, undeliveredError } from './undelivered.js';
 const BACKOFF = { initialInterval: 100, multiplier: 2, maxInterval: 5000 };
 /** Each refusal costs a channel, and permissions seldom change. */
 const FORBIDDEN_FOR = 60_000;
+const WARN_EVERY = 60_000;
 
 export interface CourierParts {
   readonly topology: DelayTopology;
@@ -38,7 +39,7 @@ export type Fate = 'settled' | 'forbidden';
 export class Courier {
   /** By target: until when it is not tried. */
   private readonly forbidden = new Map<DestinationKey, number>();
-  private lastReport = Number.NEGATIVE_INFINITY;
+  private lastWarning = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly parts: CourierParts,
@@ -54,7 +55,13 @@ export class Courier {
       const offer = (): Promise<boolean> => this.offer(delivery, delayed);
       if (await (delayed.itinerary.refused ? fullRoutes.tryAgain(delayed, offer) : offer())) this.ack(delivery);
       else {
-        if (!delayed.itinerary.refused) fullRoutes.refused(delayed);
+        if (!delayed.itinerary.refused) {
+          fullRoutes.refused(delayed);
+          this.warn(
+            delivery,
+            `A delayed message to ${describeDestination(delayed)} is due, and waits until the broker takes it.`,
+          );
+        }
         await this.delayAgain(delivery, delayed, { due: fullRoutes.nextTurn(delayed), refused: true });
       }
     } catch (error) {
@@ -70,7 +77,7 @@ export class Courier {
   async delayAgain(delivery: Delivery, delayed: DelayedMessage, changes: Partial<Itinerary> = {}): Promise<void> {
     const itinerary = { ...delayed.itinerary, ...changes };
     const prepare: Preparation = (publication) => this.parts.routes.byLadder(publication, itinerary);
-    await this.persist(delivery, 'delay it further', () => this.send(delivery, delayed, prepare));
+    await this.persist(delivery, 'send it on', () => this.send(delivery, delayed, prepare));
   }
 
   /** Resolves to false if the target cannot take the message now. */
@@ -115,13 +122,15 @@ export class Courier {
     }
   }
 
-  private report({ queue, lifetime }: Delivery, doing: string, error: unknown): void {
+  private report(delivery: Delivery, doing: string, error: unknown): void {
     if (hasCode(error, UNROUTABLE) || hasCode(error, 'NOT_FOUND')) this.parts.onDamage();
-    else if (!lifetime.isOver && performance.now() - this.lastReport > FORBIDDEN_FOR) {
-      this.lastReport = performance.now();
-      const text = `A delayed message from "${queue}" waits, since the broker would not ${doing}: ${messageOf(error)}`;
-      this.parts.logger.warn({ err: error, queue }, text);
-    }
+    else this.warn(delivery, `A delayed message waits in "${delivery.queue}". Could not ${doing}: ${messageOf(error)}`);
+  }
+
+  private warn({ queue, lifetime }: Delivery, text: string): void {
+    if (lifetime.isOver || performance.now() - this.lastWarning < WARN_EVERY) return;
+    this.lastWarning = performance.now();
+    this.parts.logger.warn({ queue }, text);
   }
 
   /** Once the broker has taken the message back, a send that still waits would only repeat it. */

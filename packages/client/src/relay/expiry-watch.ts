@@ -15,15 +15,14 @@ export class ExpiryWatch {
   private since: number | undefined;
   private life = 0;
 
-  /** Where the canary was never there, nothing is known. */
-  get period(): number {
-    if (this.isSettled && this.since === undefined) return LONGEST_PERIOD;
-    return Math.min(Math.max((this.life - EXPIRY_TICK) / 2, SHORTEST_PERIOD), LONGEST_PERIOD);
+  /** For how long a queue can go unused, with room to spare. Where the canary was never there, nothing is known. */
+  get safeTime(): number {
+    if (this.isSettled && this.since === undefined) return Number.POSITIVE_INFINITY;
+    return Math.max((this.life - EXPIRY_TICK) / 2, SHORTEST_PERIOD);
   }
 
-  /** Whether a policy has shown itself, and is a short one. */
-  get isUrgent(): boolean {
-    return this.isSettled && this.period < LONGEST_PERIOD;
+  get period(): number {
+    return Math.min(this.safeTime, LONGEST_PERIOD);
   }
 
   observe(isThere: boolean, now: number): void {

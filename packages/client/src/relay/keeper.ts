@@ -20,7 +20,7 @@ import { ExpiryWatch } from './expiry-watch.js';
 
 const LAST_ROUND = 1000;
 /** RabbitMQ logs an error for each look at what is not there, so the looks grow rare. */
-const SURVEYS = { first: 2000, longest: 900_000 };
+const SURVEYS = { shortest: 2000, longest: 900_000 };
 
 export interface KeeperParts {
   readonly topology: DelayTopology;
@@ -48,7 +48,6 @@ export class Keeper {
   private abandonRound = ignore;
   private isStopped = false;
   private lastSurvey = Number.NEGATIVE_INFINITY;
-  private surveyPeriod = SURVEYS.first;
 
   constructor(private readonly parts: KeeperParts) {}
 
@@ -88,9 +87,9 @@ export class Keeper {
     // The canary may have expired under an earlier process.
     if (!expiry.hasLooked) await ladder.reach(0)?.catch(ignore);
     if (!expiry.isSettled) expiry.observe(await exists(connection, 'queue', topology.canary), performance.now());
-    if (expiry.isUrgent || now - this.lastSurvey >= this.surveyPeriod) {
+    const surveyPeriod = Math.min(Math.max(expiry.safeTime, expiry.isSettled ? 0 : SURVEYS.shortest), SURVEYS.longest);
+    if (now - this.lastSurvey >= surveyPeriod) {
       this.lastSurvey = now;
-      this.surveyPeriod = Math.min(2 * this.surveyPeriod, SURVEYS.longest);
       await Promise.all([ladder.survey(connection), fixed.survey(connection)]);
     }
     const results = await Promise.allSettled([

@@ -3,19 +3,23 @@ import type { TopologyRegistry } from '../declaration/registry.js';
 import { SHARED_LANE } from '../delay/delay-topology.js';
 import type { Ladder } from '../delay/ladder.js';
 import type { Lanes } from '../delay/lanes.js';
-import { exists } from '../delay/own-declarations.js';
+import { MAX_DELAY } from '../delay/steps.js';
 import type { Targets } from '../delay/targets.js';
 import { messageOf } from '../errors.js';
-import { ignore } from '../support/async.js';
+import type { Message, MessageProperties } from '../message.js';
+import type { UnattendedHook } from '../parking/arrival.js';
+import { type Eventually, ignore } from '../support/async.js';
 import { Binding } from '../topology/binding.js';
 import type { Declarable, DestinationKey } from '../topology/declarable.js';
 import { Queue } from '../topology/queue.js';
+import { FirstUse } from './first-use.js';
 import type { Keeper } from './keeper.js';
 import { LaneConsumer, type LaneParts } from './lane-consumer.js';
 import type { Notices } from './notices.js';
 
 /** RabbitMQ logs an error for each look at a lane that is not there. */
 const MOST_LOOKS = 100;
+const CLOCKS_MAY_DIFFER = 50;
 const MOST_TARGETS = 100_000;
 /** Between two looks that a message which the broker passed on has prompted. */
 const LOOK_AGAIN_AFTER = 10_000;
@@ -39,12 +43,18 @@ export class Relay {
   private readonly sentThrough = new Map<string, DestinationKey>();
   /** Lanes whose target the user may not send to. */
   private readonly left = new Set<string>();
+  private readonly dueTimes = new WeakMap<MessageProperties, number>();
   private readonly stopping = new Set<Promise<void>>();
-  private search: { connection: Connection; isInUse: Promise<boolean>; seen: Set<DestinationKey> } | undefined;
+  private search: { connection: Connection; isInUse: Eventually<boolean>; seen: Set<DestinationKey> } | undefined;
   private lastPrompt = Number.NEGATIVE_INFINITY;
+  private isKnownInUse = false;
   private isStopped = false;
 
-  constructor(private readonly parts: RelayParts) {}
+  private readonly firstUse: FirstUse;
+
+  constructor(private readonly parts: RelayParts) {
+    this.firstUse = new FirstUse(parts.topology.sign, parts.link, () => this.lookAgain());
+  }
 
   /** Resolves once the broker would tell of a message that one of these exchanges parks. */
   async declared(declarables: readonly Declarable[]): Promise<void> {
@@ -66,20 +76,28 @@ export class Relay {
 
   sendsTo(target: DestinationKey, lane: string): void {
     this.use(target);
+    // Others may have made lanes since the last look.
+    if (!this.isKnownInUse) queueMicrotask(() => this.lookAgain());
     this.sentThrough.set(lane, target);
-    this.parts.keeper.start();
+    this.noteInUse();
     this.attend(lane);
   }
 
   /** A listener has got a message that no application attended to. Its lane may be newer than the last look. */
-  readonly sawUnattended = (lane: string): void => {
+  readonly sawUnattended: UnattendedHook = (properties: MessageProperties, lane: string, due: number): void => {
+    this.dueTimes.set(properties, due);
     if (this.consumers.has(lane) || this.left.has(lane) || performance.now() - this.lastPrompt < LOOK_AGAIN_AFTER)
       return;
     this.lastPrompt = performance.now();
-    this.search = undefined;
     if (lane === SHARED_LANE) this.attend(lane);
-    void this.seek([...this.sought]);
+    this.lookAgain();
   };
+
+  /** For a message that a listener has got: how long before its time a policy has had the broker pass it on, or 0. */
+  earliness({ properties }: Message): number {
+    const early = (this.dueTimes.get(properties) ?? 0) - this.parts.clock.now();
+    return early > CLOCKS_MAY_DIFFER && early <= MAX_DELAY ? Math.ceil(early) : 0;
+  }
 
   /** A message whose lane has lost its binding is now in the shared one, which nobody may be attending to. */
   noteDamage(): void {
@@ -95,9 +113,21 @@ export class Relay {
   /** `deadline` is on the scale of `performance.now()`. */
   async stop(deadline: number): Promise<void> {
     this.isStopped = true;
+    this.firstUse.stop();
     this.parts.keeper.stop();
     for (const lane of this.consumers.keys()) this.dismiss(lane, deadline);
     await Promise.all(this.stopping);
+  }
+
+  private noteInUse(): void {
+    this.isKnownInUse = true;
+    this.firstUse.stop();
+    this.parts.keeper.start();
+  }
+
+  private lookAgain(): void {
+    this.search = undefined;
+    this.reconnected();
   }
 
   private use(target: DestinationKey): void {
@@ -118,13 +148,17 @@ export class Relay {
   }
 
   private async findLanes(connection: Connection): Promise<void> {
-    const { topology, lanes, keeper } = this.parts;
+    const { topology, lanes } = this.parts;
     if (this.search?.connection !== connection) {
-      this.search = { connection, isInUse: exists(connection, 'exchange', topology.ready), seen: new Set() };
+      this.search = {
+        connection,
+        isInUse: this.isKnownInUse || this.firstUse.hasHappened(connection),
+        seen: new Set(),
+      };
     }
     const { isInUse, seen } = this.search;
     if (!(await isInUse)) return;
-    keeper.start();
+    this.noteInUse();
     const unseen = [...this.sought].filter((target) => !seen.has(target));
     for (const target of unseen) seen.add(target);
     for (const target of unseen) {

@@ -2,6 +2,7 @@ import { AmqpError, ImmediateRequeueAmqpError } from '../../errors.js';
 import { copyRecordOf } from '../../parking/copy-record.js';
 import { type Returns, returnsOf } from '../../parking/returns.js';
 import type { Activity } from '../../support/activity.js';
+import { ignore } from '../../support/async.js';
 import type { Delivery, Trouble } from '../delivery.js';
 import type { Settler } from '../settler.js';
 import type { History } from './history.js';
@@ -39,6 +40,16 @@ export class Screening {
   /** `isFirstBack` is whether the message before it on its channel, if any, was new. */
   screen(delivery: Delivery, isFirstBack: boolean): void {
     this.holdWhile(delivery, this.examine(delivery, isFirstBack));
+  }
+
+  /** For a delayed message that has come before its time. If it cannot wait again, it is handled. */
+  postpone(delivery: Delivery, wait: number): void {
+    const { message } = delivery;
+    const sent = this.parts.returns.renewAfter(wait, message, message.properties.retryCount);
+    this.holdWhile(
+      delivery,
+      sent.then(() => delivery.ack(), ignore),
+    );
   }
 
   /** Resolves when the messages so far have been screened. */

@@ -1,4 +1,5 @@
 import type { AmqpError } from '../../errors.js';
+import type { Message } from '../../message.js';
 import { copyRecordOf } from '../../parking/copy-record.js';
 import type { Returns } from '../../parking/returns.js';
 import type { Activity } from '../../support/activity.js';
@@ -24,6 +25,7 @@ export interface IntakeParts extends Omit<ConsumerParts, 'onDelivery'> {
   readonly redeliveries: ReadonlyMap<string, RedeliveryMarker>;
   readonly admitting: Activity;
   isParkingStuck(): boolean;
+  earliness(message: Message): number;
   onArrival(): void;
 }
 
@@ -108,7 +110,9 @@ export class Intake {
     const { message, canHandBack } = delivery;
     const { backlog, screening } = this.parts;
     const hasPast = message.properties.redelivered || copyRecordOf(message).queue !== undefined;
-    if (hasPast && canHandBack) screening.screen(delivery, isFirstBack);
+    const early = hasPast || message.properties.receivedDelay !== undefined ? this.parts.earliness(message) : 0;
+    if (early > 0) screening.postpone(delivery, early);
+    else if (hasPast && canHandBack) screening.screen(delivery, isFirstBack);
     backlog.push(delivery);
     this.parts.onArrival();
   };
