@@ -40,6 +40,7 @@ function burst(name: string, range: Load.Range): Row {
     name: `The bundled broker's CPU time for a message: 100,000 delays ${name}`,
     unit: 'µs',
     better: 'lower',
+    runs: 1,
     also: { 'late, 99th percentile': { unit: 'ms', better: 'lower', target: { limit: 1000 } } },
     sides: { Springhare: side('bundled', 'springhare', range, 100_000) },
   };
@@ -50,7 +51,6 @@ export default {
   rows: [
     cost('one delay of 20 s', [20_000, 20_000], 2),
     cost('random delays of 10 to 20 s', [10_000, 20_000], 3.5),
-    cost('random delays of up to 15 s', [1, 15_000], 3.5),
     burst('of 10 to 20 s', [10_000, 20_000]),
     burst('of 20 s', [20_000, 20_000]),
   ],

@@ -2,7 +2,7 @@ import { randomBytes, randomInt } from 'node:crypto';
 import { methodFrame, publishFrames, Wire } from '../../../test/support/wire/index.js';
 import { expectCount } from '../../harness/counting.js';
 import { scan } from '../broker/scanner.js';
-import { BATCH, basicDeliver, type Call, callAll, callOnce, persistent, publish, times } from './calls.js';
+import { BATCH, basicDeliver, type Call, callAll, callOnce, persistent, publish, times } from '../shared/calls.js';
 
 const HOUR = 3_600_000;
 

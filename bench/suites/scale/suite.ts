@@ -1,5 +1,4 @@
 import type { Bench, Figure, Remote, Row, Suite } from '../../harness/index.js';
-import { bursts } from './bursts.js';
 
 type Host = Remote<typeof import('./host.js')>;
 type Figures = Record<string, number>;
@@ -120,5 +119,5 @@ const connections = row(
 
 export default {
   title: "The bundled broker at scale, with a data directory; times in µs are the broker's CPU time",
-  rows: [backlog, delays, queues, connections, ...bursts],
+  rows: [backlog, delays, queues, connections],
 } satisfies Suite;

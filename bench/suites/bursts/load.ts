@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { type Fields, publishFrames, Wire } from '../../../test/support/wire/index.js';
 import { scan } from '../broker/scanner.js';
-import { BATCH, basicDeliver, type Call, callAll, persistent, publish, times } from './calls.js';
+import { BATCH, basicDeliver, type Call, callAll, persistent, publish, times } from '../shared/calls.js';
 
 export { drain } from './load.js';
 

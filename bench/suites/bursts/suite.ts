@@ -1,10 +1,10 @@
 import type { Fields } from '../../../test/support/wire/index.js';
-import type { Bench, Remote, Row, Run } from '../../harness/index.js';
-import type { Call } from './calls.js';
+import type { Bench, Remote, Row, Run, Suite } from '../../harness/index.js';
+import type { Call } from '../shared/calls.js';
 
 interface Parts {
-  readonly host: Remote<typeof import('./burst-host.js')>;
-  readonly load: Remote<typeof import('./burst-load.js')>;
+  readonly host: Remote<typeof import('./host.js')>;
+  readonly load: Remote<typeof import('./load.js')>;
   readonly url: string;
   readonly managementUrl: string;
 }
@@ -107,8 +107,8 @@ function side(burst: Burst, onDisk: boolean): Run {
   return async (bench: Bench) => {
     const { count, setUp, to = { routingKey: 'source' }, headers, arrivesIn = 'target' } = burst;
     const dataDir = onDisk ? bench.temporaryFolder() : undefined;
-    const host: Parts['host'] = bench.worker(new URL('./burst-host.js', import.meta.url));
-    const load: Parts['load'] = bench.worker(new URL('./burst-load.js', import.meta.url));
+    const host: Parts['host'] = bench.worker(new URL('./host.js', import.meta.url));
+    const load: Parts['load'] = bench.worker(new URL('./load.js', import.meta.url));
     const parts = { host, load, ...(await host.start(dataDir)) };
     await load.fill(parts.url, setUp, to, headers, count);
     await burst.prepare?.(parts, count);
@@ -123,7 +123,7 @@ function side(burst: Burst, onDisk: boolean): Run {
   };
 }
 
-export const bursts: Row[] = BURSTS.map((burst) => ({
+const rows: Row[] = BURSTS.map((burst) => ({
   name: `${burst.name} at once, the longest stall`,
   unit: 'ms',
   better: 'lower',
@@ -132,3 +132,5 @@ export const bursts: Row[] = BURSTS.map((burst) => ({
   sides: { 'Data directory': side(burst, true) },
   references: { 'In memory': side(burst, false) },
 }));
+
+export default { title: 'The bundled broker, when a whole backlog must move at once', rows } satisfies Suite;
