@@ -3,7 +3,7 @@ import { type Fields, publishFrames, Wire } from '../../../test/support/wire/ind
 import { scan } from '../broker/scanner.js';
 import { BATCH, basicDeliver, type Call, callAll, persistent, publish, times } from '../shared/calls.js';
 
-export { drain } from './load.js';
+export { drain } from '../scale/load.js';
 
 let holder: Wire;
 
