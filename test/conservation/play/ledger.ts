@@ -16,7 +16,9 @@ export class Account {
   send: 'unsent' | 'unknown' | 'resolved' | 'refused' = 'unsent';
   /** When its delay ends, on the stage's clock. */
   due = 0;
-  /** How often an application has published it at the end of its delay, or as its sender. */
+  /** The same at the latest: a delayed exchange counts from when it gets the message. */
+  dueBy = 0;
+  /** How often an application or the broker has sent it to its exchange. */
   publishes = 0;
   deliveries = 0;
   mostReturns = 0;

@@ -55,7 +55,7 @@ async function act(world: World): Promise<void> {
     await world.stage.until(() => false, 500 + GRACE + longestRetryWait(situation));
   }
   // Nobody has waited for those that match no binding.
-  const lastDue = Math.max(0, ...(situation.delays?.unbound ?? []).map((id) => ledger.accounts[id].due));
+  const lastDue = Math.max(0, ...(situation.delays?.unbound ?? []).map((id) => ledger.accounts[id].dueBy));
   if (lastDue > 0) await world.stage.until(() => false, Math.max(0, lastDue - world.stage.clock.now()) + 1000 + GRACE);
   const census = await operator.census();
   for (const check of CHECKS) check({ situation, ledger, census, settled });

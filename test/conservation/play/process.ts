@@ -146,6 +146,7 @@ export class Process {
         this.note(`gets it${redelivered ? ' again' : ''}${returns ? `, after ${returns} returns` : ''}`, ids);
         for (const account of accountsOf(delivery)) {
           account.deliveries++;
+          if (delivery.isPassedOn && !redelivered) account.publishes++;
           account.inCall = false;
           account.mostReturns = Math.max(account.mostReturns, returns);
         }

@@ -19,6 +19,7 @@ export function sendNext(world, sender: { factory; gone?: boolean }, count: numb
       const failure = await template
         .send(EXCHANGE, keyOf(situation, account), messageFor(situation, account), { delay })
         .catch((error) => error);
+      account.dueBy = world.stage.clock.now() + (delay ?? 0);
       if (sender.gone) return;
       account.send = failure ? 'refused' : 'resolved';
       ledger.note(failure ? `its send rejects with ${failure.code}` : 'its send resolves', [account.id]);

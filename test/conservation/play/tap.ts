@@ -12,6 +12,8 @@ export interface Delivery {
   tag: number;
   bytes: number;
   redelivered: boolean;
+  /** The broker has passed it on by itself, at the end of its delay. */
+  isPassedOn: boolean;
   /** What a quorum queue has counted. */
   returns: number;
 }
@@ -58,8 +60,17 @@ export class ConnectionTap {
       if (name !== 'basic.deliver' && name !== 'basic.get-ok') return;
       const { deliveryTag, redelivered, exchange } = fields;
       // What the application takes to deliver when it is due is not its listener's.
-      if (exchange.startsWith(DELAY_PREFIX) && exchange !== `${DELAY_PREFIX}pass`) return;
-      this.arriving.set(channel, { ids: [], channel, tag: Number(deliveryTag), bytes: 0, redelivered, returns: 0 });
+      const isPassedOn = exchange === `${DELAY_PREFIX}pass`;
+      if (exchange.startsWith(DELAY_PREFIX) && !isPassedOn) return;
+      this.arriving.set(channel, {
+        ids: [],
+        channel,
+        tag: Number(deliveryTag),
+        bytes: 0,
+        redelivered,
+        isPassedOn,
+        returns: 0,
+      });
     } else if (delivery && frame[0] === FrameType.header) {
       // The bundled broker's notice of a parked delay needs no ack.
       if (payload.includes('springhare-undelivered')) this.arriving.delete(channel);
