@@ -6,7 +6,7 @@ import amqplib from 'amqplib';
 import { expect, onTestFinished, test } from 'vitest';
 import manifest from '../../../package.json' with { type: 'json' };
 import * as internals from '../../../packages/client/src/connection/amqplib-internals.js';
-import { useTarget } from '../../support/target.js';
+import { unique, useTarget } from '../../support/target.js';
 import { headerFrame, methodFrame } from '../../support/wire/index.js';
 
 const target = useTarget();
@@ -120,4 +120,25 @@ test.each(['channel', 'model'])('nothing is encoded or sent once the %s is closi
   expect(() => internals.encodePublish(channel, fields)).toThrow(refused);
   expect(() => internals.sendMessage(channel, fields, Buffer.of(1))).toThrow(refused);
   await closed;
+});
+
+test('deliveries that are read in place come out as amqplib decodes them', async () => {
+  const deliveriesOf = async (channel) => {
+    await channel.assertQueue(queue, { autoDelete: true });
+    await channel.bindQueue(queue, 'amq.topic', `${queue}.#`);
+    const seen = [];
+    await channel.consume(queue, (it) => it && seen.push([it.fields, it.content]), {
+      noAck: true,
+      consumerTag: 'c',
+    });
+    for (let n = 0; n < 300; n++) channel.publish('amq.topic', `${queue}.${(n >> 2) % 11}`, Buffer.alloc(n * 7, n));
+    await expect.poll(() => seen.length).toBe(300);
+    await channel.deleteQueue(queue);
+    return seen;
+  };
+  const queue = unique('q');
+  const plain = await amqplib.connect(target.url);
+  onTestFinished(() => plain.close());
+  const { model } = await open();
+  expect(await deliveriesOf(await model.createChannel())).toEqual(await deliveriesOf(await plain.createChannel()));
 });

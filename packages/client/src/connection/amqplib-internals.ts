@@ -3,7 +3,8 @@ import type { Socket } from 'node:net';
 import type { Channel, ChannelModel, Message, MessageProperties } from 'amqplib';
 import type { WireForm } from '../message.js';
 import { ignore } from '../support/async.js';
-import { canParseFrame, firstFrame, setBodySize, toWireForm } from './header-frame.js';
+import { type CommonFrame, CommonFrames } from './common-frames.js';
+import { firstFrame, frameEnd, setBodySize, toWireForm } from './header-frame.js';
 
 /** The arguments of `basic.publish` and the message's properties, by amqplib's names. */
 export type PublishFields = Record<string, unknown>;
@@ -15,6 +16,7 @@ export interface PublishFrames {
 
 /** Only a header frame has a `size`, which is that of its body. */
 interface Frame {
+  id?: number;
   size?: number;
   fields: MessageProperties & { wireForm?: WireForm };
 }
@@ -35,9 +37,9 @@ interface InnerConnection {
   heartbeat: number;
   maxFrameSize: number;
   recvSinceLastCheck: boolean;
-  unparsed: { bytes: Buffer; append(chunk: Buffer): void };
+  unparsed: { bytes: Buffer; append(chunk: Buffer): void; keepOnly(rest: Buffer): void };
   recvFrame(): Frame | false;
-  accept(frame: Frame): void;
+  accept(frame: Frame | CommonFrame): void;
   emit(event: 'frameError', error: unknown): void;
   sendContent(channel: number, body: Buffer): boolean;
   sendMessage(channel: number, method: number, fields: object, kind: number, properties: object, body: Buffer): boolean;
@@ -104,21 +106,33 @@ const NO_BODY = Buffer.alloc(0);
  */
 export function readDirectly(model: ChannelModel): void {
   const connection = innerConnection(model);
-  const { stream: socket, unparsed } = connection;
+  const { stream: socket, unparsed, maxFrameSize } = connection;
+  const common = new CommonFrames();
+  const decode = (bytes: Buffer, at: number, end: number): Frame => {
+    const start = at === 0 ? bytes : bytes.subarray(at);
+    unparsed.bytes = start;
+    const frame = connection.recvFrame() as Frame;
+    if (frame.size !== undefined) frame.fields.wireForm = toWireForm(start);
+    else common.learn(bytes, at, end, frame);
+    return frame;
+  };
   socket.removeAllListeners('readable').on('data', (chunk: Buffer) => {
     connection.recvSinceLastCheck = true;
     if (unparsed.bytes.length === 0) unparsed.bytes = chunk;
     else unparsed.append(chunk);
+    const { bytes } = unparsed;
+    let at = 0;
     try {
       // With less than a frame, amqplib would read from the socket itself.
-      for (let { bytes } = unparsed; canParseFrame(bytes, connection.maxFrameSize); { bytes } = unparsed) {
-        const frame = connection.recvFrame() as Frame;
-        if (frame.size !== undefined) frame.fields.wireForm = toWireForm(bytes);
+      for (let end = frameEnd(bytes, at, maxFrameSize); end > 0; end = frameEnd(bytes, at, maxFrameSize)) {
+        const frame = common.read(bytes, at, end) ?? decode(bytes, at, end);
+        at = end;
         connection.accept(frame);
       }
     } catch (error) {
       connection.emit('frameError', error);
     }
+    unparsed.keepOnly(at === bytes.length ? NO_BODY : bytes.subarray(at));
   });
 }
 

@@ -34,11 +34,14 @@ const FIELD_WIDTHS: Partial<Record<string, number>> = {
 const shortWidth = (bytes: Buffer, at: number): number => 1 + bytes.readUInt8(at);
 const longWidth = (bytes: Buffer, at: number): number => LENGTH_BYTES + bytes.readUInt32BE(at);
 
-/** Whether `bytes` start with a whole frame, or with enough of one to tell that it is over `mostSize`. 0 is no limit. */
-export function canParseFrame(bytes: Buffer, mostSize: number): boolean {
-  if (bytes.length < FRAME_OVERHEAD) return false;
-  const size = bytes.readUInt32BE(SIZE_AT);
-  return bytes.length >= size + FRAME_OVERHEAD || (mostSize > 0 && size > mostSize);
+/** Where the frame that starts at `at` ends, if it is whole or is over `mostSize`, and otherwise 0. A `mostSize` of 0 is none. */
+export function frameEnd(bytes: Buffer, at: number, mostSize: number): number {
+  if (bytes.length < at + FRAME_OVERHEAD) return 0;
+  let size = 0;
+  // `readUInt32BE` checks its arguments, which shows in the rate.
+  for (let index = at + SIZE_AT; index < at + CLASS_AT; index++) size = size * 256 + (bytes[index] as number);
+  const end = at + size + FRAME_OVERHEAD;
+  return end <= bytes.length || (mostSize > 0 && size > mostSize) ? end : 0;
 }
 
 export function firstFrame(bytes: Buffer): Buffer {

@@ -25,6 +25,8 @@ class Turn implements Slot {
   /** The slots that it holds. */
   held = 0;
   startedAt = 0;
+  /** In the dispatcher's list, which costs far less than a set. */
+  place = -1;
   /** Set while it waits for its slots. */
   proceed: (() => void) | undefined = undefined;
   cancelGrace: (() => void) | undefined = undefined;
@@ -58,7 +60,7 @@ export class Dispatcher {
   finished = 0;
   private free: number;
   /** Those that have not ended in the call that began them. */
-  private readonly turns = new Set<Turn>();
+  private readonly turns: Turn[] = [];
   /** Jobs that wait for their slots: one that has just been taken, or any number that have rested. */
   private readonly queued = new Fifo<Turn>();
   private readonly pauses = new Set<{ reason: string }>();
@@ -78,7 +80,7 @@ export class Dispatcher {
 
   /** Whether what holds the listener up is a wait that the application has asked for, such as that for a retry. */
   get isResting(): boolean {
-    const resting = [...this.turns].filter((turn) => turn.state === 'resting');
+    const resting = this.turns.filter((turn) => turn.state === 'resting');
     return resting.some((turn) => turn.held > 0 || !this.isFull);
   }
 
@@ -113,8 +115,9 @@ export class Dispatcher {
 
   /** Frees the slots of jobs whose deliveries are lost, after the time that `graceOf` gives each to end by itself. */
   dropLost(graceOf: (delivery: Delivery) => number): void {
-    for (const turn of this.turns) {
-      if (turn.cancelGrace || !turn.deliveries.every(({ lifetime }) => lifetime.isOver)) continue;
+    for (const turn of [...this.turns]) {
+      if (turn.state === 'over' || turn.cancelGrace || !turn.deliveries.every(({ lifetime }) => lifetime.isOver))
+        continue;
       const grace = turn.deliveries.reduce((least, each) => Math.min(least, graceOf(each)), Number.POSITIVE_INFINITY);
       if (grace === 0) this.end(turn);
       else turn.cancelGrace = this.parts.clock.schedule(grace, () => this.endAndGoOn(turn));
@@ -124,7 +127,7 @@ export class Dispatcher {
 
   /** For a listener that has stopped. */
   dropAll(): void {
-    for (const turn of this.turns) this.end(turn);
+    for (const turn of [...this.turns]) this.end(turn);
   }
 
   async rest<T>(turn: Turn, deliveries: readonly Delivery[], event: Promise<T>): Promise<T> {
@@ -200,7 +203,7 @@ export class Dispatcher {
     const job = new Job(deliveries, turn);
     const outcome = this.parts.pipe(job);
     if (outcome instanceof Promise) {
-      this.turns.add(turn);
+      turn.place = this.turns.push(turn) - 1;
       void outcome.then((eventual) => {
         this.finish(turn, job, eventual);
         this.pump();
@@ -223,12 +226,19 @@ export class Dispatcher {
 
   private end(turn: Turn): void {
     if (turn.state === 'over') return;
-    if (this.turns.size > 0) this.turns.delete(turn);
+    if (turn.place >= 0) this.unlist(turn);
     turn.cancelGrace?.();
     this.release(turn);
     this.parts.work.of[turn.state === 'resting' ? 'waiting' : 'handling'].end();
     turn.state = 'over';
     turn.proceed?.();
+  }
+
+  private unlist({ place }: Turn): void {
+    const last = this.turns.pop() as Turn;
+    if (last.place === place) return;
+    this.turns[place] = last;
+    last.place = place;
   }
 
   private release(turn: Turn): void {
