@@ -49,7 +49,6 @@ export class Relay {
   private lastPrompt = Number.NEGATIVE_INFINITY;
   private isKnownInUse = false;
   private isStopped = false;
-
   private readonly firstUse: FirstUse;
 
   constructor(private readonly parts: RelayParts) {
@@ -137,8 +136,8 @@ export class Relay {
 
   /** The search for lanes goes on in the background. */
   private async seek(targets: readonly DestinationKey[]): Promise<void> {
-    const { link, lanes, registry, notices, admitting, topology } = this.parts;
-    const own = targets.filter((target) => !/^exchange:$/.test(target) && !target.includes(`:${topology.prefix}.`));
+    const { link, lanes, registry, notices, admitting } = this.parts;
+    const own = targets.filter((target) => target !== 'exchange:');
     for (const target of own) this.use(target);
     for (const target of own) if (lanes.mayHaveOwn(target) && this.sought.size < MOST_LOOKS) this.sought.add(target);
     const connection = link.current;
