@@ -80,8 +80,11 @@ it('gives an overview', async () => {
 
 it.each(['alarms', 'local-alarms', 'virtual-hosts', 'node-is-quorum-critical', 'protocol-listener/amqp'])(
   'passes the health check %s',
-  async (check) =>
-    expect(await api.get(`/health/checks/${check}`)).toMatchObject({ status: 200, body: { status: 'ok' } }),
+  // A vhost that another file is just making or deleting counts as down.
+  (check) =>
+    expect
+      .poll(() => api.get(`/health/checks/${check}`), { interval: 100 })
+      .toMatchObject({ status: 200, body: { status: 'ok' } }),
 );
 
 it('fails the health check of a port that nothing listens on', async () => {

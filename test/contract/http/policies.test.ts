@@ -65,7 +65,7 @@ describe.for(['classic', 'quorum'])('on a %s queue', (type) => {
   describe.for([
     ['policy', (low, high) => [low, high]],
     ['argument', (low, high) => [high, low]],
-  ] as const)('the lower value wins where the %s has it', ([, order]) => {
+  ] as const)('the lower value wins where the %s has it', ([holder, order]) => {
     const between = (key, low, high, more = {}) => {
       const [policy, argument] = order(low, high);
       return setUp({ [key]: policy }, { ...typed, [`x-${key}`]: argument, ...more });
@@ -83,7 +83,8 @@ describe.for(['classic', 'quorum'])('on a %s queue', (type) => {
       await expect.poll(() => depth('q')).toBe(1);
     });
 
-    it('for expires', async () => {
+    // On a quorum queue of RabbitMQ 3.10 the policy's wins.
+    it.skipIf(onRabbitmq3 && type === 'quorum' && holder === 'argument')('for expires', async () => {
       await between('expires', 100, 600_000);
       await expect.poll(() => exists('q'), expiryTick).toBe(false);
     });
