@@ -78,9 +78,9 @@ test('the conventions import nothing, so that a browser can load them', () => {
 /** From the lowest. What is not named is a public class, which may use them all. */
 const clientLayers = [
   ['support'],
-  ['errors', 'message', 'logger', 'events', 'interceptor', 'strategies', 'reply'],
+  ['errors', 'message', 'logger', 'events', 'interceptor', 'strategies'],
   ['conversion'],
-  ['options'],
+  ['options', 'replying'],
   ['topology'],
   ['connection'],
   ['declaration'],

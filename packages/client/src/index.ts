@@ -19,7 +19,7 @@ export { CLIENT_SCHEMA, LISTENER_SCHEMA, type OptionSchema, OptionSpec } from '.
 export type { ClientSettings } from './options/types.js';
 export { parkingQueue, parkingQueueName } from './parking/parking-queue.js';
 export * from './public.js';
-export { DIRECT_REPLY_TO, parseReplyAddress } from './reply.js';
+export { DIRECT_REPLY_TO, parseReplyAddress } from './replying/address.js';
 export { within } from './support/time.js';
 export type { WorkKind } from './support/work-tracker.js';
 export { HeadersConfigurer, RoutingKeyConfigurer } from './topology/binding-builder.js';

@@ -3,6 +3,14 @@ export type MessageHeaders = Record<string, unknown>;
 export const DELAY_HEADER = 'x-delay';
 /** A quorum queue adds this to a message that has come back to it. */
 export const DELIVERY_COUNT_HEADER = 'x-delivery-count';
+/** From RabbitMQ 4.3 this counts every return, and the other leaves out nacks and ack timeouts. */
+export const ACQUIRED_COUNT_HEADER = 'x-acquired-count';
+
+/** On a message that is sent on, they would pass for the counts of its next queue. */
+export function removeReturnCounts({ headers }: MessageProperties): void {
+  if (headers[DELIVERY_COUNT_HEADER] !== undefined) delete headers[DELIVERY_COUNT_HEADER];
+  if (headers[ACQUIRED_COUNT_HEADER] !== undefined) delete headers[ACQUIRED_COUNT_HEADER];
+}
 
 /** A received header as a number, or 0. `Number` alone throws on a table that has a field named `toString`. */
 export function headerNumber(value: unknown): number {

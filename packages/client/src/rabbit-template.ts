@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { Publication } from './connection/wire.js';
 import type { ConnectionFactory } from './connection-factory.js';
+import { isCompressed } from './conversion/index.js';
 import { AmqpError } from './errors.js';
 import { aroundSend } from './interceptor.js';
 import { Message, type MessagePostProcessor, MessageProperties } from './message.js';
 import { resolveClientOptions } from './options/resolve.js';
 import type { ClientSettings, TemplateOptions } from './options/types.js';
-import { remoteErrorIn } from './reply.js';
+import { remoteErrorIn } from './replying/failure.js';
 import { isPromise } from './support/async.js';
 import { AmqpTemplate } from './template/amqp-template.js';
+import { adviseIfMistaken } from './template/mistaken-call.js';
 import {
   applyOptions,
   type ConvertOptions,
@@ -63,7 +65,8 @@ export class RabbitTemplate extends AmqpTemplate {
       const outgoing = short
         ? this.address(this.defaults.exchange, call[0], message, options, payload)
         : this.address(call[0], call[1], message, options, payload);
-      return this.dispatch(outgoing, options, this.deliver);
+      const sent = this.dispatch(outgoing, options, this.deliver);
+      return short ? sent : adviseIfMistaken('convertAndSend', call, sent);
     } catch (error) {
       return Promise.reject(error);
     }
@@ -100,8 +103,9 @@ export class RabbitTemplate extends AmqpTemplate {
     const [exchange, routingKey, payload, given] = call.length < 3 ? [this.defaults.exchange, call[0], call[1]] : call;
     const options = toOptions(given);
     const message = this.convert(payload, options, REQUEST_OPTIONS);
-    const reply = await this.request(this.address(exchange, routingKey, message, options, payload), options);
-    return this.parts.receiver.read(reply, options.type) as Promise<T>;
+    const answered = this.request(this.address(exchange, routingKey, message, options, payload), options);
+    const reply = await adviseIfMistaken('convertSendAndReceive', call, answered);
+    return this.parts.receiver.readReply(reply, options.type) as Promise<T>;
   }
 
   async sendAndReceive(
@@ -138,7 +142,7 @@ export class RabbitTemplate extends AmqpTemplate {
       const compression = options.compression ?? this.defaults.compression;
       const timeout = options.timeout ?? this.defaults.replyTimeout;
       reply = await this.parts.requester.request(publication, timeout, { signal: options.signal, compression });
-      const failure = remoteErrorIn(reply);
+      const failure = remoteErrorIn(isCompressed(reply) ? await this.parts.receiver.expand(reply) : reply);
       if (failure) throw failure;
     });
     if (!reply) throw new AmqpError('NO_REPLY', 'An interceptor kept the request from being sent.');

@@ -45,7 +45,8 @@ function conversionFor(settings: ClientSettings): Conversion {
   const { messageConverter, converters, maxPayloadDepth: maxDepth, maxDecompressedBytes } = settings;
   const types = new TypeRegistry();
   for (const type of settings.types ?? []) types.register(type);
-  const converter = messageConverter ?? new DefaultMessageConverter(types, { converters, maxDepth });
+  const converter =
+    messageConverter ?? new DefaultMessageConverter(types, { converters, maxDepth, maxDecompressedBytes });
   return { converter, types, maxDecompressedBytes };
 }
 

@@ -40,8 +40,18 @@ test('chooses the most specific type, and the default for the rest', () => {
   expect(select('java.util.ArrayList', '', { __ContentTypeId__: 'Puppy' })).toBe('dogs');
 });
 
-test('gives a sole handler everything', () => {
-  expect(tableOf({ dog: { type: Dog } })('Stone')).toBe('dog');
+test('gives a sole or default handler everything that is not known to be of an unrelated class', () => {
+  for (const select of [
+    tableOf({ dog: { type: Dog } }),
+    tableOf({ dog: { type: Dog, isDefault: true }, text: { type: String } }),
+  ]) {
+    expect(['Animal', 'Puppy', 'Unknown', undefined].map((type) => select(type))).toEqual(Array(4).fill('dog'));
+    expect(() => select('Stone')).toThrow(/no handler for type "Stone"/);
+  }
+  const lists = tableOf({ dogs: { type: [Dog] } });
+  expect(lists('java.util.ArrayList', '', { __ContentTypeId__: 'Unknown' })).toBe('dogs');
+  expect(() => lists('java.util.ArrayList', '', { __ContentTypeId__: 'Stone' })).toThrow(/of "Stone"/);
+  for (const type of [String, Object]) expect(tableOf({ any: { type } })('Stone')).toBe('any');
 });
 
 test('chooses the most specific routing key, whatever a foreign type header says', () => {

@@ -26,6 +26,7 @@ export const REMOVED_ON_REPLAY: readonly string[] = [
   UNDELIVERED_HEADER,
   COPY_HEADER,
   'x-delivery-count',
+  'x-acquired-count',
   'CC',
 ];
 

@@ -2,10 +2,11 @@ import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { Message, MessageProperties } from '#client';
+import { splitProperties, splitTable } from '../../../packages/client/src/connection/header-frame.js';
 import { sizeOf } from '../../../packages/client/src/message.js';
 import { useTarget } from '../../support/target.js';
 import { encode, headerFrame, publishFrames, Typed, Wire } from '../../support/wire/index.js';
-import { connect } from './setup.js';
+import { connect, fail } from './setup.js';
 
 const target = useTarget();
 
@@ -88,6 +89,40 @@ test('a received message goes out again with the bytes that it came with', async
     }),
     { seed: 10, numRuns: 150 },
   );
+});
+
+test('every field type keeps its bytes through a retry in the broker, parking and a replay', async () => {
+  const { put, from, to, take, listen, template, admin, holds, events } = await relay();
+  const samples = fc.sample(anyProperties, { seed: 12, numRuns: 100 });
+  // A request is answered and not parked, and a replayed message is persistent and does not expire.
+  const all = samples.map(({ replyTo, expiration, ...properties }) => ({ ...properties, deliveryMode: 2 }));
+  for (const [n, properties] of all.entries()) await put(from, properties, String(n));
+  for (const [n, properties] of all.entries()) await put(to, properties, String(n));
+  const straight = [];
+  for (const _ of all) straight.push(await take());
+
+  let isMended = false;
+  const invoke = (message) => (isMended ? template.send('', to, message) : fail());
+  const retry = { maxAttempts: 2, initialInterval: 5, blocking: false };
+  await listen(from, { parameters: ['message'], invoke }, { retry, concurrency: 10 });
+  await expect.poll(() => events.parked.length).toBe(all.length);
+  isMended = true;
+  expect([events.retried.length, await admin.replayParked(from)]).toEqual([all.length, all.length]);
+  await holds(to, all.length);
+  const parts = ({ header }) => {
+    const { headers, ...others } = splitProperties(Buffer.concat([Buffer.alloc(7), header]));
+    const hex = (bytes) => bytes.toString('hex');
+    return [
+      Object.entries(others).map(([name, bytes]) => name + hex(bytes)),
+      splitTable(headers)
+        .map(({ bytes }) => hex(bytes))
+        .sort(),
+    ];
+  };
+  for (const _ of all) {
+    const copy = await take();
+    expect(parts(copy)).toEqual(parts(straight[Number(copy.body)]));
+  }
 });
 
 test("a listener's messages keep their own bytes, however the socket's reads divide them", async () => {
@@ -179,9 +214,21 @@ test('the kept bytes give the size of a message, and show nowhere', async () => 
   expect(inspect(message.properties.clone())).toBe(inspect(plain));
 });
 
-test('a 64-bit header is read whole', async () => {
-  const { receive } = await relay();
+test('a 64-bit header is read whole, and a decimal with its sign', async () => {
+  const { receive, sendOn } = await relay();
   const long = new Typed('l', Buffer.from('7ffffffffffffffd', 'hex'));
-  const { properties } = await receive({ headers: { long, list: [long], small: new Typed('l', 7) } });
-  expect(properties.headers).toEqual({ long: 2n ** 63n - 3n, list: [2n ** 63n - 3n], small: 7 });
+  const others = { nanos: new Typed('T', long.value), debt: new Typed('D', Buffer.from('02fffff83a', 'hex')) };
+  const message = await receive({ headers: { long, list: [long], small: new Typed('l', 7), ...others } });
+  expect(message.properties.headers).toEqual({
+    long: 2n ** 63n - 3n,
+    list: [2n ** 63n - 3n],
+    small: 7,
+    nanos: { '!': 'timestamp', value: 2n ** 63n - 3n },
+    debt: { '!': 'decimal', value: { places: 2, digits: -1990 } },
+  });
+  const { header } = await sendOn(new Message(message.body, { headers: message.properties.headers }));
+  expect([`54${long.value.toString('hex')}`, '4402fffff83a'].map((hex) => header.includes(hex, 'hex'))).toEqual([
+    true,
+    true,
+  ]);
 });

@@ -17,6 +17,9 @@ const LENGTH_BYTES = 4;
 export type PropertyName = (typeof PROPERTY_NAMES)[number];
 export type EncodedProperties = Partial<Record<PropertyName, Buffer>>;
 
+/** How amqplib gives a timestamp. */
+type Tagged = { value: unknown };
+
 export interface EncodedHeader {
   readonly name: string;
   /** Its name, type and value. */
@@ -115,7 +118,7 @@ export function joinTable(headers: readonly EncodedHeader[]): Buffer {
   return table;
 }
 
-/** Puts a bigint in the place of each long that a number cannot hold. `values` is `container`, a table or an array, decoded. */
+/** Puts a bigint in the place of each long or timestamp that a number cannot hold. `values` is `container`, a table or an array, decoded. */
 export function restoreLongs(container: Buffer, values: Record<string, unknown>, depthLeft: number): void {
   const isArray = Array.isArray(values);
   for (let at = LENGTH_BYTES, index = 0; at < container.length; index++) {
@@ -125,7 +128,9 @@ export function restoreLongs(container: Buffer, values: Record<string, unknown>,
     const value = values[name];
     at = tagAt + 1 + (FIELD_WIDTHS[tag] ?? longWidth(container, tagAt + 1));
     if ('lL'.includes(tag) && isRounded(value)) values[name] = container.readBigInt64BE(tagAt + 1);
-    else if ('FA'.includes(tag) && depthLeft > 0 && typeof value === 'object' && value !== null) {
+    else if (tag === 'T' && isRounded((value as Tagged | undefined)?.value)) {
+      (value as Tagged).value = container.readBigUInt64BE(tagAt + 1);
+    } else if ('FA'.includes(tag) && depthLeft > 0 && typeof value === 'object' && value !== null) {
       restoreLongs(container.subarray(tagAt + 1, at), value as Record<string, unknown>, depthLeft - 1);
     }
   }

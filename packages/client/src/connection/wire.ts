@@ -32,7 +32,8 @@ function toField(value: unknown, name: string, depth: number): unknown {
   if (Object.prototype.toString.call(value) !== '[object Object]') {
     throw invalid(`The header ${name} holds a value that AMQP has no type for. Send it as text.`);
   }
-  if (Object.hasOwn(value, TYPE_TAG)) return value;
+  if (Object.hasOwn(value, TYPE_TAG))
+    return withDigits(value as MessageHeaders, (digits) => (digits < 0 ? digits + 2 ** 32 : digits));
   const table: MessageHeaders = { ...value };
   for (const key of Object.keys(table))
     if (typeof table[key] !== 'string') table[key] = toField(table[key], name, depth + 1);
@@ -50,14 +51,24 @@ export function toTable(values: Readonly<MessageHeaders>): MessageHeaders {
   return table;
 }
 
+/** Java, Go and Python take the digits of a decimal as signed, and amqplib as unsigned. */
+function withDigits(tagged: MessageHeaders, change: (digits: number) => number): MessageHeaders {
+  const decimal = tagged.value as { digits?: unknown } | null | undefined;
+  if (tagged[TYPE_TAG] !== 'decimal' || typeof decimal?.digits !== 'number') return tagged;
+  return { ...tagged, value: { ...decimal, digits: change(decimal.digits) } };
+}
+
 /** Returns whether it has met a number that amqplib may have rounded. */
-function reviveTimestamps(container: Record<string, unknown>, depth: number): boolean {
+function reviveValues(container: Record<string, unknown>, depth: number): boolean {
   let hasRounded = false;
   for (const name in container) {
     const value = container[name] as Record<string, unknown> | null;
     if (typeof value !== 'object' || value === null || Buffer.isBuffer(value)) hasRounded ||= isRounded(value);
-    else if (value[TYPE_TAG] === 'timestamp') container[name] = fromSeconds(value.value as number) ?? value;
-    else if (depth < MAX_HEADER_DEPTH && !(TYPE_TAG in value) && reviveTimestamps(value, depth + 1)) hasRounded = true;
+    else if (value[TYPE_TAG] === 'timestamp') {
+      container[name] = fromSeconds(value.value as number) ?? value;
+      hasRounded ||= isRounded(value.value);
+    } else if (value[TYPE_TAG] === 'decimal') container[name] = withDigits(value, (digits) => digits | 0);
+    else if (depth < MAX_HEADER_DEPTH && !(TYPE_TAG in value) && reviveValues(value, depth + 1)) hasRounded = true;
   }
   return hasRounded;
 }
@@ -105,7 +116,7 @@ export function toProperties(raw: RawProperties, wireForm: WireForm): MessagePro
   properties.contentType = raw.contentType;
   properties.contentEncoding = raw.contentEncoding;
   if (raw.headers) {
-    if (reviveTimestamps(raw.headers, 0))
+    if (reviveValues(raw.headers, 0))
       restoreLongs(splitProperties(toHeaderFrame(wireForm)).headers as Buffer, raw.headers, MAX_HEADER_DEPTH);
     properties.headers = raw.headers;
   }

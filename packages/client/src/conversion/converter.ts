@@ -1,16 +1,12 @@
 import { ConversionError, messageOf } from '../errors.js';
 import { Message, type MessageProperties } from '../message.js';
-import {
-  BYTES_CONTENT,
-  decodeText,
-  encodeText,
-  formatOf,
-  JSON_CONTENT,
-  mediaTypeOf,
-  TEXT_CONTENT,
-} from './content-type.js';
+import { decompressUnlabelled, looksCompressed } from './compression.js';
+import { BYTES_CONTENT, formatOf, JSON_CONTENT, mediaTypeOf, opensAsJson, TEXT_CONTENT } from './content-type.js';
+import { unwrap } from './java-wrapping.js';
 import { JsonCodec } from './json/codec.js';
 import { isList, isUserClass, type PayloadType } from './payload-type.js';
+import { decodeText, encodeText } from './text.js';
+import { JAVA_BYTES, JAVA_STRING } from './type-headers.js';
 import type { TypeRegistry } from './type-registry.js';
 
 /** Turns payloads into messages and back. */
@@ -33,20 +29,32 @@ export interface ConversionOptions {
    * @default 500
    */
   maxDepth?: number;
+  /**
+   * How large a body may grow when it turns out to be compressed.
+   * @default 64 MiB
+   */
+  maxDecompressedBytes?: number;
 }
 
 const DEFAULT_MAX_DEPTH = 500;
+const DEFAULT_MAX_BYTES = 64 * 2 ** 20;
+const JAVA_STREAM_START = 0xac;
+const BYTES = [JAVA_BYTES];
+/** Java code often writes its JSON itself, and the converter then quotes it. */
+const BYTES_OR_JSON = [JAVA_BYTES, JAVA_STRING];
 
 /** Strings travel as text, Buffers as bytes, and everything else as JSON with Spring's type headers. */
 export class DefaultMessageConverter implements MessageConverter {
   private readonly json: JsonCodec;
   private readonly custom: Map<string, MessageConverter>;
+  private readonly maxBytes: number;
 
   constructor(
     private readonly types: TypeRegistry,
-    { converters = {}, maxDepth = DEFAULT_MAX_DEPTH }: ConversionOptions = {},
+    { converters = {}, maxDepth = DEFAULT_MAX_DEPTH, maxDecompressedBytes = DEFAULT_MAX_BYTES }: ConversionOptions = {},
   ) {
     this.json = new JsonCodec(types, maxDepth);
+    this.maxBytes = maxDecompressedBytes;
     this.custom = new Map(Object.entries(converters).map(([type, converter]) => [mediaTypeOf(type), converter]));
   }
 
@@ -61,9 +69,11 @@ export class DefaultMessageConverter implements MessageConverter {
 
   fromMessage(message: Message, type?: PayloadType): unknown {
     try {
-      if (type === Buffer || type === Uint8Array) return message.body;
+      if (type === Buffer || type === Uint8Array) return unwrap(message, BYTES).body;
       const custom = this.customFor(message.properties);
-      return custom ? custom.fromMessage(message, type) : this.read(message, type === Object ? undefined : type);
+      if (custom) return custom.fromMessage(message, type);
+      const content = unwrap(message, isList(type) || isUserClass(type) ? BYTES_OR_JSON : BYTES);
+      return this.read(content, type === Object ? undefined : type);
     } catch (error) {
       throw asConversionError(error, 'The message cannot be read');
     }
@@ -95,24 +105,28 @@ export class DefaultMessageConverter implements MessageConverter {
 
   private read(message: Message, type: PayloadType | undefined): unknown {
     const { body, properties } = message;
-    const { contentType, headers } = properties;
-    const format = formatOf(contentType);
-    if (format === 'java') {
+    const format = formatOf(properties.contentType);
+    if (format === 'java' && body[0] === JAVA_STREAM_START) {
       throw new ConversionError(
         'The body is a serialized Java object (application/x-java-serialized-object), which only Java can read. ' +
-          'The sender needs a JSON converter: set Jackson2JsonMessageConverter on its RabbitTemplate.',
+          'The sender needs a JSON converter: set JacksonJsonMessageConverter on its RabbitTemplate, or ' +
+          'Jackson2JsonMessageConverter before Spring AMQP 4.',
       );
     }
-    if (type === String) {
-      const text = decodeText(body, properties);
-      return format === 'json' && text.startsWith('"') ? this.json.read(text, headers, type) : text;
-    }
     if (format !== 'json' && type === undefined && !this.claimsClass(message)) {
-      if (format === 'text') return decodeText(body, properties);
+      if (format === 'text') return this.textOf(message);
       // Most clients set no content type unless told to, and most of what they send is JSON.
-      if (format === 'bytes' || !/^\s*[[{]/.test(body.toString('latin1', 0, 64))) return body;
+      if (format === 'bytes' || !opensAsJson(body)) return body;
     }
-    return this.json.read(decodeText(body, properties), headers, type);
+    const text = this.textOf(message);
+    if (type !== String) return this.json.read(text, properties.headers, type);
+    if (format !== 'json') return text;
+    if (/^\s*null\s*$/.test(text)) return null;
+    return /^\s*"/.test(text) ? this.json.read(text, properties.headers, type) : text;
+  }
+
+  private textOf({ body, properties }: Message): string {
+    return decodeText(looksCompressed(body) ? decompressUnlabelled(body, this.maxBytes) : body, properties);
   }
 }
 

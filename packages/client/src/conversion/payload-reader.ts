@@ -1,6 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { AmqpError, ConversionError, messageOf } from '../errors.js';
-import type { Message } from '../message.js';
+import { Message } from '../message.js';
+import { formatOf, JSON_CONTENT, opensAsJson } from './content-type.js';
 import {
   createValidator,
   type MessageConverter,
@@ -39,12 +40,32 @@ export class PayloadReader {
   }
 
   read(message: Message): unknown {
-    let payload: unknown;
+    const payload = this.convert(message);
+    if (!this.validate) return payload;
+    const isRaw = typeof payload === 'string' || Buffer.isBuffer(payload);
+    const mayBeJson = isRaw && (this.type ?? Object) === Object && formatOf(message.properties.contentType) !== 'json';
+    return mayBeJson && opensAsJson(message.body)
+      ? this.readMislabelled(message, payload, this.validate)
+      : this.validate(payload);
+  }
+
+  /** A schema that refuses the text wants the JSON in it, whatever the sender has called it. */
+  private async readMislabelled({ body, properties }: Message, raw: unknown, validate: Validator): Promise<unknown> {
     try {
-      payload = this.converter.fromMessage(message, this.type);
+      return await validate(raw);
+    } catch {
+      const relabelled = properties.clone();
+      // A charset among its parameters stays.
+      relabelled.contentType = (properties.contentType ?? '').replace(/^[^;]*/, JSON_CONTENT);
+      return validate(this.convert(new Message(body, relabelled)));
+    }
+  }
+
+  private convert(message: Message): unknown {
+    try {
+      return this.converter.fromMessage(message, this.type);
     } catch (error) {
       throw error instanceof AmqpError ? error : new ConversionError(messageOf(error), { cause: error });
     }
-    return this.validate ? this.validate(payload) : payload;
   }
 }

@@ -1,7 +1,9 @@
 import type { MessageHeaders } from '../message.js';
 import { type Class, typeIdOf } from './payload-type.js';
 
-const TYPE_ID = '__TypeId__';
+export const TYPE_ID = '__TypeId__';
+export const JAVA_STRING = 'java.lang.String';
+export const JAVA_BYTES = '[B';
 const CONTENT_TYPE_ID = '__ContentTypeId__';
 const KEY_TYPE_ID = '__KeyTypeId__';
 
@@ -10,7 +12,7 @@ const ANY = 'java.lang.Object';
 
 function javaIdOf(payload: unknown): string {
   if (typeof payload === 'boolean') return 'java.lang.Boolean';
-  if (typeof payload === 'string') return 'java.lang.String';
+  if (typeof payload === 'string') return JAVA_STRING;
   if (typeof payload === 'bigint' && BigInt.asIntN(64, payload) === payload) return 'java.lang.Long';
   if (typeof payload !== 'number') return payload instanceof Date ? 'java.util.Date' : ANY;
   if ((payload | 0) === payload) return 'java.lang.Integer';
@@ -30,7 +32,7 @@ export function writeTypeHeaders(headers: MessageHeaders, payload: unknown, type
   headers[TYPE_ID] ??= collection ?? (id || javaIdOf(payload));
   // Spring refuses a collection that lacks these.
   if (collection) headers[CONTENT_TYPE_ID] ??= id || ANY;
-  if (payload instanceof Map) headers[KEY_TYPE_ID] ??= 'java.lang.String';
+  if (payload instanceof Map) headers[KEY_TYPE_ID] ??= JAVA_STRING;
 }
 
 export function removeTypeHeaders(headers: MessageHeaders): void {
@@ -38,10 +40,12 @@ export function removeTypeHeaders(headers: MessageHeaders): void {
 }
 
 const JAVA_TYPES: readonly (readonly [RegExp, Class])[] = [
-  [/^java\.lang\.String$/, String],
+  [/^java\.lang\.String$|^\[C$/, String],
   [/^java\.lang\.Boolean$/, Boolean],
   [/^java\.lang\.(?:Byte|Short|Integer|Long|Float|Double)$|^java\.math\.Big/, Number],
-  [/^java\.util\.Date$/, Date],
+  [/^java\.(?:util\.(?:Date|GregorianCalendar)|sql\.(?:Date|Timestamp))$/, Date],
+  [/^java\.time\.(?:Instant|LocalDate|(?:Local|Offset|Zoned)DateTime)$/, Date],
+  [/^\[B$/, Buffer],
   // The endings are those of the classes behind List.of(), Set.of() and Map.of().
   [/^java\.util\..*(?:List|Vector|Deque|Collection)(?:12|N)?$|^\[/, Array],
   [/^java\.util\..*Set(?:12|N)?$/, Set],

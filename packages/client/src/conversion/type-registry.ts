@@ -33,6 +33,15 @@ export class TypeRegistry {
     return item ? (this.lists.get(item) ?? [item]) : Array;
   }
 
+  /** Whether the message, or each item of it, is of a known class that has nothing to do with `type`. */
+  isUnrelated({ properties: { headers } }: Message, type: PayloadType | undefined): boolean {
+    const wanted = isList(type) ? type[0] : type;
+    const id = isList(type) ? itemIdIn(headers) : typeIdIn(headers);
+    const named = this.classesFor(id);
+    if (!named || named.includes(wanted as Class) || !isUserClass(wanted)) return false;
+    return !named.some((other) => other.prototype instanceof wanted || wanted.prototype instanceof other);
+  }
+
   /** The class to build for a header's id: `wanted`, unless the id names a subclass of it. */
   resolve(id: string | undefined, wanted?: Class): Class | undefined {
     const named = this.classesFor(id);

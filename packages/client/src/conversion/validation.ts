@@ -87,7 +87,7 @@ async function ruleValidator(type: Class | undefined): Promise<Validator | undef
 }
 
 /** class-validator keeps its rules in a global, so an application that has none never loads it. */
-function hasRules(type: Class): boolean {
+export function hasRules(type: Class): boolean {
   const storage = (globalThis as { classValidatorMetadataStorage?: RuleStorage }).classValidatorMetadataStorage;
   // Subclasses count, since a type header may select one.
   return [...(storage?.validationMetadatas.values() ?? [])]

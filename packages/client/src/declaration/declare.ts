@@ -41,9 +41,18 @@ async function declareDelayed(connection: Connection, exchange: Exchange): Promi
   }
 }
 
+/** RabbitMQ 4.2.6 and 4.3.0 want configure permission for a look. A binding or a send shows a missing exchange too. */
+async function checkBuiltIn({ pool }: Connection, name: string): Promise<void> {
+  try {
+    await pool.use((channel) => channel.checkExchange(name));
+  } catch (error) {
+    if (!hasCode(error, 'ACCESS_REFUSED')) throw error;
+  }
+}
+
 async function declareExchange(connection: Connection, exchange: Exchange): Promise<boolean> {
   if (exchange.name === '') return false;
-  if (exchange.name.startsWith('amq.')) await connection.pool.use((channel) => channel.checkExchange(exchange.name));
+  if (exchange.name.startsWith('amq.')) await checkBuiltIn(connection, exchange.name);
   else if (exchange.delayed && (await declareDelayed(connection, exchange))) return true;
   else if (!/^(direct|fanout|topic|headers)$/.test(exchange.type)) await declarePluginType(connection, exchange, false);
   else await connection.pool.use((channel) => channel.declareExchange(exchange));
@@ -67,6 +76,9 @@ export function cureFor(error: unknown, declarable: Declarable): string {
       'This broker takes no queue that is neither durable nor exclusive. Leave out durable: false, and use autoDelete ' +
       'or expires to have the queue removed, or use an AnonymousQueue.'
     );
+  }
+  if (/invalid arg.*'x-(?:queue-mode|consumer-timeout)'/.test(text)) {
+    return 'From RabbitMQ 4.3, no queue takes x-queue-mode, and only a quorum queue takes consumerTimeout. Leave it out.';
   }
   if (hasCode(error, 'NOT_FOUND')) return 'Declare that too, or create it on the broker.';
   return hasCode(error, 'ACCESS_REFUSED') ? 'Grant the permission, or set declare: false.' : '';

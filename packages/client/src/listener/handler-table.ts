@@ -1,4 +1,4 @@
-import type { PayloadType, TypeRegistry } from '../conversion/index.js';
+import { itemIdIn, type PayloadType, type TypeRegistry, typeIdIn } from '../conversion/index.js';
 import { AmqpError } from '../errors.js';
 import type { Message } from '../message.js';
 import type { Handler } from './endpoint.js';
@@ -68,8 +68,20 @@ export class HandlerTable {
   }
 
   select(message: Message): Handler {
-    // A listener's one declared type beats the header, as in Spring.
-    if (this.sole) return this.sole;
+    // A declared type beats the header, as in Spring, unless the header names another class of the application.
+    const handler = this.sole ?? this.closest(message);
+    if (handler && !this.types.isUnrelated(message, handler.type)) return handler;
+    const { headers, contentType, receivedRoutingKey = '' } = message.properties;
+    const items = itemIdIn(headers);
+    throw new AmqpError(
+      'NO_HANDLER',
+      `Listener ${this.listenerId} has no handler for type "${typeIdIn(headers) ?? contentType ?? 'unknown'}"` +
+        `${items ? ` of "${items}"` : ''} with routing key "${receivedRoutingKey}". ` +
+        'Add one, or a @RabbitHandler({ isDefault: true }).',
+    );
+  }
+
+  private closest(message: Message): Handler | undefined {
     const routingKey = message.properties.receivedRoutingKey ?? '';
     const claimed = this.types.typeOf(message);
     const candidates = this.rows.filter((row) => row.pattern?.matches(routingKey) ?? true);
@@ -82,14 +94,7 @@ export class HandlerTable {
       const steps = byKey ? 0 : distance(claimed, row.handler.type);
       if (steps < shortest) [best, shortest] = [row, steps];
     }
-    const handler = (best ?? takerOfEmptyList(message, candidates))?.handler ?? this.fallback;
-    if (handler) return handler;
-    const typeId = message.properties.getHeader('__TypeId__') ?? message.properties.contentType ?? 'unknown';
-    throw new AmqpError(
-      'NO_HANDLER',
-      `Listener ${this.listenerId} has no handler for type "${String(typeId)}" with routing key "${routingKey}". ` +
-        'Add one, or a @RabbitHandler({ isDefault: true }).',
-    );
+    return (best ?? takerOfEmptyList(message, candidates))?.handler ?? this.fallback;
   }
 
   private refuseTies(): void {

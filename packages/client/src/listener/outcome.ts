@@ -6,7 +6,8 @@ import {
 } from '../errors.js';
 import type { Message } from '../message.js';
 import type { ListenerSettings } from '../options/types.js';
-import { DIRECT_REPLY_TO } from '../reply.js';
+import { DIRECT_REPLY_TO } from '../replying/address.js';
+import { takesSilenceForNull } from '../replying/caller.js';
 import type { Outcome } from '../strategies.js';
 import { backoffInterval } from '../support/time.js';
 import type { Handler } from './endpoint.js';
@@ -22,7 +23,9 @@ export class OutcomePolicy {
     const caller = this.callerOf(message);
     const address = caller ?? handler.sendTo;
     // Behind a direct reply-to there is always somebody waiting, who would otherwise time out.
-    const answers = (result !== undefined && result !== null) || caller?.startsWith(DIRECT_REPLY_TO);
+    const answers =
+      (result !== undefined && result !== null) ||
+      (caller?.startsWith(DIRECT_REPLY_TO) && !takesSilenceForNull(message));
     if (address !== undefined && answers) return { kind: 'reply', address, result: result ?? null };
     return this.done;
   }

@@ -1,7 +1,11 @@
+import { TEXT_CONTENT } from '../conversion/content-type.js';
 import type { MessageConverter } from '../conversion/index.js';
+import { wrapText } from '../conversion/java-wrapping.js';
 import { aroundSend, type RabbitInterceptor } from '../interceptor.js';
 import { Message, MessageProperties } from '../message.js';
-import { DIRECT_REPLY_TO, failureReply, parseReplyAddress } from '../reply.js';
+import { DIRECT_REPLY_TO, parseReplyAddress } from '../replying/address.js';
+import { callerOf } from '../replying/caller.js';
+import { failureReply } from '../replying/failure.js';
 import type { Sender } from '../sending/sender.js';
 import type { UnitOfWork } from '../transaction/unit-of-work.js';
 
@@ -16,14 +20,18 @@ export class Replier {
   /** With a `unit`, the reply goes out when that commits. Throws at once for a result that cannot be converted. */
   reply(request: Message, address: string, result: unknown, unit?: UnitOfWork): Promise<void> {
     const message =
-      result instanceof Message
-        ? new Message(result.body, result.properties.clone())
-        : this.converter.toMessage(result, new MessageProperties());
+      result instanceof Message ? new Message(result.body, result.properties.clone()) : this.convert(request, result);
     return this.send(request, address, message, result, unit);
   }
 
   async refuse(request: Message, address: string, error: unknown): Promise<void> {
-    return this.send(request, address, failureReply(error, new MessageProperties()), undefined);
+    return this.send(request, address, failureReply(error, callerOf(request)), undefined);
+  }
+
+  private convert(request: Message, result: unknown): Message {
+    const message = this.converter.toMessage(result, new MessageProperties());
+    const isText = typeof result === 'string' && message.properties.contentType === TEXT_CONTENT;
+    return isText && request.properties.replyTo && callerOf(request) === 'json' ? wrapText(message) : message;
   }
 
   private send(

@@ -2,7 +2,7 @@ import { BrokerError, hasCode } from '../errors.js';
 import type { ListenerSettings } from '../options/types.js';
 import { type CopyRecord, copyRecordOf } from '../parking/copy-record.js';
 import { canNeverBeSent, DEFAULT_LIMIT, type Returns, returnsOf } from '../parking/returns.js';
-import { DIRECT_REPLY_TO } from '../reply.js';
+import { DIRECT_REPLY_TO } from '../replying/address.js';
 import { UNROUTABLE } from '../sending/send-errors.js';
 import type { Outcome } from '../strategies.js';
 import { type Clock, pause } from '../support/time.js';

@@ -3,7 +3,7 @@ import type { Link } from '../connection/link.js';
 import type { TopologyRegistry } from '../declaration/registry.js';
 import { AmqpError, hasCode, messageOf } from '../errors.js';
 import type { RabbitEvents } from '../events.js';
-import { DELIVERY_COUNT_HEADER, headerNumber, type Message } from '../message.js';
+import { ACQUIRED_COUNT_HEADER, DELIVERY_COUNT_HEADER, headerNumber, type Message } from '../message.js';
 import type { Sender } from '../sending/sender.js';
 import { type CopyRecord, copyOf, copyRecordOf } from './copy-record.js';
 
@@ -23,7 +23,8 @@ export function canNeverBeSent(refusal: unknown): boolean {
 
 /** How often a quorum queue has taken the message back. A classic queue does not count. */
 export function returnsOf({ properties }: Message): number {
-  return properties.redelivered ? headerNumber(properties.headers[DELIVERY_COUNT_HEADER]) : 0;
+  const { redelivered, headers } = properties;
+  return redelivered ? headerNumber(headers[ACQUIRED_COUNT_HEADER] ?? headers[DELIVERY_COUNT_HEADER]) : 0;
 }
 
 /**

@@ -5,11 +5,11 @@ import type { Itinerary } from '../delay/routes.js';
 import { MAX_DELAY } from '../delay/steps.js';
 import {
   DELAY_HEADER,
-  DELIVERY_COUNT_HEADER,
   keepWireForm,
   type Message,
   type MessageHeaders,
   type MessageProperties,
+  removeReturnCounts,
 } from '../message.js';
 import { tables } from '../parking/copy-record.js';
 import { withLongCounts } from '../parking/dead-letter.js';
@@ -62,7 +62,7 @@ export class DelayedMessage implements Publication {
     if (!this.isForeign) properties.userId = properties.receivedUserId;
     if (bcc !== undefined) properties.headers.BCC = bcc;
     if (envelope.deaths?.[DEATHS]) properties.headers[DEATHS] = withLongCounts(tables(envelope.deaths[DEATHS]));
-    if (properties.headers[DELIVERY_COUNT_HEADER] !== undefined) properties.removeHeader(DELIVERY_COUNT_HEADER);
+    removeReturnCounts(properties);
     if (isAllText(properties)) keepWireForm(properties, undefined);
     // As the delay plugin leaves it.
     if (delay !== undefined) properties.headers[DELAY_HEADER] = negated(delay);

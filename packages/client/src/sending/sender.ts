@@ -3,7 +3,7 @@ import type { Link } from '../connection/link.js';
 import type { Publication } from '../connection/wire.js';
 import { type Compression, compress } from '../conversion/index.js';
 import { hasCode } from '../errors.js';
-import { DELAY_HEADER, DELIVERY_COUNT_HEADER, type Message } from '../message.js';
+import { DELAY_HEADER, type Message, removeReturnCounts } from '../message.js';
 import type { ClientSettings } from '../options/types.js';
 import type { Activity } from '../support/activity.js';
 import { type ChannelOwner, Publisher } from './publisher.js';
@@ -44,8 +44,7 @@ export class Sender {
     const { properties } = publication.message;
     const unique = uniqueId || properties.messageId === undefined;
     properties.messageId ??= randomUUID();
-    // On a forwarded or replayed message, it would pass for the count of its next queue.
-    if (properties.headers[DELIVERY_COUNT_HEADER] !== undefined) properties.removeHeader(DELIVERY_COUNT_HEADER);
+    removeReturnCounts(properties);
     const delay =
       properties.headers[DELAY_HEADER] === undefined ? undefined : this.delayer.plan(publication, properties.delay);
     return new Send(publication, unique, compression ? compressThen(compression, delay) : delay);

@@ -1,8 +1,11 @@
 import type { Channel } from '../connection/channel.js';
 import type { Link } from '../connection/link.js';
 import { explained } from '../connection/refusal.js';
+import { formatOf } from '../conversion/content-type.js';
 import { decompress, isBatch, isCompressed, type PayloadType, unpackBatch } from '../conversion/index.js';
+import { unwrap } from '../conversion/java-wrapping.js';
 import { type Conversion, PayloadReader } from '../conversion/payload-reader.js';
+import { JAVA_STRING } from '../conversion/type-headers.js';
 import { messageOf } from '../errors.js';
 import type { Logger } from '../logger.js';
 import type { Message } from '../message.js';
@@ -59,12 +62,23 @@ export class Receiver {
     });
   }
 
+  /** A handler's empty result is `null`, and its text is text, whichever type the caller has hoped for. */
+  async readReply(reply: Message, type: PayloadType | undefined): Promise<unknown> {
+    const content = isCompressed(reply) ? await this.expand(reply) : reply;
+    const { body, properties } = content;
+    const isEmpty = body.length === 0 || (body.length === 'null'.length && String(body) === 'null');
+    if (isEmpty && formatOf(properties.contentType) === 'json') return null;
+    return this.read(unwrap(content, [JAVA_STRING]), type);
+  }
+
+  expand(message: Message): Promise<Message> {
+    return decompress(message, this.parts.conversion.maxDecompressedBytes);
+  }
+
   /** A message in Spring's batch format gives an array. */
-  async read(message: Message, type: PayloadType | undefined): Promise<unknown> {
+  private async read(message: Message, type: PayloadType | undefined): Promise<unknown> {
     const reader = await this.readerOf(type);
-    const content = isCompressed(message)
-      ? await decompress(message, this.parts.conversion.maxDecompressedBytes)
-      : message;
+    const content = isCompressed(message) ? await this.expand(message) : message;
     if (!isBatch(content)) return reader.read(content);
     return Promise.all(unpackBatch(content).map(async (item) => reader.read(item)));
   }

@@ -4,7 +4,7 @@ import { closedError } from '../connection/link.js';
 import type { Publication } from '../connection/wire.js';
 import { AmqpError } from '../errors.js';
 import type { Message } from '../message.js';
-import { DIRECT_REPLY_TO } from '../reply.js';
+import { DIRECT_REPLY_TO } from '../replying/address.js';
 import type { ChannelOwner, Publisher } from '../sending/publisher.js';
 import { abortedError, type Send } from '../sending/send.js';
 import { describeDestination } from '../sending/send-errors.js';

@@ -225,8 +225,7 @@ describe('foreign messages', () => {
     ['{}', [Order], 'payload is an object that cannot be read as a list'],
     ['{}', Number, 'payload is an object'],
     ['{"placedAt":"soon"}', Order, 'payload.placedAt is a string that cannot be read as a valid Date'],
-    ['{"placedAt":1700000000.5}', Order, 'payload.placedAt is a number'],
-    ['{"placedAt":[2024,1,2]}', Order, 'payload.placedAt is a list'],
+    ['{"placedAt":[]}', Order, 'payload.placedAt is a list'],
     ['{"lines":{}}', Order, 'payload.lines is an object'],
     ['[{"lines":[{},3]}]', [Order], 'payload[0].lines[1] is a number'],
   ])('refuses %s for a type of another shape', (body, type, reason) => {

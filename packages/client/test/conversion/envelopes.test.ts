@@ -42,8 +42,8 @@ describe('compression', () => {
     expect((await decompress(new Message(megabyte, huge.properties), 2 ** 20)).body).toHaveLength(2 ** 20);
   });
 
-  it('refuses a body that is cut short or not compressed', async () => {
-    for (const body of [gzipSync('hello').subarray(0, 15), Buffer.from('hello')]) {
+  it('refuses a body that is cut short or damaged', async () => {
+    for (const body of [gzipSync('hello').subarray(0, 15), gzipSync('hello').subarray(1)]) {
       await expect(decompress(new Message(body, { contentEncoding: 'gzip' }), 100)).rejects.toThrow(
         /cannot be decompressed/,
       );

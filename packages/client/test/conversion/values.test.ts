@@ -210,7 +210,7 @@ describe('values that JSON lacks', () => {
 describe("other senders' big integers", () => {
   it('reads them as bigints, and leaves other numbers and strings alone', () => {
     const body =
-      '[9007199254740993, -12345678901234567890,9007199254740991,0.12345678901234567,1e-0000000000000001,"12345678901234567890"]';
+      '[9007199254740993, -12345678901234567890,9007199254740991,0.12345678901234566,1e-0000000000000001,"12345678901234567890"]';
     expect(read(json(body))).toEqual([
       9007199254740993n,
       -12345678901234567890n,

@@ -5,9 +5,11 @@ import { type Class, isList, isUserClass, type PayloadType, userClassOf } from '
 import { builtInFor, itemIdIn, removeTypeHeaders, typeIdIn, writeTypeHeaders } from '../type-headers.js';
 import type { TypeRegistry } from '../type-registry.js';
 import { describe, HINTS_HEADER, restore } from './hints.js';
-import { parseJson } from './parse.js';
-import { slotReader, typeReader } from './reader.js';
-import { isRecord, mismatch } from './scalars.js';
+import { mismatch } from './mismatch.js';
+import { type JsonDocument, parseJson } from './parse.js';
+import { keyReader, typeReader } from './reader.js';
+import { isRecord } from './scalars.js';
+import { whileReading } from './spelling.js';
 import { TreeWriter } from './writer.js';
 
 /** Payloads as JSON text, with the headers that say what they were. */
@@ -39,10 +41,12 @@ export class JsonCodec {
 
   read(text: string, headers: MessageHeaders, wanted: PayloadType | undefined): unknown {
     try {
-      const json = parseJson(text, this.maxDepth);
+      const document = parseJson(text, this.maxDepth);
       const hints = headers[HINTS_HEADER];
-      const value = hints === undefined ? json : restore(json, hints);
-      return wanted ? this.readAs(wanted, value, headers) : this.readAsClaimed(value, headers);
+      if (hints !== undefined) document.root = restore(document.root, hints);
+      return whileReading(document, () =>
+        wanted ? this.readAs(wanted, document, headers) : this.readAsClaimed(document, headers),
+      );
     } catch (error) {
       throw explain(error, 'The message cannot be read');
     }
@@ -54,28 +58,33 @@ export class JsonCodec {
     if (id !== undefined && (id.startsWith('java.') || this.types.knows(id))) removeTypeHeaders(headers);
   }
 
-  private readAs(wanted: PayloadType, value: unknown, headers: MessageHeaders): unknown {
+  private readAs(wanted: PayloadType, document: JsonDocument, headers: MessageHeaders): unknown {
+    const value = document.root;
     if (value === null) throw mismatch(value, isList(wanted) ? 'a list' : wanted.name);
     if (isList(wanted) || wanted === Array || wanted === Set || wanted === Map) {
-      const type = this.types.resolve(
-        itemIdIn(headers),
-        isList(wanted) && wanted[0] !== Object ? wanted[0] : undefined,
-      );
-      return slotReader({ type, collection: isList(wanted) ? Array : wanted })(value);
+      const type = this.itemType(headers, isList(wanted) && wanted[0] !== Object ? wanted[0] : undefined);
+      return keyReader({ type, collection: isList(wanted) ? Array : wanted }, 'root')(value, document);
     }
+    if (wanted === Date) return keyReader({ type: Date, collection: 'none' }, 'root')(value, document);
     return typeReader(this.types.resolve(typeIdIn(headers), wanted) ?? wanted)(value);
   }
 
-  private readAsClaimed(value: unknown, headers: MessageHeaders): unknown {
+  private itemType(headers: MessageHeaders, wanted?: Class): Class | undefined {
+    const id = itemIdIn(headers);
+    return this.types.resolve(id, wanted) ?? (id !== undefined && builtInFor(id) === Date ? Date : undefined);
+  }
+
+  private readAsClaimed(document: JsonDocument, headers: MessageHeaders): unknown {
+    const value = document.root;
     const id = typeIdIn(headers);
     if (id === undefined || value === null) return value;
     const type = this.types.resolve(id);
     if (type) return typeReader(type)(value);
     const builtIn = builtInFor(id);
-    if (builtIn === Set || builtIn === Date) return this.readAs(builtIn, value, headers);
+    if (builtIn === Set || builtIn === Date) return this.readAs(builtIn, document, headers);
     if (builtIn !== Array && builtIn !== Map) return value;
-    if (!this.types.resolve(itemIdIn(headers))) return value;
-    const items = this.readAs(builtIn, value, headers);
+    if (!this.itemType(headers)) return value;
+    const items = this.readAs(builtIn, document, headers);
     // Java has no other way to send a plain object, so its maps stay plain unless a Map is asked for.
     return isRecord(value) ? Object.fromEntries(items as Map<string, unknown>) : items;
   }

@@ -1,6 +1,7 @@
 import { ConversionError } from '../../errors.js';
 import { FieldError, mapItems, type PathStep, within } from '../field-path.js';
-import { type Convert, isRecord, SCALARS, toBigInt, toBuffer, toDate, toNumber } from './scalars.js';
+import { toDate } from './dates.js';
+import { type Convert, isRecord, SCALARS, toBigInt, toBuffer, toNumber } from './scalars.js';
 
 /** Says which values of the JSON body stand for something that JSON lacks. docs/conversion.md has the format. */
 export const HINTS_HEADER = 'x-springhare-types';

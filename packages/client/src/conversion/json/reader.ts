@@ -2,9 +2,13 @@ import { type ClassConstructor, plainToInstance, TransformationType } from 'clas
 import { messageOf } from '../../errors.js';
 import { FieldError, mapItems, within } from '../field-path.js';
 import type { Class } from '../payload-type.js';
+import { hasRules } from '../validation.js';
 import { applyTransforms, ClassPlan, type Field, type Slot, TRANSFORM_OPTIONS } from './class-plan.js';
 import { Copier, type Json, type Step } from './copier.js';
-import { type Convert, isRecord, mismatch, SCALARS, toBigInt, toNumber } from './scalars.js';
+import { isDateParts } from './dates.js';
+import { mismatch } from './mismatch.js';
+import { type Convert, isRecord, refuseRounding, SCALARS, toBigInt, toNumber } from './scalars.js';
+import { RESPELLERS, type Respell } from './spelling.js';
 
 const { PLAIN_TO_CLASS } = TransformationType;
 const unchanged: Convert = (value: unknown): unknown => value;
@@ -15,9 +19,11 @@ export function slotReader(slot: Slot): Convert {
   const { collection } = slot;
   const one = itemReader(slot);
   if (collection === 'none') return (value: unknown): unknown => (value === null ? null : one(value));
+  const isList = (value: unknown): value is unknown[] =>
+    Array.isArray(value) && !(slot.type === Date && isDateParts(value));
   const any = (value: unknown): unknown => {
     if (value === null || value === undefined) return value;
-    if (Array.isArray(value)) return mapItems(value, any);
+    if (isList(value)) return mapItems(value, any);
     if (value instanceof Set) return new Set(mapItems([...value], any));
     return value instanceof Map ? readMap(value, any) : one(value);
   };
@@ -27,6 +33,7 @@ export function slotReader(slot: Slot): Convert {
     if (collection === Map) return readMap(value, any);
     const items = value instanceof Set ? [...value] : value;
     if (!Array.isArray(items)) throw mismatch(value, 'a list');
+    if (!isList(items)) throw new FieldError('is one date, and cannot be read as a list of them');
     return collection === Array ? mapItems(items, any) : collect(collection, mapItems(items, any));
   };
 }
@@ -116,7 +123,7 @@ function keepDefault(instance: Json, property: string | undefined): void {
 
 function fieldReader(owner: ClassConstructor<Json>, field: Field): Step<Json>['convert'] {
   const typed = typedReader(field);
-  if (field.transforms.length === 0) return typed ?? untypedReader(owner, field.property);
+  if (field.transforms.length === 0) return typed ?? untypedReader(owner, field);
   return (value: unknown, source: Json, instance: Json): unknown => {
     let converted: unknown;
     try {
@@ -133,19 +140,38 @@ function fieldReader(owner: ClassConstructor<Json>, field: Field): Step<Json>['c
 }
 
 function typedReader(field: Field): Step<Json>['convert'] | undefined {
-  const { typeFor, property } = field;
-  if (!typeFor) return field.type || field.collection || field.discriminator ? slotReader(field) : undefined;
+  const { typeFor, property, name } = field;
+  if (!typeFor) return field.type || field.collection || field.discriminator ? keyReader(field, name) : undefined;
   return (value: unknown, object: Json, newObject: Json): unknown =>
-    slotReader({ ...field, type: typeFor({ newObject, object, property }) })(value);
+    keyReader({ ...field, type: typeFor({ newObject, object, property }) }, name)(value, object);
 }
 
-/** A big integer is parsed as a bigint, which emitted metadata may show to be the wrong type for the field. */
-function untypedReader(owner: Class, property: string): Convert {
+/** Reads a slot whose value is at `key` of an object of the document. */
+export function keyReader(slot: Slot, key: string): (value: unknown, holder: object) => unknown {
+  const read = slotReader(slot);
+  const respell = RESPELLERS.get(slot.type);
+  return respell ? (value: unknown, holder: object): unknown => read(respell(value, holder, key)) : read;
+}
+
+/** A numeral is parsed as whatever holds it, which emitted metadata may show to be the wrong type for the field. */
+function untypedReader(owner: Class, { property, name }: Field): Step<Json>['convert'] {
   const declared = Reflect.getMetadata('design:type', owner.prototype, property);
   if (declared === BigInt) return (value: unknown): unknown => (value === null ? null : toBigInt(value));
-  if (declared !== Number && declared !== String) return unchanged;
-  const narrow: Convert = declared === Number ? toNumber : String;
-  return (value: unknown): unknown => (typeof value === 'bigint' ? narrow(value) : value);
+  if (declared === Number) {
+    return (value: unknown): unknown => {
+      if (typeof value === 'string') refuseRounding(value);
+      return typeof value === 'bigint' ? toNumber(value) : value;
+    };
+  }
+  if (declared !== String) return unchanged;
+  const respell = RESPELLERS.get(String) as Respell;
+  // `@IsString()` is there to refuse a plain number.
+  const isRuled = hasRules(owner);
+  return (value: unknown, source: Json): unknown => {
+    if (typeof value !== 'number') return typeof value === 'bigint' ? String(value) : value;
+    const spelled = respell(value, source, name);
+    return isRuled ? spelled : String(spelled);
+  };
 }
 
 /** A message must not replace a method, and cannot set a getter. */

@@ -1,40 +1,24 @@
 import { FieldError } from '../field-path.js';
+import { toDate } from './dates.js';
+import { losesDigits, MAX_DIGITS } from './digits.js';
+import { mismatch } from './mismatch.js';
 
 export type Convert = (value: unknown) => unknown;
 
-/** Parsing a bigint takes more than linear time. Jackson has the same limit. */
-export const MAX_DIGITS = 1000;
-
 const INTEGER = new RegExp(`^-?\\d{1,${MAX_DIGITS}}$`);
 
-function kindOf(value: unknown): string {
-  if (value === null) return 'null';
-  if (typeof value !== 'object') return `a ${typeof value}`;
-  if (Array.isArray(value)) return 'a list';
-  const tag = Object.prototype.toString.call(value).slice(8, -1);
-  return tag === 'Object' ? 'an object' : `a ${tag}`;
-}
-
-/** Names the kind of value and never the value, which may be a secret. */
-export function mismatch(value: unknown, wanted: string, advice: string = ''): FieldError {
-  return new FieldError(`is ${kindOf(value)} that cannot be read as ${wanted}${advice && `. ${advice}`}`);
-}
-
-export function toDate(value: unknown): Date {
-  // A fraction is how Jackson writes an Instant, in seconds; as milliseconds it would land in January 1970.
-  const readable = typeof value === 'string' || Number.isInteger(value);
-  const date = readable ? new Date(value as string | number) : value;
-  if (date instanceof Date && !Number.isNaN(date.getTime())) return date;
-  throw mismatch(value, 'a valid Date', 'Dates travel as ISO 8601 text or as whole milliseconds');
+/** What the parser has kept as a bigint or as text must not be rounded after all. */
+export function refuseRounding(value: unknown): void {
+  if ((typeof value === 'bigint' || typeof value === 'string') && losesDigits(String(value))) {
+    throw new FieldError('cannot be read as a number without losing digits. Declare it as a string or a bigint');
+  }
 }
 
 export function toNumber(value: unknown): number {
   if (typeof value === 'number') return value;
   const number = typeof value === 'object' ? Number.NaN : Number(value);
-  if (typeof value === 'bigint' && String(number) !== String(value)) {
-    throw mismatch(value, 'a number without losing digits', 'Declare it as a bigint or a string');
-  }
   if (Number.isNaN(number) && value !== 'NaN') throw mismatch(value, 'a number');
+  refuseRounding(value);
   return number;
 }
 

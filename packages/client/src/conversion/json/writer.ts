@@ -4,8 +4,11 @@ import { FieldError, mapItems, within } from '../field-path.js';
 import { type Class, isUserClass, userClassOf } from '../payload-type.js';
 import { applyTransforms, ClassPlan, type Field, type Slot, transformsOf } from './class-plan.js';
 import { Copier, type Json, type Step } from './copier.js';
+import { toDate } from './dates.js';
+import { MAX_DIGITS } from './digits.js';
 import { type Kind, Marked } from './hints.js';
-import { type Convert, MAX_DIGITS, mismatch, SCALARS, toDate } from './scalars.js';
+import { mismatch } from './mismatch.js';
+import { type Convert, SCALARS } from './scalars.js';
 
 /**
  * Who turns the JSON back into the value: the slot's own declaration, a `@Transform` further up, or nobody, in which

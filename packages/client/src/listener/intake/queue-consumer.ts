@@ -17,6 +17,8 @@ import type { PrefetchControl } from './prefetch-control.js';
 import { Subscription, type SubscriptionObserver } from './subscription.js';
 
 const STARTING = 'starting';
+/** The shortest that RabbitMQ supports. */
+const LEAST_ACK_TIMEOUT = 60_000;
 
 export interface ConsumerParts {
   readonly listenerId: string;
@@ -49,6 +51,8 @@ export class QueueConsumer {
   problem: string | undefined = STARTING;
   private subscription: Subscription | undefined;
   private cancelling: Promise<void> | undefined;
+  /** The ack timeout, between a cancel that it has caused and the close of the channel. */
+  private cancelledAfter: number | undefined;
 
   constructor(
     readonly queue: string,
@@ -173,7 +177,8 @@ export class QueueConsumer {
   }
 
   private lose(subscription: Subscription, failure: AmqpError): void {
-    const ackTimeout = ackTimeoutIn(failure);
+    const ackTimeout = ackTimeoutIn(failure) ?? this.cancelledAfter;
+    this.cancelledAfter = undefined;
     if (ackTimeout !== undefined) {
       this.control.estimate.ackTimeout = ackTimeout;
       this.control.estimate.expectAtLeast({ duration: this.control.estimate.horizon });
@@ -190,8 +195,18 @@ export class QueueConsumer {
     this.problem = 'the broker cancelled the consumer';
     logger.warn({ listenerId, queue }, `The broker cancelled listener ${listenerId} on "${queue}"`);
     events.announce('consumerCancelled', { listenerId, queue });
+    this.cancelledAfter = this.ackTimeoutBehindCancel(subscription);
     subscription.flush();
     void subscription.channel.close();
+  }
+
+  /** From RabbitMQ 4.3, an overdue acknowledgement gets the consumer cancelled, and no reason is given. */
+  private ackTimeoutBehindCancel({ held }: Subscription): number | undefined {
+    const now = this.parts.clock.now();
+    const longest = held.reduce((most, { arrivedAt }) => Math.max(most, now - arrivedAt), 0);
+    const declared = this.control.estimate.ackTimeout;
+    // The broker's count began a little before the message arrived.
+    return longest >= Math.min(declared, LEAST_ACK_TIMEOUT) * 0.9 ? Math.round(longest) : undefined;
   }
 
   private async recover(cause: AmqpError): Promise<void> {
