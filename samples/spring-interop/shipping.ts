@@ -5,6 +5,8 @@ import { Bean, Component, Configuration, MessageType, Queue, RabbitListener, Sen
 export class ShipmentRequest {
   orderId!: number;
   @Type(() => Date) placedAt!: Date;
+  /** A `BigDecimal` keeps its digits in a string. */
+  @Type(() => String) total!: string;
 }
 
 @MessageType('com.example.shop.Shipment')

@@ -23,8 +23,8 @@ test('nothing that the client declares by itself is refused there', async () => 
   // Messages that come back from another process make the listener declare its markers.
   const other = connect(node.url);
   let held = 0;
-  await other.listen(names[1], () => new Promise(() => held++));
-  await template.convertAndSend(names[1], 0);
+  await other.listen(names[0], () => new Promise(() => held++));
+  await template.convertAndSend(names[0], 0);
   await expect.poll(() => held).toBe(1);
   await other.factory.close(0);
 
@@ -33,7 +33,7 @@ test('nothing that the client declares by itself is refused there', async () => 
   for (const name of names) await template.convertAndSend('', name, 1, { delay: 50 });
   expect(await template.convertSendAndReceive(names[0], -1)).toBe(1);
   await expect.poll(() => events.parked.length, { timeout: 60_000 }).toBe(4);
-  expect(await admin.listParked(names[1])).toHaveLength(2);
+  expect(await admin.listParked(names[1])).toHaveLength(1);
 
   const queues = declared.mock.calls.map(([each]) => each);
   expect(queues.map(({ name }) => name).join()).toMatch(/(?=.*\.redelivered\.)(?=.*\.parked)(?=.*springhare\.delay)/);

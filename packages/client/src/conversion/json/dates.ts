@@ -5,11 +5,12 @@ import { mismatch } from './mismatch.js';
 const MOST_SECONDS = 1e11;
 /** Past the year 2242, a number of seconds does not hold each microsecond. */
 const MOST_EXACT_SECONDS = 2 ** 33;
-const SHORTEST_MONTH = 28;
 const NANOS_PER_MILLI = 1e6;
 const LAST_HOUR = 23;
 
-const AS_JAVASCRIPT_WRITES = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
+/** What `Date.parse` reads rightly, and fastest. It would take 30 February for 2 March. */
+const PLAIN_ISO =
+  /^\d{4}-(?:\d\d-(?:[01]\d|2[0-8])|(?!02)\d\d-(?:29|30))T\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)$/;
 const TIME = String.raw`[T ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?`;
 const OFFSET = String.raw`Z|UTC|GMT|([+-])(\d\d)(?::?([0-5]\d)(?::?([0-5]\d))?)?`;
 const ZONE_ID = String.raw`\[[^\]]+\]`;
@@ -72,8 +73,7 @@ export function millisOfDecimal(numeral: string): number {
 }
 
 function millisOfText(text: string): number {
-  // `Date.parse` takes 30 February for 2 March.
-  if (AS_JAVASCRIPT_WRITES.test(text) && Number(text.slice(8, 10)) <= SHORTEST_MONTH) return Date.parse(text);
+  if (PLAIN_ISO.test(text)) return Date.parse(text);
   const parts = YEAR_FIRST.exec(text.trim());
   if (parts) {
     const [fraction = '', sign, hours = 0, minutes = 0, seconds = 0] = parts.slice(7);
