@@ -18,6 +18,10 @@ export class InvalidListenerError extends AmqpError {
 /** The container knows nothing of AMQP, so its errors become `AmqpError`s here, with the same name and code. */
 export function toAmqpError(error: unknown): unknown {
   if (!(error instanceof ContextError)) return error;
-  const translated = new AmqpError(error.code, error.message, 'cause' in error ? { cause: error.cause } : undefined);
+  const options = 'cause' in error ? { cause: error.cause } : undefined;
+  const translated =
+    error.code === 'INVALID_SETTING'
+      ? new InvalidSettingError(error.message, options)
+      : new AmqpError(error.code, error.message, options);
   return Object.assign(translated, { name: error.name, stack: error.stack });
 }

@@ -49,7 +49,14 @@ export function readSetting({ site, expression, type }: SettingDependency, sourc
   const value = resolvePlaceholders(expression, (key) => source.properties?.(key), site);
   if (value === NOTHING) return undefined;
   const parse = (text: string, scalar: unknown): unknown => {
-    const parsed = PARSERS.get(scalar)?.(text) ?? (scalar === Number ? source.readDuration?.(text) : undefined);
+    if (scalar === String) return text;
+    const bare = text.trim().replace(/^(["'])(.*)\1$/, '$2');
+    const parsed = PARSERS.get(scalar)?.(bare) ?? (scalar === Number ? source.readDuration?.(bare) : undefined);
+    if (scalar === Number && /^[+-]?\d+$/.test(bare) && !Number.isSafeInteger(parsed))
+      throw new ContextError(
+        'INVALID_SETTING',
+        `${site} wants a number, which cannot hold every digit of ${expression}. Take it as a BigInt or a String.`,
+      );
     if (parsed !== undefined) return parsed;
     const wanted = (scalar as Scalar).name.toLowerCase();
     throw new ContextError('INVALID_SETTING', `${site} wants a ${wanted}, and ${expression} does not give one.`);

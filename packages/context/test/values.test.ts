@@ -72,6 +72,19 @@ it('refuses a value of the wrong type without showing it, and does not guess a t
   expect((await start([Vague], settings({ max: 'text' }))).get(Vague).max).toBe('text');
 });
 
+it('takes a number or a flag in quotes, and refuses a number that would lose digits', async () => {
+  class Quoted {
+    @Value('${max}') max!: number;
+    @Value('${on}') on!: boolean;
+    @Value('${max}') text!: string;
+  }
+  const context = await start([Quoted], settings({ max: '"12"', on: "'yes'" }));
+  expect({ ...context.get(Quoted) }).toEqual({ max: 12, on: true, text: '"12"' });
+  await expect(start([Quoted], settings({ max: '9007199254740993', on: 'no' }))).rejects.toThrow(
+    'Quoted.max wants a number, which cannot hold every digit',
+  );
+});
+
 it("takes Spring's #{null} for no value, and refuses other expressions", async () => {
   class Optional {
     @Value('${region:#{null}}') region?: string;
