@@ -2,15 +2,9 @@ import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
-import { type ApplicationOptions, loadSettings } from '#boot';
+import { loadSettings } from '#boot';
+import { load, yml } from './settings-support.js';
 import { folderWith } from './support.js';
-
-async function load(files: Record<string, string | Buffer>, env = {}, code: ApplicationOptions = {}) {
-  const settings = await loadSettings({ ...code, settings: { directory: folderWith(files), env } });
-  return { ...settings, options: settings.connections.get('default')!, get: settings.properties.lookup };
-}
-
-const yml = (block: string) => ({ 'application.yml': `spring:\n  rabbitmq:\n${block.replace(/^/gm, '    ')}\n` });
 
 const JAVA_BLOCK = `
 addresses: one:5672,two:5673
@@ -185,18 +179,7 @@ describe('keys', () => {
   });
 });
 
-describe('files as people save them', () => {
-  const clean = yml(JAVA_BLOCK)['application.yml'];
-  it.each([
-    ['a byte-order mark', `\ufeff${clean}`],
-    ['Windows line ends', clean.replaceAll('\n', '\r\n')],
-    ['old Mac line ends', clean.replaceAll('\n', '\r')],
-    ['spaces and blank lines', clean.replaceAll('\n', '  \n\n')],
-    ['document marks', `---\n${clean}\n---\n`],
-  ])('with %s', async (_, text) => {
-    expect((await load({ 'application.yml': text })).options).toEqual(JAVA_OPTIONS);
-  });
-
+describe('passwords', () => {
   it('may quote values in a properties file, with a warning that a password keeps its quotes', async () => {
     const text = 'spring.rabbitmq.port="1"\nspring.rabbitmq.password="p"';
     expect(await load({ 'application.properties': text })).toMatchObject({

@@ -48,7 +48,7 @@ export async function describeApplication(options: ApplicationOptions, connectio
     const plan = blueprint.planner.plans.get(chosen);
     if (!plan) throw noSuchConnection(chosen, names);
     const { embedded: _embedded, ...client } = connections.get(chosen) ?? {};
-    const name = properties.lookup('spring.application.name')?.toString();
+    const name = properties.lookupIfUsable('spring.application.name')?.toString();
     return { declarables: plan.declarables, listeners: plan.listeners, settings: resolveClientOptions(client), name };
   } catch (error) {
     throw toAmqpError(error);

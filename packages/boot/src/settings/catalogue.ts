@@ -1,10 +1,11 @@
-import { closest, distance } from 'fastest-levenshtein';
 import { CLIENT_SCHEMA, type OptionSchema, OptionSpec, optionKinds } from '#client';
 import { squash } from './layer.js';
-import { IGNORED_KEYS, MISNOMERS, PEM_KEYS, SPRING_KEYS, type SpringKey } from './spring-keys.js';
+import { IGNORED_KEYS, PEM_KEYS, SPRING_KEYS, type SpringKey } from './spring-keys.js';
 
 /** What a key under `spring.rabbitmq` does: it sets an option, or it is ignored for a reason. */
-export type Meaning = (SpringKey & { spec: OptionSpec }) | { key: string; ignored: string };
+export type Meaning = OptionKey | { key: string; ignored: string };
+
+export type OptionKey = SpringKey & { spec: OptionSpec };
 
 export type ContainerType = 'simple' | 'direct';
 
@@ -31,25 +32,25 @@ export function keyOf(option: string): string {
 /** The keys under `spring.rabbitmq`, by their squashed spelling, in order of precedence. */
 export function catalogue(type: ContainerType): Map<string, Meaning> {
   const meanings = new Map<string, Meaning>();
-  const add = (meaning: Meaning): void => {
+  const put = (meaning: Meaning, key: string): void => void meanings.set(squash(key), { ...meaning, key });
+  const spring: Meaning[] = [
+    ...SPRING_KEYS.map((each) => ({ ...each, spec: OPTIONS.get(each.option) as OptionSpec })),
+    ...Object.entries(IGNORED_KEYS).flatMap(([ignored, keys]) => keys.map((key) => ({ key, ignored }))),
+  ];
+  // A container's own key beats the one of Spring Boot 1, which often stays behind in a file after an upgrade.
+  for (const meaning of spring.filter(({ key }) => key.includes('*'))) {
     const other = meaning.key.replace('*', type === 'simple' ? 'direct' : 'simple');
-    meanings.set(squash(other), { key: other, ignored: `listener.type is ${type}` });
-    const key = meaning.key.replace('*', type);
-    meanings.set(squash(key), { ...meaning, key });
-  };
-  for (const [option, spec] of OPTIONS) if (!spec.kind.codeOnly) add({ key: keyOf(option), option, spec });
-  for (const each of SPRING_KEYS) add({ ...each, spec: OPTIONS.get(each.option) as OptionSpec });
-  for (const name of PEM_KEYS)
-    add({ key: `ssl.${name}`, option: `pem.${name}`, spec: new OptionSpec(optionKinds.text, undefined, 'A PEM file') });
-  for (const [ignored, keys] of Object.entries(IGNORED_KEYS)) for (const key of keys) add({ key, ignored });
-  add({ key: 'listener.type', ignored: '' });
+    put({ key: other, ignored: `listener.type is ${type}` }, other);
+    put(meaning, meaning.key.replace('*', type));
+  }
+  for (const meaning of spring) if (meaning.key.includes('*')) put(meaning, meaning.key.replace('*.', ''));
+  for (const [option, spec] of OPTIONS) {
+    const key = keyOf(option);
+    if (!spec.kind.codeOnly && !meanings.has(squash(key))) put({ key, option, spec }, key);
+  }
+  for (const meaning of spring) if (!meaning.key.includes('*')) put(meaning, meaning.key);
+  const spec = new OptionSpec(optionKinds.text, undefined, 'A PEM file');
+  for (const name of PEM_KEYS) put({ key: `ssl.${name}`, option: `pem.${name}`, spec }, `ssl.${name}`);
+  put({ key: 'listener.type', ignored: '' }, 'listener.type');
   return meanings;
-}
-
-/** The key that was probably meant, if one is near enough to call this a slip. */
-export function correction(squashed: string, meanings: ReadonlyMap<string, Meaning>): string | undefined {
-  if (Object.hasOwn(MISNOMERS, squashed)) return MISNOMERS[squashed];
-  const nearest = closest(squashed, [...meanings.keys()]);
-  const tolerance = squashed.length < 4 ? 1 : squashed.length < 16 ? 2 : 3;
-  return distance(squashed, nearest) <= tolerance ? meanings.get(nearest)?.key : undefined;
 }

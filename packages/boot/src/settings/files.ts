@@ -1,13 +1,52 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join, parse } from 'node:path';
 import { messageOf } from '#client';
 import { InvalidSettingError } from '../errors.js';
-import { flatten, type Layer, pairsLayer } from './layer.js';
+import { type Layer, pairsLayer } from './layer.js';
+import { parseProperties } from './properties-file.js';
+import { parseYaml } from './yaml-file.js';
 
 const MAX_BYTES = 4 << 20;
-const STANDARD_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|merge)$/;
+const FOLDERS = ['', 'config'];
+const EXTENSIONS = ['yaml', 'yml', 'properties'];
+
+/** The `application` files in a directory. Names match in any case, as they do on Windows and macOS. */
+export class SettingsFiles {
+  /** Relative to the directory, weakest first. */
+  private readonly names: readonly string[];
+
+  constructor(private readonly directory: string) {
+    this.names = FOLDERS.flatMap((folder) => {
+      const present = namesIn(join(directory, folder));
+      return EXTENSIONS.flatMap((extension) =>
+        present.filter((name) => name.toLowerCase().endsWith(`.${extension}`)).map((name) => join(folder, name)),
+      );
+    });
+  }
+
+  get hasProfiles(): boolean {
+    return this.names.some((name) => stemOf(name).startsWith('application-'));
+  }
+
+  /** The documents in the files of a profile, or in the common ones. The weakest comes first. */
+  async read(profile?: string): Promise<Layer[]> {
+    const stem = profile === undefined ? 'application' : `application-${profile.toLowerCase()}`;
+    let documents: Layer[] = [];
+    for (const name of this.names.filter((each) => stemOf(each) === stem)) {
+      const parser = /\.properties$/i.test(name) ? parseProperties : parseYaml;
+      const parsed = await parser(readText(join(this.directory, name), name), name);
+      documents = documents.concat(parsed.map((pairs) => pairsLayer(pairs, name)));
+    }
+    return documents;
+  }
+}
+
+function stemOf(name: string): string {
+  return parse(name).name.toLowerCase();
+}
 
 /** None if there is no such folder. */
-export function namesIn(folder: string): string[] {
+function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder).sort();
   } catch (cause) {
@@ -18,12 +57,6 @@ export function namesIn(folder: string): string[] {
   }
 }
 
-/** A file's documents, first to last. */
-export async function readDocuments(path: string, name: string): Promise<Layer[]> {
-  const text = readText(path, name);
-  return /\.properties$/i.test(name) ? parseProperties(text, name) : parseYaml(text, name);
-}
-
 function readText(path: string, name: string): string {
   let bytes: Buffer;
   try {
@@ -32,61 +65,8 @@ function readText(path: string, name: string): string {
   } catch (cause) {
     throw new InvalidSettingError(`Cannot read ${name}: ${messageOf(cause)}.`, { cause });
   }
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
-  } catch (cause) {
-    throw new InvalidSettingError(`${name} is not UTF-8 text. Save it as UTF-8.`, { cause });
-  }
-}
-
-async function parseProperties(text: string, name: string): Promise<Layer[]> {
-  const { parseLines } = await import('dot-properties');
-  // Java keeps the spaces at the end of a line, where nobody sees or means them. An escaped one stays.
-  const lines = text.split('\n').map((line) => (line.trimEnd().endsWith('\\') ? line : line.trimEnd()));
-  const documents: [string, string][][] = [[]];
-  for (const line of parseLines(lines.join('\n'))) {
-    if (Array.isArray(line)) documents.at(-1)?.push(line as [string, string]);
-    else if (/^[#!]---$/.test(line)) documents.push([]);
-  }
-  if (documents.flat().some(([key, value]) => key === 'spring' && value === ''))
-    throw new InvalidSettingError(
-      `${name} holds YAML. Rename it to .yml, or write lines like spring.rabbitmq.host=...`,
-    );
-  return documents.map((pairs) => pairsLayer(pairs, name));
-}
-
-async function parseYaml(text: string, name: string): Promise<Layer[]> {
-  const { LineCounter, parseAllDocuments, visit } = await import('yaml');
-  const lineCounter = new LineCounter();
-  const refuse = (offset: number, cause: string): never => {
-    throw new InvalidSettingError(`${name}, line ${lineCounter.linePos(offset).line}, is not valid YAML: ${cause}.`);
-  };
-  // The failsafe schema keeps every scalar as its text, so that `password: 0123` is not the number 123.
-  const documents = parseAllDocuments(text, { schema: 'failsafe', merge: true, prettyErrors: false, lineCounter });
-  return documents.map((document) => {
-    const [error] = document.errors;
-    // Only the part before a colon, as the rest quotes the file, perhaps a password.
-    if (error) refuse(error.pos[0], `${error.message.split(':')[0]}`);
-    visit(document, {
-      Alias(_, alias) {
-        if (!alias.resolve(document)) refuse(alias.range?.[0] ?? 0, 'a value that starts with * needs quotes');
-      },
-      Scalar(place, scalar) {
-        if (scalar.tag && !STANDARD_TAG.test(scalar.tag))
-          refuse(scalar.range?.[0] ?? 0, 'a value that starts with ! needs quotes');
-        if (scalar.anchor && scalar.type === 'PLAIN' && scalar.value === '')
-          refuse(scalar.range?.[0] ?? 0, 'a value that starts with & needs quotes');
-        if (place !== 'key' && scalar.type === 'PLAIN' && /^(~|null)$/i.test(String(scalar.value))) scalar.value = '';
-      },
-    });
-    let tree: unknown;
-    try {
-      tree = document.toJS() || {};
-    } catch (cause) {
-      throw new InvalidSettingError(`Cannot read ${name}: ${messageOf(cause)}.`, { cause });
-    }
-    if (typeof tree !== 'object' || Array.isArray(tree))
-      refuse(document.contents?.range[0] ?? 0, 'settings are written as `key: value`, with a space after the colon');
-    return pairsLayer(flatten(tree, name), name);
-  });
+  // Leniently, since comments come in every encoding. A damaged value is refused when it is read.
+  const text = new TextDecoder().decode(bytes);
+  if (text.includes('\0')) throw new InvalidSettingError(`${name} is not UTF-8 text. Save it as UTF-8.`);
+  return text.replace(/\r\r\n|\r\n?/g, '\n');
 }

@@ -7,6 +7,8 @@ export interface Property {
   readonly value: PropertyValue;
   /** Where it stands, for messages: `application.yml`, or `the environment`. */
   readonly origin: string;
+  /** Whether another spelling of the key has another value in the same place. */
+  readonly isAmbiguous?: boolean;
 }
 
 /** The settings from one place. */
@@ -14,10 +16,19 @@ export interface Layer {
   readonly properties: readonly Property[];
   /** Whether its values may contain placeholders. */
   readonly expands: boolean;
+  /** Warnings about how it is written. */
+  readonly notices: readonly string[];
   find(key: string): Property | undefined;
 }
 
-const MAX_DEPTH = 64;
+export type Warn = (notice: string) => void;
+
+export type Pair = readonly [key: string, value: PropertyValue];
+
+export const MAX_DEPTH = 64;
+
+/** What decoding leaves in the place of bytes that are not UTF-8. */
+export const UNDECODED = '\ufffd';
 
 /** Makes `virtual-host`, `virtual_host` and `virtualHost` one key. */
 export function relax(key: string): string {
@@ -32,50 +43,51 @@ export function squash(key: string): string {
   return relax(key).replaceAll('.', '');
 }
 
-export function environmentLayer(env: Readonly<Record<string, string | undefined>>): Layer {
-  const properties = Object.entries(env).flatMap(([key, value]) =>
-    value === undefined ? [] : [{ key, value, origin: 'the environment' }],
-  );
-  const exact = new Map(properties.map((property) => [property.key, property]));
-  const loose = new Map(properties.map((property) => [squash(property.key), property]));
-  return { properties, expands: false, find: (key) => exact.get(key) ?? loose.get(squash(key)) };
+/** How a message begins. The key is cut where a value, perhaps a password, may have run into it. */
+export function siteOf({ key, value, origin }: Property): string {
+  const shown = key
+    .replace(/(?<=[^\p{L}\p{N}_.[\]/-]).+/su, '…')
+    .replace(value.length === 0 ? /(?<=password).+/is : /(?<=password\.).+/is, '…');
+  return `In ${origin}, ${shown}`;
 }
 
-/** Gathers `list[0]`, `list[1]` into a list, and refuses a key that is given two values. */
-export function pairsLayer(pairs: Iterable<readonly [string, PropertyValue]>, origin: string): Layer {
+/** Gathers `list[0]`, `list[1]` into a list. Of a key that is repeated, the last value counts, as in Java. */
+export function pairsLayer(pairs: Iterable<Pair>, origin: string): Layer {
   const byKey = new Map<string, Property>();
-  const lists = new Map<string, [number, string][]>();
-  const add = (key: string, value: PropertyValue): void => {
-    const known = byKey.get(relax(key));
-    if (known && String(known.value) !== String(value))
-      throw new InvalidSettingError(`In ${origin}, ${key} is set twice, to different values. Remove one.`);
-    byKey.set(relax(key), { key, value, origin });
+  const notices = new Set<string>();
+  const add = (into: Map<string, Property>, key: string, value: PropertyValue): void => {
+    const known = into.get(relax(key));
+    const differs = known !== undefined && String(known.value) !== String(value);
+    const property = { key, value, origin, isAmbiguous: known?.isAmbiguous || (differs && known.key !== key) };
+    if (differs && !property.isAmbiguous) notices.add(`${siteOf(property)} is set twice, and the last value counts.`);
+    into.set(relax(key), property);
   };
   const items = new Map<string, Property>();
+  const lists = new Map<string, Map<number, string>>();
   for (const [key, value] of pairs) {
     const [, list, index] = /^(.+)\[(\d+)\]$/.exec(key) ?? [];
-    if (list === undefined) {
-      add(key, value);
-      continue;
-    }
-    if (!lists.has(list)) lists.set(list, []);
-    lists.get(list)?.push([Number(index), String(value)]);
-    items.set(relax(key), { key, value, origin });
+    add(list === undefined ? byKey : items, key, value);
+    if (list !== undefined) lists.set(list, (lists.get(list) ?? new Map()).set(Number(index), String(value)));
   }
-  for (const [key, entries] of lists)
-    add(
-      key,
-      entries.sort(([a], [b]) => a - b).map(([, item]) => item),
-    );
+  for (const [key, list] of lists) add(byKey, key, inOrder(list));
+  const properties = [...byKey.values()];
+  for (const property of properties)
+    if (property.key.includes(UNDECODED))
+      notices.add(`${siteOf(property)} has bytes in its key that are not UTF-8. Save the file as UTF-8.`);
   return {
-    properties: [...byKey.values()],
+    properties,
     expands: true,
+    notices: [...notices],
     find: (key) => byKey.get(relax(key)) ?? items.get(relax(key)),
   };
 }
 
+export function inOrder(items: ReadonlyMap<number, string>): string[] {
+  return [...items].sort(([a], [b]) => a - b).map(([, item]) => item);
+}
+
 /** Turns nested objects and arrays into dotted keys with text values. */
-export function* flatten(tree: unknown, origin: string, key = '', depth = 0): Generator<[string, PropertyValue]> {
+export function* flatten(tree: unknown, origin: string, key = '', depth = 0): Generator<Pair> {
   if (depth > MAX_DEPTH) throw new InvalidSettingError(`In ${origin}, settings nest more than ${MAX_DEPTH} deep.`);
   if (tree === undefined) return;
   if (Array.isArray(tree)) {
@@ -83,7 +95,7 @@ export function* flatten(tree: unknown, origin: string, key = '', depth = 0): Ge
     for (const [index, item] of tree.entries()) yield* flatten(item, origin, `${key}[${index}]`, depth + 1);
   } else if (typeof tree === 'object' && tree !== null) {
     for (const [name, value] of Object.entries(tree))
-      yield* flatten(value, origin, key === '' ? name : `${key}.${name}`, depth + 1);
+      yield* flatten(value, origin, key === '' || name.startsWith('[') ? key + name : `${key}.${name}`, depth + 1);
   } else {
     yield [key, String(tree ?? '')];
   }

@@ -4,52 +4,99 @@ import { messageOf } from '#client';
 import { splitList } from '#context';
 import { InvalidSettingError } from '../errors.js';
 import type { RabbitOptions } from '../options.js';
+import { addressesIn, isBareHost, overlay, partOf } from './address.js';
 import type { Assignment } from './assignments.js';
+import type { Warn } from './layer.js';
 
 type Tree = Record<string, unknown>;
 
-const LOCATIONS = ['url', 'addresses', 'host'] as const;
+interface Taken {
+  readonly assignment: Assignment;
+  readonly value: unknown;
+}
+
+const LOCATIONS: readonly string[] = ['url', 'addresses', 'host'];
+
+export function isLocation(option: string): boolean {
+  return LOCATIONS.includes(option);
+}
 
 export function hasAddress(options: RabbitOptions): boolean {
-  return options.port !== undefined || LOCATIONS.some((option) => options[option]);
+  return options.port !== undefined || Boolean(options.url || options.addresses || options.host);
 }
 
 /** Fills in what the code leaves unset from each layer of settings in turn. PEM files are relative to `directory`. */
-export function mergeOptions(code: RabbitOptions, layers: readonly Assignment[][], directory: string): RabbitOptions {
+export function mergeOptions(
+  code: RabbitOptions,
+  layers: readonly Assignment[][],
+  directory: string,
+  warn: Warn,
+): RabbitOptions {
   let merged: Tree = { ...code, url: code.url || undefined };
   const settledKeys = new Set<string>();
   for (const layer of layers) {
     const stronger = merged as RabbitOptions;
-    // An address is one thing: a weaker layer's URL must not beat a host, nor its port change a URL's.
-    const shadowed: string[] = LOCATIONS.some((option) => stronger[option]) ? [...LOCATIONS] : [];
-    if (stronger.url || stronger.addresses) shadowed.push('port');
-    for (const { key, option, site, read } of layer) {
+    const taken: Taken[] = [];
+    for (const assignment of layer) {
+      const { key, option, site } = assignment;
       const path = option.split('.');
-      if (settledKeys.has(key) || shadowed.includes(option) || valueAt(merged, path) !== undefined) continue;
-      let value = read();
-      if (value === null) settledKeys.add(key);
-      if (value === undefined || value === null) continue;
-      if (option === 'url') value = overlay(value as string, stronger);
+      if (isBeaten(assignment, taken, warn) || isHidden(assignment, stronger, warn)) continue;
+      if (settledKeys.has(key) || valueAt(merged, path) !== undefined) continue;
+      let value = assignment.read(warn);
+      if (value === undefined) continue;
+      taken.push({ assignment, value });
+      if (value === null) {
+        settledKeys.add(key);
+        continue;
+      }
+      if (option === 'url' || option === 'host') value = overlay(value as string, stronger);
       if (option === 'addresses') value = splitList(String(value)).map((address) => overlay(address, stronger));
       if (path[0] === 'pem') value = readPem(resolve(directory, value as string), site);
       merged = withValue(merged, path, value);
     }
+    reportBeatenParts(taken, warn);
   }
   const { pem, ...options } = merged as RabbitOptions & { pem?: object };
   if (!pem || options.tls === false) return options;
   return { ...options, tls: { ...pem, ...(typeof options.tls === 'object' ? options.tls : {}) } };
 }
 
-/** The client lets an address's own parts win, so those that a stronger layer sets are written into it. */
-function overlay(address: string, { username, password, virtualHost, port }: RabbitOptions): string {
-  if (!address.includes('://')) return port === undefined ? address : address.replace(/:\d+$/, '');
-  if (!URL.canParse(address) || (username ?? password ?? virtualHost ?? port) === undefined) return address;
-  const url = new URL(address);
-  if (username !== undefined) url.username = encodeURIComponent(username);
-  if (password !== undefined) url.password = encodeURIComponent(password);
-  if (virtualHost !== undefined) url.pathname = `/${encodeURIComponent(virtualHost)}`;
-  if (port !== undefined) url.port = String(port);
-  return url.href;
+/** Whether another key of the same layer has decided the matter. */
+function isBeaten(assignment: Assignment, taken: readonly Taken[], warn: Warn): boolean {
+  const { key, option, site } = assignment;
+  const rival = taken.find(({ assignment: other, value }) => {
+    const isSameOption = other.option === option || (option === 'host' && isLocation(other.option));
+    return other.key === key || (value !== null && isSameOption);
+  });
+  if (!rival) return false;
+  const own = assignment.peek();
+  if (own !== undefined && String(own) !== String(rival.value))
+    warn(`${site} has no effect: ${rival.assignment.written} takes its place.`);
+  return true;
+}
+
+/** An address is one thing: a weaker layer's URL must not beat a host, nor its port change a URL's. */
+function isHidden({ option, site, peek }: Assignment, stronger: RabbitOptions, warn: Warn): boolean {
+  if (isLocation(option)) return addressesIn(stronger).length > 0;
+  if (option !== 'port' || stronger.port !== undefined || addressesIn(stronger).length === 0) return false;
+  const portless = addressesIn(stronger).filter((address) => partOf(address, 'port') === undefined);
+  if (portless.length === 0) return true;
+  if (portless.every(isBareHost)) return false;
+  if (![undefined, 5671, 5672].includes(peek() as number | undefined))
+    warn(`${site} has no effect: a stronger place has a URL, which means the default port. Put the port in the URL.`);
+  return true;
+}
+
+/** Within one layer, what the address itself says wins. */
+function reportBeatenParts(taken: readonly Taken[], warn: Warn): void {
+  const location = taken.find(({ assignment }) => isLocation(assignment.option));
+  if (!location) return;
+  const addresses = [location.value as string | string[]].flat();
+  for (const { assignment, value } of taken) {
+    const parts = addresses.map((address) => partOf(address, assignment.option));
+    if (parts.every((part) => part !== undefined && part !== String(value)))
+      warn(`${assignment.site} has no effect: ${location.assignment.written} has its own.`);
+  }
 }
 
 function readPem(path: string, site: string): Buffer {

@@ -1,0 +1,135 @@
+import type * as Yaml from 'yaml';
+import { InvalidSettingError } from '../errors.js';
+import { MAVEN_TOKEN } from './flaws.js';
+import { flatten, MAX_DEPTH, type Pair } from './layer.js';
+import { BLANK, hasOddSpaces, withPlainSpaces } from './odd-spaces.js';
+
+type Refuse = (offset: number | undefined, cause: string) => never;
+
+const MAX_ALIASES = 1000;
+const STANDARD_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|merge)$/;
+const KEY_AND_VALUE = 'settings are written as `key: value`, with a space after the colon';
+const INDENT = `check the indentation here and on the line before; ${KEY_AND_VALUE}, and a value with ": " needs quotes`;
+
+/** The parser's own messages may quote the file, and so a password. */
+const CAUSES: Partial<Record<Yaml.ErrorCode, string>> = {
+  BAD_ALIAS: 'a value that starts with * or & needs quotes',
+  BAD_DQ_ESCAPE: 'a backslash in double quotes starts an escape, so use single quotes',
+  BAD_INDENT: 'check the indentation, and that every [ and { is closed',
+  BAD_SCALAR_START:
+    "a value that starts with @, `, % or a comma needs quotes, and Maven's filtering of @tokens@ does not run here",
+  BLOCK_AS_IMPLICIT_KEY: INDENT,
+  MISSING_CHAR: `a quote or a bracket is not closed, or a colon is missing; ${KEY_AND_VALUE}`,
+  MULTILINE_IMPLICIT_KEY: INDENT,
+  RESOURCE_EXHAUSTION: `settings nest more than ${MAX_DEPTH} deep`,
+  TAB_AS_INDENT: 'it is indented with tabs, and YAML takes only spaces',
+  TAG_RESOLVE_FAILED: 'a value that starts with ! needs quotes',
+};
+const OTHER_CAUSE = 'check the indentation, and put quotes around a value that starts with a sign such as |, > or [';
+
+/** The indent, a list's dash, and a key with its colon. */
+const LEAD = new RegExp(`^${BLANK}*(?:-${BLANK}+)?(?:[^\\s:"'#]{1,256}${BLANK}*:(?:${BLANK}+|$))?`);
+const OPENS_BLOCK_TEXT = /^[^#]*[:-] +[|>][-+\d]*\s*(?:#|$)/;
+const SPACE_BEFORE_COMMENT = new RegExp(`^([^"'#]*)${BLANK}#`);
+
+/** The documents in a YAML file, first to last. */
+export async function parseYaml(written: string, name: string): Promise<Pair[][]> {
+  const yaml = await import('yaml');
+  const text = hasOddSpaces(written) ? withoutOddSpaces(written) : written;
+  const refuse: Refuse = (offset, cause) => {
+    const line = text.slice(0, offset ?? 0).split('\n').length;
+    throw new InvalidSettingError(`${name}, line ${line}, is not valid YAML: ${cause}.`);
+  };
+  refuseExcess(yaml, text, name);
+  const documents = yaml.parseAllDocuments(text, {
+    // Keeps every scalar as its text, so that `password: 0123` is not the number 123.
+    schema: 'failsafe',
+    merge: true,
+    prettyErrors: false,
+    // Its warnings quote the file, and its search for repeated keys takes quadratic time.
+    logLevel: 'error',
+    uniqueKeys: false,
+  });
+  return documents.map((document) => {
+    const error = document.errors.find((each) => !isMavenToken(each, text));
+    if (error) refuse(error.pos[0], CAUSES[error.code] ?? OTHER_CAUSE);
+    checkNodes(yaml, document, refuse);
+    const start = document.contents?.range[0];
+    let tree: unknown;
+    try {
+      tree = document.toJS({ maxAliasCount: MAX_ALIASES }) || {};
+    } catch {
+      refuse(start, `its aliases are used more than ${MAX_ALIASES} times, or << merges what is no mapping`);
+    }
+    if (typeof tree !== 'object' || Array.isArray(tree)) refuse(start, KEY_AND_VALUE);
+    return [...flatten(tree, name)];
+  });
+}
+
+function withoutOddSpaces(text: string): string {
+  let blockIndent = Number.POSITIVE_INFINITY;
+  const lines = text.split('\n').map((line) => {
+    const indent = line.search(/[^ ]/);
+    if (indent < 0 || indent > blockIndent) return line;
+    const plain = withPlainSpaces(line, LEAD).replace(SPACE_BEFORE_COMMENT, '$1 #');
+    blockIndent = OPENS_BLOCK_TEXT.test(plain) ? plain.search(/[^ ]/) : Number.POSITIVE_INFINITY;
+    return plain;
+  });
+  return lines.join('\n');
+}
+
+/** Before parsing, which would take long to find the same. */
+function refuseExcess({ CST, Lexer }: typeof Yaml, text: string, name: string): void {
+  let depth = 0;
+  let dashes = 0;
+  let aliases = 0;
+  let isText = false;
+  for (const token of new Lexer().lex(text)) {
+    const type: string | null = isText ? null : CST.tokenType(token);
+    isText = type === 'scalar';
+    if (type === 'flow-seq-start' || type === 'flow-map-start') depth++;
+    else if (type === 'flow-seq-end' || type === 'flow-map-end') depth--;
+    else if (type === 'seq-item-ind' || type === 'explicit-key-ind') dashes++;
+    else if (type !== 'space') dashes = 0;
+    if (depth + dashes > MAX_DEPTH)
+      throw new InvalidSettingError(`In ${name}, settings nest more than ${MAX_DEPTH} deep.`);
+    if (type === 'alias' && ++aliases > MAX_ALIASES)
+      throw new InvalidSettingError(`${name} has more than ${MAX_ALIASES} aliases.`);
+  }
+}
+
+/** The parser reads such a value as text all the same. It is refused if it is needed. */
+function isMavenToken({ code, pos: [start] }: Yaml.YAMLError, text: string): boolean {
+  const [word = ''] = text.slice(start, start + 256).split(/[ \t]*(?:[\n,\]}]|[ \t]#|$)/, 1);
+  return code === 'BAD_SCALAR_START' && MAVEN_TOKEN.test(word);
+}
+
+/** Refuses what is valid YAML and would lose a value, and makes `null` empty. */
+function checkNodes({ isScalar, visit }: typeof Yaml, document: Yaml.Document, refuse: Refuse): void {
+  const anchors = new Set<string | undefined>();
+  visit(document, {
+    Alias(_, alias) {
+      if (!anchors.has(alias.source)) refuse(alias.range?.[0], 'a value that starts with * needs quotes');
+    },
+    Seq(_, list) {
+      anchors.add(list.anchor);
+    },
+    Map(_, map) {
+      anchors.add(map.anchor);
+      const keys = new Set<unknown>();
+      for (const { key } of map.items) {
+        if (!isScalar(key)) continue;
+        if (keys.has(key.value)) refuse(key.range?.[0], 'its key is set twice');
+        keys.add(key.value);
+      }
+    },
+    Scalar(place, scalar) {
+      anchors.add(scalar.anchor);
+      const start = scalar.range?.[0];
+      if (scalar.tag && !STANDARD_TAG.test(scalar.tag)) refuse(start, 'a value that starts with ! needs quotes');
+      if (scalar.type !== 'PLAIN') return;
+      if (scalar.anchor && scalar.value === '') refuse(start, 'a value that starts with & needs quotes');
+      if (place !== 'key' && /^(~|null|Null|NULL)$/.test(String(scalar.value))) scalar.value = '';
+    },
+  });
+}
