@@ -40,7 +40,7 @@ const HABITS: Record<string, Habit> = {
   'zero-width spaces before the keys': (text) => text.replace(/^ *(?=[a-z])/gm, '$&\u200b'),
   'spaces at the ends of lines': (text) => text.replaceAll('\n', ' \t \n'),
   'no-break spaces at the ends of lines': (text) => text.replaceAll('\n', '\u00a0\n'),
-  'blank lines': (text) => text.replace(/(?<!\\\s*)\n/g, '\n\n \t\n'),
+  'blank lines': (text) => text.replaceAll('\n', '\n\n \t\n'),
   'no last line end': (text) => text.trimEnd(),
   'Windows line ends': (text) => text.replaceAll('\n', '\r\n'),
   'old Mac line ends': (text) => text.replaceAll('\n', '\r'),
@@ -203,6 +203,7 @@ describe('limits', () => {
   it.each([
     ['size', '#'.repeat(2 ** 22 + 1), 'larger than 4 MiB'],
     ['brackets', `a: ${'['.repeat(1e6)}`, 'nest more than 64 deep'],
+    ['colons', 'a: '.repeat(1e6), 'nest more than 64 deep'],
     ['dashes', `a:\n${'- '.repeat(1e6)}`, 'nest more than 64 deep'],
     ['indentation', Array.from({ length: 70 }, (_, n) => `${' '.repeat(n)}a:`).join('\n'), 'nest more than 64 deep'],
     ['aliases', `a: &a x\nb: [${'*a,'.repeat(1e5)}]`, 'more than 1000 aliases'],

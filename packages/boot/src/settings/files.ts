@@ -68,5 +68,5 @@ function readText(path: string, name: string): string {
   // Leniently, since comments come in every encoding. A damaged value is refused when it is read.
   const text = new TextDecoder().decode(bytes);
   if (text.includes('\0')) throw new InvalidSettingError(`${name} is not UTF-8 text. Save it as UTF-8.`);
-  return text.replace(/\r\r\n|\r\n?/g, '\n');
+  return text.replace(/\r\n?/g, '\n');
 }

@@ -12,7 +12,7 @@ export async function parseProperties(text: string, name: string): Promise<Pair[
   const { parseLines } = await import('dot-properties');
   const lines = text.split('\n').map((line) => withPlainSpaces(line, LEAD));
   const documents: Pair[][] = [[]];
-  for (const line of parseLines(lines.map((line, index) => trimmed(line, lines[index + 1] ?? '')).join('\n'))) {
+  for (const line of parseLines(withoutUnseen(lines).join('\n'))) {
     if (Array.isArray(line)) documents.at(-1)?.push(line as [string, string]);
     else if (/^[#!]---$/.test(line)) documents.push([]);
   }
@@ -23,10 +23,24 @@ export async function parseProperties(text: string, name: string): Promise<Pair[
   return documents;
 }
 
-/** Java keeps the spaces at the end of a line, where nobody sees or means them. An escaped one stays. */
-function trimmed(line: string, next: string): string {
-  const visible = line.trimEnd();
+/** Java keeps the spaces at the end of a line, and ends a value at a blank one, where nobody sees or means either. */
+function withoutUnseen(lines: readonly string[]): string[] {
+  const kept: string[] = [];
+  let continued: number | undefined;
+  for (const line of lines) {
+    const visible = line.trimEnd();
+    if (visible !== '' && continued !== undefined && CONTINUATION.test(line)) {
+      kept.splice(continued, kept.length, (kept[continued] ?? '').trimEnd());
+    }
+    if (visible !== '') continued = endsInEscape(visible) ? kept.length : undefined;
+    // An escaped space stays.
+    kept.push(endsInEscape(visible) ? line.slice(0, visible.length + 1) : visible);
+  }
+  return kept;
+}
+
+function endsInEscape(line: string): boolean {
   let backslashes = 0;
-  while (visible[visible.length - 1 - backslashes] === '\\') backslashes++;
-  return backslashes % 2 === 0 || CONTINUATION.test(next) ? visible : line.slice(0, visible.length + 1);
+  while (line[line.length - 1 - backslashes] === '\\') backslashes++;
+  return backslashes % 2 === 1;
 }

@@ -7,6 +7,7 @@ import { BLANK, hasOddSpaces, withPlainSpaces } from './odd-spaces.js';
 type Refuse = (offset: number | undefined, cause: string) => never;
 
 const MAX_ALIASES = 1000;
+const OPENS_LEVEL = new Set<string | null>(['seq-item-ind', 'explicit-key-ind', 'map-value-ind']);
 const STANDARD_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|merge)$/;
 const KEY_AND_VALUE = 'settings are written as `key: value`, with a space after the colon';
 const INDENT = `check the indentation here and on the line before; ${KEY_AND_VALUE}, and a value with ": " needs quotes`;
@@ -81,7 +82,7 @@ function withoutOddSpaces(text: string): string {
 /** Before parsing, which would take long to find the same. */
 function refuseExcess({ CST, Lexer }: typeof Yaml, text: string, name: string): void {
   let depth = 0;
-  let dashes = 0;
+  let openedOnLine = 0;
   let aliases = 0;
   let isText = false;
   for (const token of new Lexer().lex(text)) {
@@ -89,9 +90,9 @@ function refuseExcess({ CST, Lexer }: typeof Yaml, text: string, name: string): 
     isText = type === 'scalar';
     if (type === 'flow-seq-start' || type === 'flow-map-start') depth++;
     else if (type === 'flow-seq-end' || type === 'flow-map-end') depth--;
-    else if (type === 'seq-item-ind' || type === 'explicit-key-ind') dashes++;
-    else if (type !== 'space') dashes = 0;
-    if (depth + dashes > MAX_DEPTH)
+    else if (type === 'newline') openedOnLine = 0;
+    else if (depth === 0 && OPENS_LEVEL.has(type)) openedOnLine++;
+    if (depth + openedOnLine > MAX_DEPTH)
       throw new InvalidSettingError(`In ${name}, settings nest more than ${MAX_DEPTH} deep.`);
     if (type === 'alias' && ++aliases > MAX_ALIASES)
       throw new InvalidSettingError(`${name} has more than ${MAX_ALIASES} aliases.`);
