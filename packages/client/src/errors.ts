@@ -73,6 +73,25 @@ export class ImmediateAcknowledgeAmqpError extends AmqpError {
   }
 }
 
+/** Throw this from a handler to have its next attempt wait `delay` milliseconds, as an HTTP `Retry-After` asks. */
+export class RetryAfterError extends AmqpError {
+  /** In milliseconds. */
+  readonly delay: number;
+
+  constructor(
+    delay: number,
+    message: string = `The handler asked to be tried again in ${delay} ms`,
+    options?: ErrorOptions,
+  ) {
+    super('RETRY_AFTER', message, options);
+    if (typeof delay !== 'number' || !Number.isFinite(delay)) {
+      throw new TypeError(`RetryAfterError takes a number of milliseconds, not ${inspect(delay)}.`, options);
+    }
+    // A date that has just passed gives a negative one.
+    this.delay = Math.max(0, Math.ceil(delay));
+  }
+}
+
 /** The most characters of a failure that go into a header. All of a message's headers must fit in one frame. */
 export const FAILURE_TEXT_LENGTH = 4096;
 

@@ -21,6 +21,9 @@ export interface MessageFailureEvent {
   error: unknown;
 }
 
+/** `half-open`: it is trying a message, to see whether the outage is over. */
+export type BreakerState = 'closed' | 'open' | 'half-open';
+
 export interface RabbitEventMap {
   connected: [ConnectionEvent];
   lost: [ConnectionEvent & { error: Error }];
@@ -28,6 +31,8 @@ export interface RabbitEventMap {
   unblocked: [ConnectionEvent];
   /** The broker ended a consumer, most often because its queue was deleted. */
   consumerCancelled: [{ listenerId: string; queue: string }];
+  /** `error` is the latest failure. With `open`, the next probe follows in `delay` milliseconds. */
+  breaker: [{ listenerId: string; state: BreakerState; error?: unknown; delay?: number }];
   /** Attempt number `attempt` failed, and the next follows in `delay` milliseconds. */
   retried: [MessageFailureEvent & { attempt: number; delay: number }];
   /** `destination` is the parking queue or the dead-letter exchange. It is absent when a recoverer took the message. */

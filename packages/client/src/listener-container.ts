@@ -3,6 +3,9 @@ import { type Handler, type ListenerEndpoint, takes } from './listener/endpoint.
 import { History } from './listener/guilt/history.js';
 import { HandlerTable } from './listener/handler-table.js';
 import { Invoker } from './listener/invoker.js';
+import type { DetourMap } from './listener/order/detours.js';
+import { PauseSwitch } from './listener/pause-switch.js';
+import { RateLimiter } from './listener/rate-limiter.js';
 import { Run } from './listener/run.js';
 import type { ListenerStatus } from './listener/status.js';
 import { invalidOption, resolveListenerOptions } from './options/resolve.js';
@@ -17,6 +20,9 @@ export class ListenerContainer {
   readonly settings: ListenerSettings;
   private readonly parts: Parts;
   private readonly history = new History();
+  private readonly detours: DetourMap = new Map();
+  private readonly pauseSwitch = new PauseSwitch();
+  private readonly limiter: RateLimiter | undefined;
   private readonly handlers: readonly Handler[];
   private readonly table: HandlerTable;
   private run: Run | undefined;
@@ -29,6 +35,7 @@ export class ListenerContainer {
     this.queues = [...new Set(queues)];
     this.handlers = handlers;
     this.settings = resolveListenerOptions(id, options, this.parts.settings.listener);
+    this.limiter = this.settings.rateLimit && new RateLimiter(this.settings.rateLimit, this.parts.clock);
     this.table = new HandlerTable(id, handlers, this.parts.conversion.types);
     if (queues.length === 0)
       throw invalidOption(`Listener ${id} has no queue. Give it queues, queuesToDeclare or bindings.`);
@@ -56,6 +63,7 @@ export class ListenerContainer {
 
   /** Resolves once it consumes from all its queues. */
   async start(): Promise<void> {
+    this.refuseRivals();
     this.parts.listeners.add(this);
     this.wanted = true;
     return this.inTurn(() => this.begin());
@@ -73,20 +81,52 @@ export class ListenerContainer {
     return this.inTurn(() => this.finish(deadline));
   }
 
+  /** Whether `pause` has been called, and `resume` not since. */
+  get paused(): boolean {
+    return this.pauseSwitch.isOn;
+  }
+
+  /** Calls no handler, for a retry either, until `resume`. Running calls go on, so a handler may pause its own listener. */
+  pause(): void {
+    this.pauseSwitch.turnOn();
+  }
+
+  resume(): void {
+    if (!this.paused) return;
+    this.pauseSwitch.turnOff();
+    this.run?.resume();
+  }
+
   private inTurn(step: () => Promise<void>): Promise<void> {
     const done = this.transition.then(step);
     this.transition = done.catch(ignore);
     return done;
   }
 
+  /** Two consumers would each get some of a key's messages. */
+  private refuseRivals(): void {
+    const { listeners, topology } = this.parts;
+    for (const other of listeners) {
+      if (other === this || !(this.settings.orderBy || other.settings.orderBy)) continue;
+      const isShared = (queue: string): boolean =>
+        other.queues.includes(queue) && topology.queue(queue)?.arguments['x-single-active-consumer'] !== true;
+      const queue = this.queues.find(isShared);
+      if (queue === undefined) continue;
+      throw invalidOption(
+        `Listeners ${other.id} and ${this.id} both consume from "${queue}", so orderBy cannot keep its order. ` +
+          'Use one listener with a higher concurrency, or declare the queue with singleActiveConsumer.',
+      );
+    }
+  }
+
   private async begin(): Promise<void> {
     if (this.run) return;
-    const { parts, id: listenerId, queues, settings, table, history } = this;
+    const { parts, id: listenerId, queues, settings, table, history, detours, pauseSwitch: pause, limiter } = this;
     const isBatch = settings.batch !== undefined;
     const made = await Promise.all(this.handlers.map((handler) => Invoker.create(parts.conversion, handler, isBatch)));
     if (!this.wanted) return;
     const invokers = new Map(made.map((invoker) => [invoker.handler, invoker]));
-    const run = new Run({ listenerId, queues, settings, table, invokers, history }, parts);
+    const run = new Run({ listenerId, queues, settings, table, invokers, history, detours, pause, limiter }, parts);
     this.run = run;
     try {
       await run.start();

@@ -11,9 +11,10 @@ export {
   ImmediateAcknowledgeAmqpError,
   ImmediateRequeueAmqpError,
   RemoteError,
+  RetryAfterError,
   ValidationError,
 } from './errors.js';
-export type { ConnectionEvent, MessageFailureEvent, RabbitEventMap, RabbitEvents } from './events.js';
+export type { BreakerState, ConnectionEvent, MessageFailureEvent, RabbitEventMap, RabbitEvents } from './events.js';
 export type { HandleContext, RabbitInterceptor, SendContext } from './interceptor.js';
 export { Acknowledgment } from './listener/acknowledgment.js';
 export type { Handler, HandlerParameter, ListenerEndpoint } from './listener/endpoint.js';
@@ -25,9 +26,11 @@ export type {
   AckMode,
   BatchingOptions,
   BatchOptions,
+  BreakerOptions,
   ClientOptions,
   ListenerDefaults,
   ListenerOptions,
+  RateLimitOptions,
   RetryOptions,
   TemplateOptions,
 } from './options/types.js';

@@ -1,6 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type {
   BatchOptions,
+  BreakerOptions,
   Exchange,
   ExchangeOptions,
   HandlerParameter,
@@ -11,6 +12,7 @@ import type {
   Queue,
   QueueOptions,
   RabbitListenerErrorHandler,
+  RateLimitOptions,
   RetryOptions,
 } from '#client';
 import { Annotation, type Token } from '#context';
@@ -38,7 +40,12 @@ export interface QueueBinding {
 }
 
 export interface RabbitListenerOptions
-  extends OrText<Omit<ListenerOptions, 'retry' | 'batch' | 'errorHandler' | 'recoverer' | 'stages'>> {
+  extends OrText<
+    Omit<
+      ListenerOptions,
+      'retry' | 'batch' | 'orderBy' | 'rateLimit' | 'breaker' | 'errorHandler' | 'recoverer' | 'stages'
+    >
+  > {
   /** Queues that exist or are declared elsewhere. `'#{beanName}'` is the name of that `Queue` bean. */
   queues?: OneOrMany<string | Queue>;
   /** Queues to declare and listen on. */
@@ -50,6 +57,9 @@ export interface RabbitListenerOptions
   /** The name of one of the application's `connections`. Default: the default connection. */
   connection?: string;
   retry?: OrText<RetryOptions>;
+  orderBy?: ListenerOptions['orderBy'];
+  rateLimit?: false | OrText<RateLimitOptions>;
+  breaker?: boolean | string | OrText<BreakerOptions>;
   /** Hands messages to the handler in arrays. Default: false. */
   batch?: boolean | string | OrText<BatchOptions>;
   /** Sees each failure of a handler first: the object, or its bean's class or name. */

@@ -47,6 +47,9 @@ export function catalogue(type: ContainerType): Map<string, Meaning> {
   for (const [option, spec] of OPTIONS) {
     const key = keyOf(option);
     if (!spec.kind.codeOnly && !meanings.has(squash(key))) put({ key, option, spec }, key);
+    // As in code, `breaker: true` stands for the group's switch.
+    const group = key.replace(/\.enabled$/, '');
+    if (group !== key) put({ key, option, spec }, group);
   }
   for (const meaning of spring) if (!meaning.key.includes('*')) put(meaning, meaning.key);
   const spec = new OptionSpec(optionKinds.text, undefined, 'A PEM file');

@@ -109,10 +109,15 @@ function readPem(path: string, site: string): Buffer {
   }
 }
 
+/** Code may give a group of options as its switch alone. */
+function asGroup(value: unknown): Tree | undefined {
+  return typeof value === 'boolean' ? { enabled: value } : (value as Tree | undefined);
+}
+
 function valueAt(tree: Tree, path: readonly string[]): unknown {
-  return path.reduce<unknown>((value, name) => (value as Tree | undefined)?.[name], tree);
+  return path.reduce<unknown>((value, name) => asGroup(value)?.[name], tree);
 }
 
 function withValue(tree: Tree | undefined, [name = '', ...rest]: readonly string[], value: unknown): Tree {
-  return { ...tree, [name]: rest.length === 0 ? value : withValue(tree?.[name] as Tree | undefined, rest, value) };
+  return { ...tree, [name]: rest.length === 0 ? value : withValue(asGroup(tree?.[name]), rest, value) };
 }

@@ -16,6 +16,7 @@ import { Activity } from '../support/activity.js';
 import { type Clock } from '../support/time.js';
 import type { WorkTracker } from '../support/work-tracker.js';
 import type { UnitsOfWork } from '../transaction/unit-of-work.js';
+import { Breaker } from './breaker/breaker.js';
 import type { Delivery } from './delivery.js';
 import { Dispatcher } from './dispatcher.js';
 import { FailureLog } from './failure-log.js';
@@ -30,9 +31,14 @@ import { Batcher } from './intake/batcher.js';
 import { Intake } from './intake/intake.js';
 import type { Job } from './job.js';
 import { Lifetime } from './lifetime.js';
+import { type DetourMap, Detours } from './order/detours.js';
+import { keyReader } from './order/keys.js';
+import { Lanes } from './order/lanes.js';
 import { OutcomePolicy } from './outcome.js';
 import { Parker } from './parker.js';
+import type { PauseSwitch } from './pause-switch.js';
 import { composePipe } from './pipe.js';
+import type { RateLimiter } from './rate-limiter.js';
 import type { Replier } from './replier.js';
 import { Settler } from './settler.js';
 import type { Invokers } from './stages/convert.js';
@@ -72,6 +78,9 @@ export interface ListenerPlan {
   readonly table: HandlerTable;
   readonly invokers: Invokers;
   readonly history: History;
+  readonly detours: DetourMap;
+  readonly pause: PauseSwitch;
+  readonly limiter: RateLimiter | undefined;
 }
 
 /** The parts of one run of a listener that its start and its stop deal with. */
@@ -83,61 +92,106 @@ export interface Assembly {
   readonly parker: Parker;
   readonly markers: Markers;
   readonly statusReader: StatusReader;
+  readonly breaker: Breaker | undefined;
+  /** Looks whether more messages can be taken. It may be called from anywhere. */
+  goOn(): void;
 }
 
 /** Joins intake, backlog, dispatcher, pipe and settler, in the order in which a message meets them. */
 export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTracker, lifetime: Lifetime): Assembly {
-  const { listenerId, queues, settings, table, invokers, history } = plan;
+  const { listenerId, queues, settings, table, invokers, history, pause, limiter } = plan;
   const { logger, events, clock, topology, replier, returns, parking, interceptors, units } = shared;
   const { consumerLink: link, publisherLink } = shared;
-  const { recoverer, batch, concurrency } = settings;
+  const { recoverer, batch, concurrency, orderBy, rateLimit } = settings;
+  const { maxDecompressedBytes } = shared.conversion;
   const { admitting } = work.of;
   const pump = (): void => dispatcher.pump();
   const review = (): void => intake.review();
+  // The next message must not run in the transaction or the trace of whoever has made way for it.
+  const inOwnScope = AsyncLocalStorage.snapshot();
+  const pumpSoon = (): void => inOwnScope(queueMicrotask, pump);
+  const goOn = (): void => {
+    admitting.begin();
+    // Those that have waited in the pipe come first, and need a few promise jobs to get in line.
+    inOwnScope(setImmediate, () => {
+      dispatcher.progressAt = clock.now();
+      pump();
+      review();
+      admitting.end();
+    });
+  };
+  const readKey = orderBy && keyReader(orderBy, table, invokers);
+  const putBack = (deliveries: readonly Delivery[]): void => (lanes ?? batcher)?.putBack(deliveries);
+  const onUnreadable = (delivery: Delivery, error: unknown): void =>
+    settler.settle(delivery, policy.unreadable(delivery.message, error));
 
   const log = new FailureLog(listenerId, settings.retry.maxAttempts, logger, events);
   const policy = new OutcomePolicy(settings);
   const parker = new Parker({ parking, recoverer, log, work, clock, lifetime, publisherLink, onFailure: review });
-  const settler = new Settler({ settings, replier, returns, parker, history, log, work, clock });
+  const settler = new Settler({
+    settings,
+    replier,
+    returns,
+    parker,
+    history,
+    log,
+    work,
+    clock,
+    putBack: orderBy && putBack,
+  });
 
   const markers = new Markers(link);
   const waitingForTrial = new Activity();
   const blame = new Blame(history, batch !== undefined, clock, log);
   const outliving = queues.filter((queue) => !topology.queue(queue)?.exclusive);
   const redeliveries = new Map(outliving.map((queue) => [queue, new RedeliveryMarker(queue, markers)]));
-  const screening = new Screening({ history, returns, settler, redeliveries, admitting, onScreened: pump });
+  const detours = readKey && new Detours({ byKey: plan.detours, readKey, maxDecompressedBytes, clock });
+  const screening = new Screening({ history, returns, settler, redeliveries, admitting, detours, onScreened: pump });
 
   const backlog = new Backlog({
-    maxDecompressedBytes: shared.conversion.maxDecompressedBytes,
-    admitting,
+    ...{ maxDecompressedBytes, admitting, onUnreadable },
     isHeld: () => screening.isRenewing,
     exchangesStale: (delivery) => queues.length > 1 && intake.exchangeIfStale(delivery),
-    onUnreadable: (delivery, error) => settler.settle(delivery, policy.unreadable(delivery.message, error)),
     onSplit: (delivery) => screening.passOn(delivery),
     onReady: pump,
   });
 
-  // A stage may resume from anywhere, and the next message must not run in that caller's transaction or trace.
-  const inOwnScope = AsyncLocalStorage.snapshot();
+  const ordering = { backlog, admitting, onUnreadable, onReady: pumpSoon, isBatch: batch !== undefined };
+  // A stage of the application's may change a message before it is converted.
+  const lanes = readKey && new Lanes({ ...ordering, readKey, reusesPayload: settings.stages.length === 0 });
+  const batcher = batch && new Batcher(lanes ?? backlog, batch, clock, pump);
+  const source = batcher ?? lanes ?? backlog;
+  const breaker =
+    settings.breaker &&
+    new Breaker({ listenerId, settings: settings.breaker, clock, logger, events, onWantsMore: goOn });
+  const admits = (): boolean => (!pause.isOn && (breaker?.admits ?? true)) || lifetime.isEnding;
+
   const pauseIntake = (reason: string = 'a stage has paused it'): (() => void) => {
     const resume = lifetime.isEnding ? undefined : dispatcher.pause(reason);
     return (): void => {
       resume?.();
-      inOwnScope(queueMicrotask, pump);
+      pumpSoon();
     };
   };
   const piping = { listenerId, settings, table, invokers, interceptors, units, replier, policy, settler, clock, log };
 
   const dispatcher: Dispatcher = new Dispatcher({
-    source: batch ? new Batcher(backlog, batch, clock, pump) : backlog,
-    pipe: composePipe({ ...piping, markers, waitingForTrial, pauseIntake }),
+    source: { take: () => (admits() ? source.take() : undefined) },
+    observer: lanes,
+    pipe: composePipe({
+      ...piping,
+      ...{ markers, waitingForTrial, pauseIntake, pause, limiter, breaker, timedCalls: work.of.timed },
+      putBack: (lanes ?? breaker) && putBack,
+    }),
     ...{ concurrency, clock, work },
     onOutcome(job: Job, outcome: Outcome, deliveries: readonly Delivery[], time: number): void {
       blame.finished(deliveries, time);
       for (const delivery of job.deliveries) settler.settle(delivery, outcome);
       if (!settings.adaptsPrefetch) return;
       const { source, whole } = deliveries[0] as Delivery;
-      source?.worked((time / deliveries.length) * (whole?.items?.length ?? 1));
+      // Messages that wait for the rate limit must not pile up here.
+      const least = rateLimit ? (concurrency * rateLimit.per) / rateLimit.max : 0;
+      source?.worked((Math.max(time, least) / deliveries.length) * (whole?.items?.length ?? 1));
     },
   });
 
@@ -147,6 +201,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     read: (message: Message): Message => asSent(message, shared.delays.sawUnattended),
     earliness: (message: Message): number =>
       publisherLink.blocked === undefined ? shared.delays.earliness(message) : 0,
+    needsAnother: () => !pause.isOn && (breaker?.wantsMore ?? false),
     isParkingStuck: () => parker.failure !== undefined,
     onConnected({ heartbeat }: Connection): void {
       blame.heartbeat = heartbeat;
@@ -160,6 +215,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
       }
       end();
       backlog.remove((delivery) => delivery.lifetime.isOver);
+      lanes?.dropLost();
       const grace = Math.min(GRACE, (ackTimeout ?? Number.POSITIVE_INFINITY) / 4);
       dispatcher.dropLost((delivery) => (hung.has(delivery) ? 0 : grace));
     },
@@ -172,6 +228,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     waitingForTrial,
     settings.stallTimeout,
     clock,
+    () => (pause.isOn ? 'the application has paused it' : breaker?.reason),
   );
-  return { intake, backlog, dispatcher, settler, parker, markers, statusReader };
+  return { intake, backlog, dispatcher, settler, parker, markers, statusReader, breaker, goOn };
 }

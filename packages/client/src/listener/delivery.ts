@@ -1,6 +1,9 @@
 import type { Message } from '../message.js';
 import type { Parkable } from '../parking/parking.js';
+import type { Failing } from './breaker/evidence.js';
 import type { Lifetime } from './lifetime.js';
+import type { Keyed } from './order/keys.js';
+import type { Lane } from './order/lanes.js';
 
 export type Settlement = 'ack' | 'requeue' | 'reject';
 
@@ -37,6 +40,12 @@ export interface Trouble {
   commit?: Promise<'committed' | 'rolled-back' | 'in-doubt'>;
   /** A parking or a renewal that is under way. It resolves to whether the copy has reached its queue. */
   parking?: Promise<boolean>;
+  /** What the breaker knows of it. */
+  failing?: Failing;
+  /** Its place among the messages of its key, while some of those are at the back of the queue. */
+  place?: string;
+  /** How often a handler has put it back, in a listener that keeps it in its place for that. */
+  requeues?: number;
   /** For a packed batch: each item's own, or `done`. */
   items?: (Trouble | 'done' | undefined)[];
 }
@@ -56,6 +65,9 @@ export class Delivery implements Parkable {
   /** It must not go back to its queue, so a listener that is stopping still handles it. */
   mustFinish = false;
   trouble: Trouble | undefined = undefined;
+  /** With `orderBy`: the messages of its key, and its payload until the first attempt has taken that. */
+  lane: Lane | undefined = undefined;
+  converted: Keyed | undefined = undefined;
   /** For a packed batch, which one ack covers. */
   items: Delivery[] | undefined = undefined;
   private onSettled: (() => void)[] | undefined = undefined;

@@ -3,8 +3,8 @@ import { Fifo } from '../support/fifo.js';
 import type { Clock } from '../support/time.js';
 import type { WorkTracker } from '../support/work-tracker.js';
 import type { Delivery } from './delivery.js';
-import type { JobSource } from './intake/backlog.js';
-import { Job, type Slot, type Step } from './job.js';
+import type { JobSource, TurnObserver } from './intake/backlog.js';
+import { Job, type Slot, type SlotUse, type Step } from './job.js';
 
 /** Handlers that never wait would otherwise keep acks, heartbeats and timers from their turn. */
 const TIME_SLICE = 10;
@@ -13,6 +13,8 @@ export interface DispatcherParts {
   readonly source: JobSource;
   readonly pipe: Step;
   readonly concurrency: number;
+  /** Keeps the order by key, where there is one. */
+  readonly observer: TurnObserver | undefined;
   readonly clock: Clock;
   readonly work: WorkTracker;
   /** `deliveries` are those that the job began with, and `time` is how long its last call of a handler took. */
@@ -40,8 +42,8 @@ class Turn implements Slot {
     private readonly clock: Clock,
   ) {}
 
-  rest<T>(deliveries: readonly Delivery[], event: Promise<T>): Promise<T> {
-    return this.dispatcher.rest(this, deliveries, event);
+  rest<T>(deliveries: readonly Delivery[], event: Promise<T>, use?: SlotUse): Promise<T> {
+    return this.dispatcher.rest(this, deliveries, event, use);
   }
 
   handOver(deliveries: readonly Delivery[]): void {
@@ -130,12 +132,12 @@ export class Dispatcher {
     for (const turn of [...this.turns]) this.end(turn);
   }
 
-  async rest<T>(turn: Turn, deliveries: readonly Delivery[], event: Promise<T>): Promise<T> {
+  async rest<T>(turn: Turn, deliveries: readonly Delivery[], event: Promise<T>, use?: SlotUse): Promise<T> {
     if (turn.state !== 'running') return event;
     turn.handOver([]);
     this.shift(turn, 'resting');
-    // With one slot, the listener keeps the order of its messages, and so nothing may pass.
-    if (this.parts.concurrency > 1) {
+    // With one slot and no keys, the listener keeps the order of all its messages, and so nothing may pass.
+    if (use ? use === 'free' : this.parts.concurrency > 1 || this.parts.observer) {
       this.release(turn);
       for (const delivery of deliveries) delivery.setAside();
       this.pump();
@@ -198,6 +200,7 @@ export class Dispatcher {
     }
     turn.state = 'running';
     this.parts.work.of.handling.begin();
+    this.parts.observer?.began(deliveries);
     turn.handOver(deliveries);
     this.progressAt = turn.startedAt;
     const job = new Job(deliveries, turn);
@@ -231,6 +234,7 @@ export class Dispatcher {
     this.release(turn);
     this.parts.work.of[turn.state === 'resting' ? 'waiting' : 'handling'].end();
     turn.state = 'over';
+    this.parts.observer?.ended(turn.deliveries);
     turn.proceed?.();
   }
 

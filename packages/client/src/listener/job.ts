@@ -5,11 +5,14 @@ import { onAbort } from '../support/async.js';
 import type { UnitOfWork } from '../transaction/unit-of-work.js';
 import type { Delivery } from './delivery.js';
 import type { Invoker } from './invoker.js';
+import type { Permit } from './rate-limiter.js';
+
+export type SlotUse = 'keep' | 'free';
 
 /** A job's place among those that the listener runs at once. */
 export interface Slot {
-  /** Waits for `event`, and lets other messages have the place meanwhile unless the listener keeps their order. */
-  rest<T>(deliveries: readonly Delivery[], event: Promise<T>): Promise<T>;
+  /** Waits for `event`. Unless `use` says otherwise, others have the place meanwhile if that cannot break their order. */
+  rest<T>(deliveries: readonly Delivery[], event: Promise<T>, use?: SlotUse): Promise<T>;
   /** Of the job's messages, a handler has these from now on. */
   handOver(deliveries: readonly Delivery[]): void;
 }
@@ -26,6 +29,16 @@ export class Job {
   heldVerdicts: Outcome[] | undefined = undefined;
   /** Whether a manual acknowledgement has been given. */
   isAcknowledged = false;
+  /** Whether that was to put the message back or to park it. */
+  isRefused = false;
+  /** The call may go on, and has no more say. */
+  hasTimedOut = false;
+  /** How the attempt went, if that says anything about what the handler depends on. */
+  result: 'succeeded' | 'failed' | undefined = undefined;
+  /** The rate limit's, to use when the handler is called. */
+  permit: Permit | undefined = undefined;
+  /** Asked after a wait, in which the breaker may have opened. */
+  mustHoldBack: (() => boolean) | undefined = undefined;
 
   constructor(
     public deliveries: readonly Delivery[],

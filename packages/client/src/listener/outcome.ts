@@ -2,6 +2,7 @@ import {
   AmqpRejectAndDontRequeueError,
   ImmediateAcknowledgeAmqpError,
   ImmediateRequeueAmqpError,
+  RetryAfterError,
   ValidationError,
 } from '../errors.js';
 import type { Message } from '../message.js';
@@ -9,11 +10,24 @@ import type { ListenerSettings } from '../options/types.js';
 import { DIRECT_REPLY_TO } from '../replying/address.js';
 import { takesSilenceForNull } from '../replying/caller.js';
 import type { Outcome } from '../strategies.js';
-import { backoffInterval } from '../support/time.js';
+import { backoffInterval, LONGEST_TIMER } from '../support/time.js';
 import type { Handler } from './endpoint.js';
 
 export const ACK: Outcome = { kind: 'ack' };
 export const LEAVE: Outcome = { kind: 'leave' };
+/** From the gate to the breaker, which has opened while the attempt waited. */
+export const HELD_BACK: Outcome = { kind: 'leave' };
+
+/** Whether the handler has said what is to become of the message, so that the error is no sign of an outage. */
+export function isVerdict(error: unknown): boolean {
+  return (
+    isHopeless(error) || error instanceof ImmediateRequeueAmqpError || error instanceof ImmediateAcknowledgeAmqpError
+  );
+}
+
+function isHopeless(error: unknown): boolean {
+  return error instanceof AmqpRejectAndDontRequeueError || error instanceof ValidationError;
+}
 
 /** Decides outcomes, and does nothing about them. */
 export class OutcomePolicy {
@@ -51,9 +65,11 @@ export class OutcomePolicy {
     if (error instanceof ImmediateAcknowledgeAmqpError) return ACK;
     const attempt = message.properties.retryCount + 1;
     const { retry } = this.settings;
-    const hopeless = error instanceof AmqpRejectAndDontRequeueError || error instanceof ValidationError;
-    if (hopeless || attempt >= retry.maxAttempts) return { kind: 'park', error };
-    return { kind: 'retry', error, attempt, delay: backoffInterval(retry, attempt) };
+    if (isHopeless(error) || attempt >= retry.maxAttempts) return { kind: 'park', error };
+    if (error instanceof RetryAfterError)
+      return { kind: 'retry', error, attempt, delay: Math.min(error.delay, LONGEST_TIMER) };
+    const spread = backoffInterval(retry, attempt) * (1 + retry.jitter * (2 * Math.random() - 1));
+    return { kind: 'retry', error, attempt, delay: Math.round(Math.min(spread, retry.maxInterval)) };
   }
 
   /** A batch handler's result belongs to no one message, so its messages are not requests. */

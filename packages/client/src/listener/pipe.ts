@@ -4,20 +4,26 @@ import type { StageContext } from '../strategies.js';
 import type { Activity } from '../support/activity.js';
 import type { Clock } from '../support/time.js';
 import type { UnitsOfWork } from '../transaction/unit-of-work.js';
+import type { Breaker } from './breaker/breaker.js';
 import type { FailureLog } from './failure-log.js';
 import type { Markers } from './guilt/markers.js';
 import type { HandlerTable } from './handler-table.js';
 import type { Stage, Step } from './job.js';
 import type { OutcomePolicy } from './outcome.js';
+import type { PauseSwitch } from './pause-switch.js';
+import type { RateLimiter } from './rate-limiter.js';
 import type { Replier } from './replier.js';
 import type { Settler } from './settler.js';
 import { attemptsStage } from './stages/attempts.js';
-import { batchesStage } from './stages/batches.js';
+import { type BatchesParts, batchesStage } from './stages/batches.js';
+import { breakerStage } from './stages/breaker.js';
 import { convertBatchStage, convertStage, type Invokers } from './stages/convert.js';
 import { Failures } from './stages/failures.js';
+import { gateStage } from './stages/gate.js';
 import { invokeStep } from './stages/invoke.js';
 import { ownStage } from './stages/own.js';
 import { replyStage } from './stages/reply.js';
+import { timedCall } from './stages/timeout.js';
 import { trialStage } from './stages/trial.js';
 import { unitOfWorkStage } from './stages/unit-of-work.js';
 
@@ -36,6 +42,11 @@ export interface PipeParts {
   readonly clock: Clock;
   readonly log: FailureLog;
   readonly pauseIntake: StageContext['pauseIntake'];
+  readonly pause: PauseSwitch;
+  readonly limiter: RateLimiter | undefined;
+  readonly breaker: Breaker | undefined;
+  readonly putBack: BatchesParts['putBack'];
+  readonly timedCalls: Activity;
 }
 
 /** Composes one listener's stages, outermost first. A stage that nobody asked for is not in the pipe. */
@@ -44,14 +55,17 @@ export function composePipe(parts: PipeParts): Step {
   const { batch, retry, transacted } = settings;
   const failures = new Failures(policy, settings.errorHandler, log);
   const stages: (Stage | false | undefined)[] = [
-    batch && batchesStage(table, policy, settler, log),
+    batch && batchesStage(parts),
     retry.blocking && attemptsStage(parts.clock, log),
+    parts.breaker && breakerStage(parts.breaker, retry.blocking, parts.clock),
+    gateStage(parts.pause, parts.limiter),
     settings.ackMode !== 'none' && trialStage(parts.markers, parts.waitingForTrial),
     ...settings.stages.map((stage) => ownStage(stage, listenerId, policy, parts.pauseIntake)),
     transacted && unitOfWorkStage(units, failures),
     batch ? convertBatchStage(table, invokers, policy, settler) : convertStage(table, invokers, policy),
     transacted && replyStage(parts.replier, units, policy),
   ];
-  const invoke = invokeStep({ listenerId, settings, interceptors, units, policy, failures, settler });
+  const timed = settings.timeout > 0 ? timedCall(settings.timeout, parts.clock, parts.timedCalls) : undefined;
+  const invoke = invokeStep({ listenerId, settings, interceptors, units, policy, failures, settler, timed });
   return stages.reduceRight<Step>((next, stage) => (stage ? stage(next) : next), invoke);
 }

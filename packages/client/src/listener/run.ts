@@ -32,7 +32,14 @@ export class Run {
 
   get status(): Omit<ListenerStatus, 'id' | 'queues'> {
     const active = this.work.count('handling', 'settling');
-    return { active, ...(this.phase === 'running' ? this.parts.statusReader.read() : { state: this.phase }) };
+    const { statusReader, breaker } = this.parts;
+    if (this.phase !== 'running') return { active, state: this.phase };
+    return { active, ...statusReader.read(), ...(breaker && { breaker: breaker.state }) };
+  }
+
+  /** For a listener that was paused. */
+  resume(): void {
+    this.parts.goOn();
   }
 
   /** Resolves once it consumes from all its queues, or has been told to stop. */
@@ -64,6 +71,7 @@ export class Run {
     this.phase = 'stopping';
     this.lifetime.windDown();
     this.cancelled ??= this.parts.intake.cancel();
+    this.parts.breaker?.stop();
     this.parts.dispatcher.endPauses();
     this.parts.dispatcher.pump();
     return this.cancelled;
@@ -108,8 +116,13 @@ export class Run {
 
   /** A stop counts as a return on a quorum queue. And where there are no markers, a suspect's return counts as a death. */
   private renewWorn(): Promise<unknown> {
-    const isDue = ({ message }: Delivery): boolean =>
-      this.shared.returns.isWorn(message, 1) || copyRecordOf(message).strikes !== undefined;
+    const { returns } = this.shared;
+    // The process that gets it next can renew it and keep its key in order, where this one cannot.
+    const canWait = ({ message }: Delivery): boolean =>
+      this.plan.settings.orderBy !== undefined && !returns.isWorn(message, 0) && returns.declaredLimit(message) !== 0;
+    const isDue = (delivery: Delivery): boolean =>
+      (returns.isWorn(delivery.message, 1) && !canWait(delivery)) ||
+      copyRecordOf(delivery.message).strikes !== undefined;
     const renew = (delivery: Delivery): Promise<void> => this.parts.settler.renew(delivery);
     return Promise.all(
       this.parts.intake.consumers.map((each) => each.gatherAcks(Promise.all(each.held.filter(isDue).map(renew)))),

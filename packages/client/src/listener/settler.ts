@@ -27,6 +27,8 @@ export interface SettlerParts {
   readonly log: FailureLog;
   readonly work: WorkTracker;
   readonly clock: Clock;
+  /** With `orderBy`: gives a message another turn, ahead of the others of its key. */
+  readonly putBack: ((deliveries: readonly Delivery[]) => void) | undefined;
 }
 
 /** The one place that acts on outcomes. Whatever that takes, the next message does not wait for it. */
@@ -97,7 +99,7 @@ export class Settler {
     // The copy may arrive before its confirm does.
     const forget = history.rememberForCopy(delivery);
     try {
-      await send(message, { attempts, strikes, hangs: trouble?.hangs, ...more });
+      await send(message, { attempts, strikes, hangs: trouble?.hangs, place: trouble?.place, ...more });
     } catch (error) {
       forget();
       throw error;
@@ -147,6 +149,7 @@ export class Settler {
     const { returns, work, clock } = this.parts;
     const { message, lifetime } = delivery;
     const { redelivered, retryCount } = message.properties;
+    if (this.parts.putBack) return this.keepInPlace(delivery, error, this.parts.putBack);
     // Requeuing an item's whole batch would repeat the other items.
     if (!delivery.canDeadLetter) return this.sendBack(delivery, { error, attempt: retryCount, delay: REQUEUE_PAUSE });
     const earlier = (copyRecordOf(message).requeues ?? 0) + returnsOf(message);
@@ -156,6 +159,22 @@ export class Settler {
       await work.waitFor('settling', pause(REQUEUE_PAUSE, lifetime.endingSignal, clock));
     }
     if (!lifetime.isOver) await this.handBack(delivery, earlier + 1);
+  }
+
+  /** Back on its queue, it would be passed by the messages of its key that are here already. */
+  private async keepInPlace(
+    delivery: Delivery,
+    error: unknown,
+    putBack: NonNullable<SettlerParts['putBack']>,
+  ): Promise<void> {
+    const { returns, work, clock } = this.parts;
+    const requeues = delivery.trouble?.requeues ?? 0;
+    const most = returns.declaredLimit(delivery.message) ?? DEFAULT_LIMIT;
+    if (requeues >= most || (delivery.lifetime.isEnding && !delivery.canHandBack)) return this.park(delivery, error);
+    delivery.note({ requeues: requeues + 1 });
+    delivery.setAside();
+    if (requeues > 0) await work.waitFor('settling', pause(REQUEUE_PAUSE, delivery.lifetime.endingSignal, clock));
+    if (!delivery.lifetime.isOver) putBack([delivery]);
   }
 
   /** An alarm or an outage is no fault of the message, so only a refusal that would last has it parked. */

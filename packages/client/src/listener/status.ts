@@ -1,3 +1,4 @@
+import type { BreakerState } from '../events.js';
 import type { Activity } from '../support/activity.js';
 import type { Clock } from '../support/time.js';
 import type { Dispatcher } from './dispatcher.js';
@@ -9,10 +10,12 @@ export interface ListenerStatus {
   queues: readonly string[];
   /**
    * `recovering`: it should consume, and cannot. `parking-failed`: it holds a failed message that it cannot park.
-   * `stalled`: it holds messages and makes no progress. `paused`: a stage has paused its intake.
+   * `stalled`: it holds messages and makes no progress. `paused`: by `pause`, by a stage or by its breaker.
    */
   state: 'stopped' | 'starting' | 'running' | 'paused' | 'recovering' | 'parking-failed' | 'stalled' | 'stopping';
   reason?: string;
+  /** For a listener that has a breaker and runs. */
+  breaker?: BreakerState;
   /** Handlers, replies and parkings in progress. Those that only wait for their next attempt do not count. */
   active: number;
 }
@@ -31,6 +34,7 @@ export class StatusReader {
     private readonly waitingForTrial: Activity,
     private readonly stallTimeout: number,
     private readonly clock: Clock,
+    private readonly pausedBecause: () => string | undefined,
   ) {}
 
   timedOut(length: number): void {
@@ -42,7 +46,7 @@ export class StatusReader {
     if (troubled) return { state: 'recovering', reason: `${troubled.queue}: ${troubled.problem}` };
     const { failure } = this.parker;
     if (failure !== undefined) return { state: 'parking-failed', reason: failure };
-    const { pauseReason } = this.dispatcher;
+    const pauseReason = this.pausedBecause() ?? this.dispatcher.pauseReason;
     if (pauseReason !== undefined) return { state: 'paused', reason: pauseReason };
     const stall = this.stall();
     return stall === undefined ? { state: 'running' } : { state: 'stalled', reason: stall };

@@ -32,6 +32,8 @@ export function integer(least: number, most: number = Number.MAX_SAFE_INTEGER): 
 
 export const factor: OptionKind = amount('a number of at least 1', parseNumber, (n) => n >= 1 && Number.isFinite(n));
 
+export const share: OptionKind = amount('a number from 0 to 1', parseNumber, (n) => n >= 0 && n <= 1);
+
 export function duration(least: number = 0): OptionKind {
   const expected = `a duration from ${least} ms to 24 days, in milliseconds or like "5s"`;
   return amount(expected, parseDuration, (n) => n >= least && n <= LONGEST_TIMER);
@@ -85,6 +87,12 @@ export function objectWith(...methods: readonly string[]): OptionKind {
     },
   };
 }
+
+export const callback: OptionKind = {
+  expected: 'a function',
+  codeOnly: true,
+  read: (value: unknown): unknown => (typeof value === 'function' ? value : undefined),
+};
 
 export const array: OptionKind = {
   expected: 'an array',

@@ -28,6 +28,13 @@ export function refuseUnknownKeys(given: object, known: readonly string[], prefi
   }
 }
 
+/** A group with a switch may be given as that switch alone, and is on if any of its options is given. */
+function switchedOn(value: unknown): unknown {
+  const enabled = flag.read(value);
+  if (enabled !== undefined) return { enabled };
+  return typeof value === 'object' ? { ...value, enabled: (value as Values).enabled ?? true } : value;
+}
+
 function resolve(schema: OptionSchema, given: unknown, inherited: Values | undefined, prefix: string): Values {
   if (typeof given !== 'object' || given === null) throw invalidOption(`${prefix.slice(0, -1)} must be an object.`);
   refuseUnknownKeys(given, Object.keys(schema), prefix);
@@ -35,7 +42,8 @@ function resolve(schema: OptionSchema, given: unknown, inherited: Values | undef
   for (const [key, spec] of Object.entries(schema)) {
     const value = (given as Values)[key] ?? undefined;
     if (!(spec instanceof OptionSpec)) {
-      values[key] = resolve(spec, value ?? {}, inherited?.[key] as Values | undefined, `${prefix}${key}.`);
+      const group = 'enabled' in spec ? switchedOn(value) : value;
+      values[key] = resolve(spec, group ?? {}, inherited?.[key] as Values | undefined, `${prefix}${key}.`);
     } else if (value === undefined) values[key] = inherited?.[key] ?? spec.defaultValue;
     else values[key] = readOption(spec, value, prefix + key);
   }
@@ -44,6 +52,18 @@ function resolve(schema: OptionSchema, given: unknown, inherited: Values | undef
 
 export function resolveClientOptions(options: ClientOptions): ClientSettings {
   return resolve(CLIENT_SCHEMA, options, undefined, 'rabbitmq.') as ClientSettings;
+}
+
+function refuseContradictions(id: string, { rateLimit, orderBy, retry }: ListenerSettings): void {
+  if (rateLimit && rateLimit.max === undefined) {
+    throw invalidOption(`Listener ${id}: rateLimit needs max, as in { max: 40, per: 1000 }.`);
+  }
+  if (orderBy && !retry.blocking) {
+    throw invalidOption(
+      `Listener ${id}: orderBy cannot keep the order with retry.blocking false, since later messages would pass one ` +
+        'that waits in the broker. Set retry: { blocking: true }. Other keys go ahead all the same.',
+    );
+  }
 }
 
 export function resolveListenerOptions(
@@ -55,6 +75,10 @@ export function resolveListenerOptions(
   const given = { ...options, batch: switched === undefined ? options.batch : {} };
   const settings = resolve(LISTENER_SCHEMA, given, defaults as Values, `Listener ${id}: `) as ListenerSettings;
   if (switched === false) settings.batch = undefined;
+  for (const group of ['rateLimit', 'breaker'] as const) {
+    if (!Reflect.get(settings[group] as object, 'enabled')) settings[group] = undefined;
+  }
+  refuseContradictions(id, settings);
   settings.stages = [...new Set([...(defaults.stages ?? []), ...(settings.stages ?? [])])];
   settings.adaptsPrefetch = settings.prefetch === undefined;
   if (options.prefetch === undefined) {

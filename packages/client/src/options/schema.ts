@@ -46,17 +46,37 @@ const LISTENER_DEFAULTS = {
     initialInterval: option(duration(), 1000, 'Wait before the second attempt'),
     multiplier: option(factor, 2, 'Growth of the wait'),
     maxInterval: option(duration(), 3_600_000, 'Longest wait between attempts'),
+    jitter: option(kinds.share, 0, 'Share by which each wait is longer or shorter, at random'),
     blocking: option(flag, true, 'Waits in the listener (keeps order), or else in the broker'),
   },
   errorHandler: option(objectWith('handleError'), undefined, 'Sees each failure of a handler first'),
   recoverer: option(objectWith('recover'), undefined, 'Takes a failed message in place of parking'),
   stages: option(arrayOfObjectsWith('handle'), undefined, 'Steps of your own around each attempt'),
   stallTimeout: option(duration(1), 300_000, 'Time without progress after which health says `stalled`'),
+  timeout: option(duration(), 0, 'Time after which a call of the handler has failed; 0 is none'),
+  rateLimit: {
+    enabled: option(flag, false, 'On once any of its options is set; `rateLimit: false` turns it off'),
+    max: option(integer(1), undefined, 'Most calls of the handler in any window'),
+    per: option(duration(1), 1000, 'The window'),
+  },
+  breaker: {
+    enabled: option(flag, false, 'On once any of its options is set, or with `breaker: true`'),
+    threshold: option(integer(2), 5, 'Different messages that must fail in a row to open it'),
+    initialInterval: option(duration(1), 2000, 'Wait before the first probe; each is twice the last'),
+    maxInterval: option(duration(1), 30_000, 'Longest wait between probes'),
+    patience: option(
+      duration(),
+      60_000,
+      'How long a message that has used its attempts waits for another to compare with',
+    ),
+    giveUpAfter: option(duration(1), 86_400_000, 'Longest time for which it stays open'),
+  },
 } satisfies OptionSchema;
 
 /** The options of one listener. */
 export const LISTENER_SCHEMA = {
   ...LISTENER_DEFAULTS,
+  orderBy: option(kinds.callback, undefined, 'Gives the key whose messages are handled one at a time, in order'),
   priority: option(integer(-(2 ** 31), 2 ** 31 - 1), undefined, 'Consumer priority'),
   exclusive: option(flag, false, 'Keeps other consumers off the queue'),
   batch: {

@@ -2,6 +2,7 @@ import type { ConnectionOptions } from 'node:tls';
 import type { Compression, MessageConverter, PayloadType } from '../conversion/index.js';
 import type { RabbitInterceptor } from '../interceptor.js';
 import type { Logger, LogLevel } from '../logger.js';
+import type { Message } from '../message.js';
 import type { ListenerStage, MessageRecoverer, RabbitListenerErrorHandler } from '../strategies.js';
 import type { Backoff, Clock } from '../support/time.js';
 
@@ -14,6 +15,8 @@ export interface RetryOptions {
   multiplier?: number;
   /** The longest wait, in milliseconds. Default: one hour. */
   maxInterval?: number;
+  /** Each wait is longer or shorter, at random, by up to this share of it: from 0 to 1. Default: 0. */
+  jitter?: number;
   /** True waits in the listener, which keeps order at a `concurrency` of 1. False waits in the broker, which frees the listener. Default: true. */
   blocking?: boolean;
 }
@@ -24,6 +27,32 @@ export interface BatchOptions {
   /** Milliseconds that the first message waits for the batch to fill. Default: 100. */
   timeout?: number;
 }
+
+export interface RateLimitOptions {
+  /** The most calls of the handler in any window, retries included. It is for one instance. */
+  max: number;
+  /** The window, in milliseconds. Default: 1000. */
+  per?: number;
+}
+
+export interface BreakerOptions {
+  /** How many different messages must fail, with no success between them, to open it. Default: 5. */
+  threshold?: number;
+  /** Milliseconds before the first probe. Each wait is twice the last. Default: 2000. */
+  initialInterval?: number;
+  /** The longest wait between probes, in milliseconds. Default: 30 000. */
+  maxInterval?: number;
+  /** Milliseconds for which a message that has used its attempts waits for another to compare it with. Default: one minute. */
+  patience?: number;
+  /** Milliseconds after which an open breaker closes, and the messages that it has tried fail as usual. Default: one day. */
+  giveUpAfter?: number;
+}
+
+export type BreakerSettings = Required<BreakerOptions>;
+
+/** Gives a message's key, from the payload that its handler gets. */
+// biome-ignore lint/suspicious/noExplicitAny: a function whose parameter has no annotation must be able to read it
+export type OrderBy = (payload: any, message: Message) => unknown;
 
 export type AckMode = 'auto' | 'manual' | 'none';
 
@@ -48,9 +77,20 @@ export interface ListenerDefaults {
   stages?: readonly ListenerStage[];
   /** Milliseconds without progress after which health shows the listener as stalled. Default: five minutes. */
   stallTimeout?: number;
+  /** Milliseconds after which a call of the handler has failed, and its `AbortSignal` fires. 0 is none. Default: 0. */
+  timeout?: number;
+  /** Limits how often the handler is called. Default: false. */
+  rateLimit?: RateLimitOptions | false;
+  /** Waits out an outage, without spending attempts or parking, when different messages fail. Default: false. */
+  breaker?: boolean | BreakerOptions;
 }
 
 export interface ListenerOptions extends ListenerDefaults {
+  /**
+   * Messages with the same key are handled one at a time and in order, retries included. Default: none.
+   * @example orderBy: (charge: Charge) => charge.customer
+   */
+  orderBy?: OrderBy;
   /** Hands messages to the handler in arrays. Default: false. */
   batch?: boolean | BatchOptions;
   /** Consumers with a higher priority get messages first. Default: 0. */
@@ -145,11 +185,21 @@ export interface ClientOptions {
 type With<T, Defaulted extends keyof T> = Omit<T, Defaulted> & Required<Pick<T, Defaulted>>;
 
 export type ListenerSettings = With<
-  Omit<ListenerOptions, 'retry' | 'batch'>,
-  'concurrency' | 'prefetch' | 'ackMode' | 'autoStartup' | 'transacted' | 'exclusive' | 'stages' | 'stallTimeout'
+  Omit<ListenerOptions, 'retry' | 'batch' | 'rateLimit' | 'breaker'>,
+  | 'concurrency'
+  | 'prefetch'
+  | 'ackMode'
+  | 'autoStartup'
+  | 'transacted'
+  | 'exclusive'
+  | 'stages'
+  | 'stallTimeout'
+  | 'timeout'
 > & {
   retry: Required<RetryOptions>;
   batch?: Required<BatchOptions>;
+  rateLimit?: Required<RateLimitOptions>;
+  breaker?: BreakerSettings;
   /** Whether the prefetch follows the work, with `prefetch` as its ceiling. */
   adaptsPrefetch: boolean;
 };

@@ -15,6 +15,8 @@ export interface CopyRecord {
   hangs?: number;
   /** Present once it is suspected of ending its process: the deaths that no marker queue could count. */
   strikes?: number;
+  /** Its place among the messages of its key, for the process that wrote it. */
+  place?: string;
   /** It has been parked and replayed, and so has a clean record. */
   replayed?: boolean;
   /** What the copy could not carry as the original did, since the broker would act on it. */
@@ -72,6 +74,7 @@ export function takeCopyRecord(properties: MessageProperties): Readonly<CopyReco
       requeues: count(given.requeues),
       hangs: count(given.hangs),
       strikes: count(given.strikes),
+      place: text(given.place),
       replayed: given.replayed === true || undefined,
     });
     properties.retryCount = headerNumber(given.attempts);

@@ -3,6 +3,8 @@ import { Activity } from './activity.js';
 const KINDS = [
   /** A listener has a message in its pipe. */
   'handling',
+  /** Of those being handled: calls that have a timeout, and so end when the clock moves if not before. */
+  'timed',
   /** A reply, a retry, a parking or a copy is on its way, and its message is settled after it. */
   'settling',
   /** A listener changes its consumer, or looks into a message that has come back. */

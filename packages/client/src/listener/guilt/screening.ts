@@ -4,6 +4,7 @@ import { type Returns, returnsOf } from '../../parking/returns.js';
 import type { Activity } from '../../support/activity.js';
 import { ignore } from '../../support/async.js';
 import type { Delivery, Trouble } from '../delivery.js';
+import type { Detours } from '../order/detours.js';
 import type { Settler } from '../settler.js';
 import type { History } from './history.js';
 import type { RedeliveryMarker } from './redelivery-marker.js';
@@ -18,6 +19,7 @@ export interface ScreeningParts {
   /** By queue. One that goes with this process has none. */
   readonly redeliveries: ReadonlyMap<string, RedeliveryMarker>;
   readonly admitting: Activity;
+  readonly detours: Detours | undefined;
   /** Called when a message may go on. */
   onScreened(): void;
 }
@@ -40,6 +42,16 @@ export class Screening {
   /** `isFirstBack` is whether the message before it on its channel, if any, was new. */
   screen(delivery: Delivery, isFirstBack: boolean): void {
     this.holdWhile(delivery, this.examine(delivery, isFirstBack));
+  }
+
+  /** For a new message: it follows the others of its key, if those have gone to the back of the queue. */
+  keepOrder(delivery: Delivery): void {
+    const { detours, settler } = this.parts;
+    if (!detours?.isActive) return;
+    const follow = async (): Promise<void> => {
+      if (await detours.route(delivery, false, false)) await settler.renew(delivery);
+    };
+    this.holdWhile(delivery, follow());
   }
 
   /** For a delayed message that has come before its time. If it cannot wait again, it is handled. */
@@ -86,9 +98,16 @@ export class Screening {
     if (!this.resume(delivery, { ...carried, hangs: Math.max(hangs, known?.hangs ?? 0) || undefined })) return;
     // Parking takes it off its queue as well as a renewal would, unless it has failed before.
     if ((known?.commit || known?.verdict) && !known.verdict?.hasFailed && (await this.conclude(delivery))) return;
+    const mustFollow = this.route(delivery, known !== undefined && message.properties.redelivered);
     const mustCarryStrikes = message.properties.redelivered && (await this.suspect(delivery, known, isFirstBack));
-    await this.renewIfDue(delivery, mustCarryStrikes);
+    await this.renewIfDue(delivery, mustCarryStrikes || (mustFollow !== undefined && (await mustFollow)));
     if (known?.verdict) await this.conclude(delivery);
+  }
+
+  private route(delivery: Delivery, wasHere: boolean): Promise<boolean> | undefined {
+    const { detours, returns } = this.parts;
+    const isWorn = returns.isWorn(delivery.message, 0);
+    return isWorn || detours?.isActive ? detours?.route(delivery, isWorn, wasHere) : undefined;
   }
 
   /** Takes the message up where its last delivery left off. Returns false if it only waits for that one's parking. */
@@ -110,9 +129,9 @@ export class Screening {
       this.parts.settler.settle(delivery, { kind: 'requeue', error: new ImmediateRequeueAmqpError() });
   }
 
-  private async renewIfDue(delivery: Delivery, mustCarryStrikes: boolean): Promise<void> {
+  private async renewIfDue(delivery: Delivery, isNeeded: boolean): Promise<void> {
     const { returns, settler } = this.parts;
-    if (delivery.lifetime.isOver || !(mustCarryStrikes || returns.isWorn(delivery.message, 0))) return;
+    if (delivery.lifetime.isOver || !(isNeeded || returns.isWorn(delivery.message, 0))) return;
     this.renewals++;
     await settler.renew(delivery);
     this.renewals--;

@@ -12,6 +12,12 @@ export interface JobSource {
   take(): readonly Delivery[] | undefined;
 }
 
+/** Hears when messages get their turn, and when that ends with an outcome or with their loss. */
+export interface TurnObserver {
+  began(deliveries: readonly Delivery[]): void;
+  ended(deliveries: readonly Delivery[]): void;
+}
+
 export interface BacklogParts {
   readonly maxDecompressedBytes: number;
   readonly admitting: Activity;

@@ -1,4 +1,5 @@
 import type { BatchOptions } from '../../options/types.js';
+import { Fifo } from '../../support/fifo.js';
 import type { Clock } from '../../support/time.js';
 import type { Delivery } from '../delivery.js';
 import type { JobSource } from './backlog.js';
@@ -6,8 +7,8 @@ import type { JobSource } from './backlog.js';
 /** Gathers messages until there are enough, or until the first has waited long enough. */
 export class Batcher implements JobSource {
   private collected: Delivery[] = [];
-  /** One that must be handled alone, and whose turn comes after `collected`. */
-  private loner: Delivery | undefined;
+  /** Those that must be handled alone, and whose turns come after `collected`. */
+  private readonly loners = new Fifo<Delivery>();
   private isDue = false;
   private cancelTimer: (() => void) | undefined;
 
@@ -19,15 +20,17 @@ export class Batcher implements JobSource {
   ) {}
 
   take(): readonly Delivery[] | undefined {
-    while (!this.loner && this.collected.length < this.limits.size) {
+    while (this.loners.peek()?.abandoned) this.loners.shift();
+    while (this.loners.length === 0 && this.collected.length < this.limits.size) {
       const [next] = this.source.take() ?? [];
       if (!next) break;
-      if (next.trouble?.suspect || next.trouble?.unbatched) this.loner = next;
+      if (next.trouble?.suspect || next.trouble?.unbatched) this.loners.push(next);
       else this.collected.push(next);
     }
     const [first] = this.collected;
-    if (!first && !this.loner) return undefined;
-    if (this.loner || this.isDue || this.collected.length >= this.limits.size || first?.lifetime.isEnding) {
+    const hasLoner = this.loners.length > 0;
+    if (!first && !hasLoner) return undefined;
+    if (hasLoner || this.isDue || this.collected.length >= this.limits.size || first?.lifetime.isEnding) {
       const batch = this.release().filter((delivery) => !delivery.abandoned);
       return batch.length > 0 ? batch : this.take();
     }
@@ -38,14 +41,15 @@ export class Batcher implements JobSource {
     return undefined;
   }
 
+  /** Gives each of these another turn, alone. */
+  readonly putBack = (deliveries: readonly Delivery[]): void => this.loners.prepend(deliveries);
+
   private release(): Delivery[] {
-    const { collected, loner } = this;
+    const { collected } = this;
     this.collected = [];
     this.isDue = false;
     this.cancelTimer?.();
     this.cancelTimer = undefined;
-    if (collected.length > 0) return collected;
-    this.loner = undefined;
-    return [loner as Delivery];
+    return collected.length > 0 ? collected : [this.loners.shift() as Delivery];
   }
 }

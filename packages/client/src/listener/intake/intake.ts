@@ -25,6 +25,7 @@ export interface IntakeParts extends Omit<ConsumerParts, 'onDelivery'> {
   readonly redeliveries: ReadonlyMap<string, RedeliveryMarker>;
   readonly admitting: Activity;
   isParkingStuck(): boolean;
+  needsAnother(): boolean;
   earliness(message: Message): number;
   onArrival(): void;
 }
@@ -113,6 +114,7 @@ export class Intake {
     const early = hasPast || message.properties.receivedDelay !== undefined ? this.parts.earliness(message) : 0;
     if (early > 0) screening.postpone(delivery, early);
     else if (hasPast && canHandBack) screening.screen(delivery, isFirstBack);
+    else if (canHandBack) screening.keepOrder(delivery);
     backlog.push(delivery);
     this.parts.onArrival();
   };
@@ -133,6 +135,7 @@ export class Intake {
       },
       mustKeep: ({ message }: Delivery): boolean => returns.isWorn(message, 1),
       isParkingStuck: this.parts.isParkingStuck,
+      needsAnother: this.parts.needsAnother,
     };
   }
 }

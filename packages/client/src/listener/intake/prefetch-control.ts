@@ -15,8 +15,8 @@ const CAUTIOUS_IF_MANUAL = 8;
 const GROWTH = 16;
 /** Messages between two looks at whether the queue has a backlog. */
 const LOOK_EVERY = 8;
-/** Messages that a listener holds at most while they cannot be parked. */
-const MOST_UNPARKED = 10_000;
+/** Messages that a listener holds at most while they cannot be parked, or wait for their key or for the breaker. */
+const MOST_ASIDE = 10_000;
 /** A single active consumer may lose its place when it is replaced, so that takes this much gain, load and time. */
 const SINGLE = { gain: 8, messages: 100, time: 2000, timeIfStarved: 500 };
 
@@ -30,6 +30,8 @@ export interface Load {
   /** Whether one more return would cost it its place in a quorum queue. */
   mustKeep(delivery: Delivery): boolean;
   isParkingStuck(): boolean;
+  /** Whether the breaker needs a further message to try. */
+  needsAnother(): boolean;
 }
 
 /**
@@ -62,8 +64,11 @@ export class PrefetchControl {
     this.estimate = new WorkEstimate({ concurrency, busy, mostMessages: prefetch, mostBytes });
     this.estimate.ackTimeout = Number(known?.arguments['x-consumer-timeout'] ?? Number.POSITIVE_INFINITY);
     // An exclusive consumer must go before the next can come, and an auto-delete queue would go with it.
-    this.canReplace = ackMode !== 'none' && (!exclusive || (known !== undefined && !known.autoDelete));
-    this.isSingle = !this.canReplace || known?.arguments['x-single-active-consumer'] === true;
+    const mayGo = ackMode !== 'none' && (!exclusive || (known !== undefined && !known.autoDelete));
+    const hasOneActive = known?.arguments['x-single-active-consumer'] === true;
+    // Another instance would become the active one, and pass the messages that wait here.
+    this.canReplace = mayGo && !(hasOneActive && settings.orderBy);
+    this.isSingle = !this.canReplace || hasOneActive;
     this.isShared = known !== undefined && !this.isSingle;
     this.isClassic = known !== undefined && !known.quorum;
   }
@@ -73,7 +78,8 @@ export class PrefetchControl {
     const { estimate, settings } = this;
     const isManual = settings.ackMode === 'manual';
     this.nextLook = 0;
-    if (!settings.adaptsPrefetch || (this.isSingle && isManual)) return settings.prefetch;
+    const mayNeverGrow = settings.orderBy !== undefined && !this.isShared;
+    if (!settings.adaptsPrefetch || mayNeverGrow || (this.isSingle && isManual)) return settings.prefetch;
     // With too few, a handler that acknowledges later would wait, and a consumer of lower priority would step in.
     const cautious = isManual ? CAUTIOUS_IF_MANUAL : CAUTIOUS;
     const least = !estimate.isKnown && (this.isSingle || isManual || settings.priority !== undefined) ? cautious : 1;
@@ -102,7 +108,7 @@ export class PrefetchControl {
     else if (standby && this.isStandbyDue(subscription, current, standby))
       this.change(subscription, subscription.promoteStandby());
     else if (this.isStarved(subscription, current)) {
-      if (!standby) this.change(subscription, this.resize(subscription, this.grown(current)));
+      if (!standby) this.change(subscription, this.resize(subscription, this.grown(current, subscription.aside)));
     } else if (this.settings.adaptsPrefetch && !this.shrink(subscription, standby ?? current)) {
       this.grow(subscription, current, standby ?? current);
     }
@@ -112,17 +118,18 @@ export class PrefetchControl {
   private isStarved(subscription: Subscription, current: Consumer): boolean {
     if (!current.isFull) return false;
     const { active, aside, bytes } = subscription;
-    const { adaptsPrefetch, prefetch } = this.settings;
+    const { adaptsPrefetch, prefetch, orderBy } = this.settings;
     const { capacity } = this.estimate;
     const wanted = adaptsPrefetch ? Math.min(capacity.busy, this.estimate.prefetch) : 1;
     if (active >= wanted || bytes >= capacity.mostBytes) return false;
-    if (adaptsPrefetch && aside < prefetch) return true;
+    if (adaptsPrefetch && aside < (orderBy ? this.estimate.mostInTurn(MOST_ASIDE) : prefetch)) return true;
+    if (active === 0 && aside < MOST_ASIDE && this.load.needsAnother()) return true;
     const takesItsRoom = ({ source, trouble }: Delivery): boolean => source === current && !!trouble?.parking;
-    return aside < MOST_UNPARKED && this.load.isParkingStuck() && subscription.held.some(takesItsRoom);
+    return aside < MOST_ASIDE && this.load.isParkingStuck() && subscription.held.some(takesItsRoom);
   }
 
   private isStandbyDue(subscription: Subscription, current: Consumer, standby: Consumer): boolean {
-    if (this.isShared) return true;
+    if (this.isShared || this.settings.orderBy) return this.isShared;
     const time = performance.now() - standby.since;
     if (time >= SINGLE.timeIfStarved && this.isStarved(subscription, current)) return true;
     const isBusy = time >= SINGLE.time && current.received - this.receivedBeforeStandby >= SINGLE.messages;
@@ -147,10 +154,12 @@ export class PrefetchControl {
     this.change(subscription, growIfBehind());
   }
 
-  private grown(current: Consumer): number {
+  /** The more messages wait `aside`, the further it may be to one that need not. */
+  private grown(current: Consumer, aside: number = 0): number {
     if (!this.settings.adaptsPrefetch) return current.prefetch;
     const { estimate } = this;
-    return Math.min(estimate.prefetch, Math.max(GROWTH * current.prefetch, estimate.capacity.busy));
+    const usual = Math.min(estimate.prefetch, Math.max(GROWTH * current.prefetch, estimate.capacity.busy));
+    return this.settings.orderBy ? Math.max(usual, Math.min(aside >> 2, estimate.mostAtOnce)) : usual;
   }
 
   /** Returns whether messages wait, so that the prefetch should not grow. */

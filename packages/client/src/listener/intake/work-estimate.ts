@@ -4,6 +4,7 @@ const HORIZON = 200;
 const LONGEST_WAIT = 10_000;
 /** RabbitMQ's default. */
 const USUAL_ACK_TIMEOUT = 1_800_000;
+const GUESSED_DURATION = 100;
 /** The weight of the latest message in the averages. */
 const WEIGHT = 1 / 8;
 
@@ -42,9 +43,20 @@ export class WorkEstimate {
   }
 
   get prefetch(): number {
-    const { concurrency, busy, mostMessages, mostBytes } = this.capacity;
+    const { concurrency, busy } = this.capacity;
     const ahead = this.duration === undefined ? 0 : (this.horizon * concurrency) / this.duration;
-    return Math.max(1, Math.floor(Math.min(busy + ahead, mostMessages, mostBytes / (this.size ?? 1))));
+    return Math.min(Math.floor(busy + ahead), this.mostAtOnce);
+  }
+
+  get mostAtOnce(): number {
+    const { mostMessages, mostBytes } = this.capacity;
+    return Math.max(1, Math.floor(Math.min(mostMessages, mostBytes / (this.size ?? 1))));
+  }
+
+  /** How many messages, up to `most`, could be handled one after another well within the ack timeout. */
+  mostInTurn(most: number): number {
+    const time = Math.min(this.ackTimeout, USUAL_ACK_TIMEOUT) / 3;
+    return Math.min(most, time / (this.duration ?? GUESSED_DURATION));
   }
 
   /** How long this many messages would take. One slow call does not make it long. */

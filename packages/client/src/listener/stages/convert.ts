@@ -21,7 +21,13 @@ export function convertStage(table: HandlerTable, invokers: Invokers, policy: Ou
   }
 
   return (next) => (job) => {
-    const { message, content } = job.first;
+    const { message, content, converted } = job.first;
+    if (converted) {
+      job.first.converted = undefined;
+      job.invoker = converted.invoker;
+      job.payload = converted.payload;
+      return next(job);
+    }
     try {
       job.invoker = invokers.get(table.select(content)) as Invoker;
       job.payload = job.invoker.reader?.read(content);
@@ -45,7 +51,8 @@ export function convertBatchStage(
     for (const delivery of job.deliveries) {
       try {
         job.invoker ??= invokers.get(table.select(delivery.content)) as Invoker;
-        const payload = job.invoker.reader?.read(delivery.content);
+        const payload = delivery.converted ? delivery.converted.payload : job.invoker.reader?.read(delivery.content);
+        delivery.converted = undefined;
         payloads.push(job.invoker.reader?.validates ? await payload : payload);
         readable.push(delivery);
       } catch (error) {

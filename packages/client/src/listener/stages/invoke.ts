@@ -10,6 +10,7 @@ import type { Job, Step } from '../job.js';
 import { ACK, type OutcomePolicy } from '../outcome.js';
 import type { Settler } from '../settler.js';
 import type { Failures } from './failures.js';
+import type { TimedCall } from './timeout.js';
 
 export interface InvokeParts {
   readonly listenerId: string;
@@ -20,6 +21,7 @@ export interface InvokeParts {
   readonly policy: OutcomePolicy;
   readonly failures: Failures;
   readonly settler: Settler;
+  readonly timed: TimedCall | undefined;
 }
 
 function outcomeOf(verdict: Verdict): Outcome {
@@ -37,12 +39,15 @@ export function invokeStep({
   policy,
   failures,
   settler,
+  timed,
 }: InvokeParts): Step {
   const isManual = settings.ackMode === 'manual';
 
   function acknowledgmentOf(job: Job): Acknowledgment {
     return new Acknowledgment((verdict: Verdict): void => {
+      if (job.hasTimedOut) return;
       job.isAcknowledged = true;
+      job.isRefused = verdict !== 'ack';
       if (job.heldVerdicts) job.heldVerdicts.push(outcomeOf(verdict));
       else for (const delivery of job.deliveries) settler.settle(delivery, outcomeOf(verdict));
     });
@@ -58,6 +63,20 @@ export function invokeStep({
     }
   }
 
+  function callHandler(job: Job, acknowledgment: Acknowledgment | undefined, signal?: AbortSignal): unknown {
+    try {
+      return (job.invoker as Invoker).call(job.deliveries, job.payload, acknowledgment, signal);
+    } finally {
+      // Counted from after the call, the window holds by the handler's own watch too.
+      job.permit?.use();
+    }
+  }
+
+  function succeeded(job: Job, result: unknown): Outcome {
+    if (!job.isRefused) job.result = 'succeeded';
+    return policy.succeeded(job.first.message, (job.invoker as Invoker).handler, result);
+  }
+
   function callWrapped(job: Job, invoker: Invoker, acknowledgment: Acknowledgment | undefined): Promise<unknown> {
     const { first, deliveries, payload, unit } = job;
     const context = {
@@ -70,7 +89,8 @@ export function invokeStep({
     };
     job.context = context;
     const run = (signal?: AbortSignal): Promise<unknown> => {
-      const call = (): unknown => invoker.call(deliveries, payload, acknowledgment, signal);
+      const direct = (own: AbortSignal | undefined = signal): unknown => callHandler(job, acknowledgment, own);
+      const call = timed ? (): unknown => timed(direct, signal, job) : (): unknown => direct();
       return aroundHandle(interceptors, context, unit ? () => callIn(unit, call) : call);
     };
     return invoker.takesSignal ? job.withSignal(run) : run();
@@ -81,12 +101,12 @@ export function invokeStep({
     const acknowledgment = isManual ? acknowledgmentOf(job) : undefined;
     try {
       const result =
-        settings.errorHandler || job.unit || invoker.takesSignal || interceptors.length > 0
+        settings.errorHandler || timed || job.unit || invoker.takesSignal || interceptors.length > 0
           ? callWrapped(job, invoker, acknowledgment)
-          : invoker.call(job.deliveries, job.payload, acknowledgment);
-      if (!isPromise(result)) return policy.succeeded(job.first.message, invoker.handler, result);
+          : callHandler(job, acknowledgment);
+      if (!isPromise(result)) return succeeded(job, result);
       return Promise.resolve(result).then(
-        (value) => policy.succeeded(job.first.message, invoker.handler, value),
+        (value) => succeeded(job, value),
         (error: unknown) => failures.outcomeOf(job, error),
       );
     } catch (error) {

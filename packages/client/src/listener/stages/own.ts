@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { AmqpError } from '../../errors.js';
 import type { ListenerStage, Outcome, StageContext } from '../../strategies.js';
 import type { Job, Stage } from '../job.js';
-import type { OutcomePolicy } from '../outcome.js';
+import { isVerdict, type OutcomePolicy } from '../outcome.js';
 
 const KINDS: Record<Outcome['kind'], (outcome: Record<string, unknown>) => boolean> = {
   ack: () => true,
@@ -43,13 +43,18 @@ export function ownStage(
         const inner = await running;
         if (outcome === undefined && inner) return inner;
         // Left to a handler that has not been called, or that cannot settle it, the message would wait for ever.
-        if (isOutcome(outcome) && (outcome.kind !== 'leave' || inner?.kind === 'leave')) return outcome;
+        if (isOutcome(outcome) && (outcome.kind !== 'leave' || inner?.kind === 'leave')) {
+          // What the stage has decided, the breaker must not undo.
+          if (job.result === 'failed' && outcome.kind !== inner?.kind) job.result = undefined;
+          return outcome;
+        }
         const message = `A stage must return the outcome of next(), or another outcome, and not ${inspect(outcome)}.`;
         throw new AmqpError('INVALID_OUTCOME', message);
       } catch (error) {
         await running;
         // Another attempt would commit the same sends again.
         if (job.unit?.mayHaveCommitted) return { kind: 'park', error };
+        job.result = job.deliveries.length > 1 || isVerdict(error) ? undefined : 'failed';
         return policy.failed(first.message, error, job.deliveries.length);
       }
     });
