@@ -27,12 +27,17 @@ export class Database {
   }
 
   /**
-   * Whether anybody else has the environment open. Each has a slot in LMDB's table of readers from its first read,
-   * and opening clears the slots of processes whose file lock the system has released.
+   * Takes the environment, unless somebody else has it open. Each has a slot in LMDB's table of readers from its first
+   * read, and opening clears the slots of processes whose file lock the system has released.
    */
-  get shared(): boolean {
-    this.lmdb.doesExist(keyOf('run', 0));
-    return (this.lmdb.readerList().match(/^\s*\d+ /gm)?.length ?? 0) > 1;
+  claim(): boolean {
+    // The table is looked at first, since a slot needs a lock on the process id, and two containers can have the same.
+    // The writer's lock keeps two that start together from both finding it empty.
+    return this.lmdb.transactionSync(() => {
+      if (/^\s*\d+ /m.test(this.lmdb.readerList())) return false;
+      this.lmdb.useReadTransaction().done();
+      return true;
+    });
   }
 
   get(kind: KeyKind, id: number): Buffer {

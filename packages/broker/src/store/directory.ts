@@ -56,7 +56,7 @@ export class DataDirectory {
     else this.check();
     const database = new Database(this.path);
     try {
-      if (database.shared) throw this.inUse();
+      if (!database.claim()) throw this.inUse();
       if (isNew) this.complete();
       return database;
     } catch (error) {

@@ -19,13 +19,14 @@ export async function startAfterCrash({ model }: Broker, dataDir: string) {
 }
 
 /** The built command in a process of its own. `fileLimit`, in bytes, is where its disk is full. */
-export async function spawnBroker(dataDir: string, fileLimit?: number) {
+export async function spawnBroker(dataDir: string, fileLimit?: number, launcher: string[] = []) {
   const flags = ['--port=0', '--no-management', '--no-stomp', '--no-web-stomp', `--data-dir=${dataDir}`];
   const limit = fileLimit === undefined ? '' : `ulimit -f ${fileLimit / 512};`;
   const child = spawn('sh', [
     '-c',
     `${limit} exec "$@"`,
     'sh',
+    ...launcher,
     process.execPath,
     'dist/cli/src/main.js',
     'broker',

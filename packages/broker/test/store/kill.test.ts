@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import type { ConfirmChannel, ConsumeMessage } from 'amqplib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -118,4 +119,23 @@ test('refuses the directory of a running broker, and takes over that of a killed
   await startBroker({ dataDir: directory });
   await expect(startBroker({ dataDir: directory })).rejects.toThrow(/in use by another broker/);
   await expect(spawnBroker(directory)).rejects.toThrow(/in use by another broker/);
+});
+
+// As in a container, the broker is process 1.
+const CONTAINER = ['unshare', '--map-root-user', '--pid', '--fork', '--kill-child'];
+const hasNamespaces = spawnSync('env', [...CONTAINER, 'true']).status === 0;
+
+test.runIf(hasNamespaces)('of brokers in containers on one directory, one runs, until it is killed', async () => {
+  const directory = scratchDirectory();
+  await (await startBroker({ dataDir: directory })).close();
+  const start = () => spawnBroker(directory, undefined, CONTAINER).catch((error: Error) => error);
+  const together = await Promise.all([start(), start()]);
+  const refusal = expect.objectContaining({ message: expect.stringContaining('in use by another broker') });
+  expect([...together, await start()].filter((each) => each instanceof Error)).toEqual([refusal, refusal]);
+
+  const first: any = together.find((each) => !(each instanceof Error));
+  await (await openChannel(first.url)).channel.assertQueue('kept');
+  await first.end('SIGKILL');
+  const { channel } = await openChannel(((await start()) as any).url);
+  expect(await channel.checkQueue('kept')).toMatchObject({ queue: 'kept' });
 });
