@@ -155,7 +155,7 @@ describe('direct reply-to', () => {
     const replies = await session.consume(replyTo, { noAck: true }, caller);
     caller.sendToQueue(queue, Buffer.from('ping'), { replyTo });
     const address = (await session.next(queue)).properties.replyTo;
-    expect(address).toMatch(/^amq\.rabbitmq\.reply-to\..+/);
+    expect(address).toMatch(/^amq\.rabbitmq\.reply-to\.[A-Za-z0-9+/]+=*\.[A-Za-z0-9+/]+==$/);
     expect(await session.channel.checkQueue(address)).toEqual({ queue: address, messageCount: 0, consumerCount: 1 });
     await session.fill(address, 'pong');
     await expect.poll(() => replies).toMatchObject([{ content: Buffer.from('pong'), fields: { routingKey: address } }]);

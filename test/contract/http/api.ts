@@ -6,6 +6,8 @@ export interface Answer {
   status: number;
   headers: Headers;
   body: any;
+  /** The body with its digits. */
+  text: string;
 }
 
 /** A user's view of a management API. In a path, `~` after a slash stands for the test's own vhost. */
@@ -42,10 +44,10 @@ export class Api {
     const response = await fetch(this.url(path), {
       method,
       headers: { authorization: this.authorization, 'content-type': 'application/json' },
-      body: typeof body === 'string' ? body : JSON.stringify(body),
+      body: typeof body === 'string' || body instanceof Buffer ? body : JSON.stringify(body),
     });
     const text = await response.text();
-    return { status: response.status, headers: response.headers, body: text ? JSON.parse(text) : undefined };
+    return { status: response.status, headers: response.headers, text, body: text ? JSON.parse(text) : undefined };
   }
 
   get = (path: string) => this.call('GET', path);

@@ -146,3 +146,10 @@ describe('STOMP messages', () => {
     await expect.poll(() => client.frames.map(({ headers }) => headers['receipt-id'])).toEqual(receipts);
   });
 });
+
+it('keeps the digits of a timestamp and of a long header', async () => {
+  const timestamp = '1772600767123456789';
+  expect((await echo(await connect(), { timestamp })).headers).toMatchObject({ timestamp });
+  const id = { '!': 'long', value: 9007199254740993n };
+  expect((await fromAmqp({ headers: { id } })).headers).toMatchObject({ id: '9007199254740993' });
+});

@@ -1,19 +1,22 @@
-import type { PlainTable } from '../model/fields.js';
+import { JsonNumber, stringifyExactJson } from '#conventions';
+import type { JsonTable } from '../model/fields.js';
 import { InvalidSettingError } from './errors.js';
 
-type QueueType = 'classic' | 'quorum';
+type QueueType = 'classic' | 'quorum' | 'stream';
 
 interface Key {
   type: 'integer' | 'string';
   accepts: (value: unknown) => boolean;
   /** What RabbitMQ's refusal calls the value. */
   noun: string;
-  /** A policy with this key passes over queues of the other type. */
+  /** A policy with this key passes over queues of the other types. */
   only: QueueType | undefined;
 }
 
 function integer(least: number, noun: string, only?: QueueType): Key {
-  return { type: 'integer', accepts: (value) => Number.isInteger(value) && (value as number) >= least, noun, only };
+  const accepts = (value: unknown): boolean =>
+    (value instanceof JsonNumber ? value.long !== undefined : Number.isInteger(value)) && Number(value) >= least;
+  return { type: 'integer', accepts, noun, only };
 }
 
 function text(noun: string, choices?: string[], only?: QueueType): Key {
@@ -37,29 +40,35 @@ const KEYS = new Map<string, Key>([
   ['queue-mode', text('queue-mode value', ['default', 'lazy'], 'classic')],
   ['queue-version', integer(1, 'queue-version value')],
   ['queue-leader-locator', text('queue leader locator value', ['client-local', 'balanced', 'random', 'least-leaders'])],
+  ['queue-master-locator', text('queue master locator value', undefined, 'classic')],
   ['target-group-size', integer(1, 'target group size', 'quorum')],
   ['max-in-memory-length', integer(0, 'maximum in-memory length', 'quorum')],
   ['max-in-memory-bytes', integer(0, 'maximum in-memory size', 'quorum')],
+  // These are for streams, of which this broker has none.
+  ['max-age', text('max age', undefined, 'stream')],
+  ['stream-max-segment-size-bytes', integer(0, 'segment size', 'stream')],
+  ['initial-cluster-size', integer(1, 'cluster size', 'stream')],
+  ['stream-filter-size-bytes', integer(16, 'filter size')],
 ]);
 
 export function isIntegerKey(key: string): boolean {
   return KEYS.get(key)?.type === 'integer';
 }
 
-export function suitsQueueType(definition: Readonly<PlainTable>, type: QueueType): boolean {
+export function suitsQueueType(definition: Readonly<JsonTable>, type: QueueType): boolean {
   return Object.keys(definition).every((key) => (KEYS.get(key)?.only ?? type) === type);
 }
 
-export function checkDefinition(definition: Readonly<PlainTable>): void {
+export function checkDefinition(definition: Readonly<JsonTable>): void {
   const entries = Object.entries(definition);
   if (entries.length === 0) throw new InvalidSettingError('no policy provided');
+  const unknown = entries.filter(([name]) => !KEYS.has(name)).map(([name]) => `'${name}'`);
+  if (unknown.length > 0) {
+    const verb = unknown.length === 1 ? 'is' : 'are';
+    throw new InvalidSettingError(`${unknown.join(', ')} ${verb} not among the recognised policy settings`);
+  }
   for (const [name, value] of entries) {
-    const key = KEYS.get(name);
-    if (key === undefined) {
-      throw new InvalidSettingError(
-        `'${name}' is not among the recognised policy settings: ${[...KEYS.keys()].join(', ')}`,
-      );
-    }
-    if (!key.accepts(value)) throw new InvalidSettingError(`${JSON.stringify(value)} is not a valid ${key.noun}`);
+    const { accepts, noun } = KEYS.get(name) as Key;
+    if (!accepts(value)) throw new InvalidSettingError(`${stringifyExactJson(value)} is not a valid ${noun}`);
   }
 }

@@ -1,5 +1,6 @@
+import { type JsonNumber } from '#conventions';
 import type { EffectivePolicy, PolicyTarget } from '../model/access-rules.js';
-import type { PlainTable } from '../model/fields.js';
+import type { JsonTable } from '../model/fields.js';
 import { InvalidSettingError } from './errors.js';
 import { Pattern } from './pattern.js';
 import { checkDefinition, suitsQueueType } from './policy-definition.js';
@@ -8,6 +9,7 @@ const TARGETS = new Map<string, PolicyTarget[]>([
   ['queues', ['classic', 'quorum']],
   ['classic_queues', ['classic']],
   ['quorum_queues', ['quorum']],
+  ['streams', []],
   ['exchanges', ['exchange']],
   ['all', ['classic', 'quorum', 'exchange']],
 ]);
@@ -17,14 +19,14 @@ export interface PolicySettings {
   readonly name: string;
   readonly pattern: string;
   readonly applyTo: string;
-  readonly priority: number;
-  readonly definition: Readonly<PlainTable>;
+  readonly priority: number | JsonNumber;
+  readonly definition: Readonly<JsonTable>;
 }
 
 export class Policy implements EffectivePolicy {
   readonly settings: PolicySettings;
   readonly name: string;
-  readonly definition: Readonly<PlainTable>;
+  readonly definition: Readonly<JsonTable>;
   private readonly pattern: Pattern;
   private readonly targets: PolicyTarget[];
 
@@ -48,7 +50,7 @@ export class Policy implements EffectivePolicy {
 
   /** RabbitMQ leaves a tie to chance. Settling it by name gives the same answer after a restart. */
   outranks(other: Policy): boolean {
-    const lead = this.settings.priority - other.settings.priority;
+    const lead = Number(this.settings.priority) - Number(other.settings.priority);
     return lead === 0 ? this.name < other.name : lead > 0;
   }
 }

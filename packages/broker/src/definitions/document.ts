@@ -1,28 +1,25 @@
 import {
-  InvalidSettingError,
   type PermissionSettings,
   type PolicySettings,
   type TopicPermissionSettings,
   type UserSettings,
 } from '../access/index.js';
 import type { BindingDefinition, ExchangeDefinition, QueueDefinition, VhostDefinition } from '../model/definitions.js';
-import { ReplyError } from '../model/errors.js';
-import { toTable } from '../model/fields.js';
-import { JsonObject } from './json-object.js';
+import { type Findings, reasonFor } from './findings.js';
 import {
-  readBinding,
-  readExchange,
-  readPermission,
-  readPolicy,
-  readQueue,
-  readTopicPermission,
-  readUser,
-  readVhost,
-  refuseLimits,
-} from './read.js';
-import { tidySettings } from './tidy.js';
+  type Notes,
+  readImportedExchange,
+  readImportedPolicy,
+  readImportedQueue,
+  readImportedUser,
+  readImportedVhost,
+  readParameter,
+} from './imported.js';
+import { JsonObject } from './json-object.js';
+import { readBinding, readGrants, readPermission, readTopicPermission } from './read.js';
 
 const HEADINGS = [
+  '$schema',
   'rabbit_version',
   'rabbitmq_version',
   'product_name',
@@ -34,6 +31,10 @@ const HEADINGS = [
   'global_parameters',
 ];
 const BROKER_SECTIONS = ['users', 'vhosts', 'permissions', 'topic_permissions'];
+/** What one vhost's export says of that vhost. Its limits are among the parameters too. */
+const VHOST_KEYS = ['metadata', 'description', 'limits'];
+
+export type Named = 'users' | 'vhosts' | 'exchanges' | 'queues';
 
 export interface Item<Value> {
   /** Where it stands in the document, such as `queues[2] 'orders'`. */
@@ -42,86 +43,125 @@ export interface Item<Value> {
   readonly value: Value;
 }
 
-/** Runs an action, and names the place in its refusal. */
-export function at<T>(place: string, action: () => T): T {
-  try {
-    return action();
-  } catch (cause) {
-    if (!(cause instanceof InvalidSettingError || cause instanceof ReplyError)) throw cause;
-    throw new InvalidSettingError(`${place}: ${cause instanceof ReplyError ? cause.reason : cause.message}`);
-  }
-}
-
-function withTidyArguments<Definition>(json: JsonObject, definition: Definition): Definition {
-  return { ...definition, arguments: toTable(tidySettings(json.table('arguments'))) };
-}
+/** Gives nothing for an object that is left out. */
+type Reader<Value> = (json: JsonObject, notes: Notes, vhost: string) => Value | undefined;
 
 /** RabbitMQ's definitions, read into the broker's own terms. Whether they make sense together is not checked here. */
 export class DefinitionsDocument {
-  readonly users: Item<UserSettings>[] = [];
-  readonly vhosts: Item<VhostDefinition>[] = [];
-  readonly permissions: Item<PermissionSettings>[] = [];
-  readonly topicPermissions: Item<TopicPermissionSettings>[] = [];
-  readonly policies: Item<PolicySettings>[];
-  readonly exchanges: Item<ExchangeDefinition>[];
-  readonly queues: Item<QueueDefinition>[];
-  readonly bindings: Item<BindingDefinition>[];
-  readonly warnings: string[] = [];
+  users: Item<UserSettings>[] = [];
+  vhosts: Item<VhostDefinition>[] = [];
+  permissions: Item<PermissionSettings>[] = [];
+  topicPermissions: Item<TopicPermissionSettings>[] = [];
+  policies: Item<PolicySettings>[] = [];
+  exchanges: Item<ExchangeDefinition>[] = [];
+  queues: Item<QueueDefinition>[] = [];
+  bindings: Item<BindingDefinition>[] = [];
   private readonly json: JsonObject;
-  private readonly defaultVhost: string;
+  private readonly exportedVhost: string | undefined;
+  private readonly refused = new Set<string>();
 
   /** With `target`, everything goes to that vhost, and users, vhosts and permissions are left out. */
   constructor(
     source: unknown,
     private readonly target: string | undefined,
+    private readonly findings: Findings,
   ) {
-    const json = new JsonObject(source);
-    this.json = json;
-    json.skip(...HEADINGS);
-    refuseLimits(json);
-    const exportedVhost = json.optionalText('original_vhost_name');
-    this.defaultVhost = exportedVhost ?? '/';
-    if (target === undefined) {
-      this.users = this.section('users', readUser);
-      this.vhosts = this.section('vhosts', readVhost);
-      this.permissions = this.section('permissions', readPermission);
-      this.topicPermissions = this.section('topic_permissions', readTopicPermission);
-      if (exportedVhost !== undefined) {
-        const value = readVhost(new JsonObject({ name: exportedVhost, metadata: json.get('metadata') }));
-        this.vhosts.push({ place: 'original_vhost_name', vhost: exportedVhost, value });
-      }
-    }
-    json.skip(...BROKER_SECTIONS, 'metadata', 'description');
-    this.section('parameters', (parameter) => {
-      throw new InvalidSettingError(`the component '${parameter.text('component')}' is not implemented`);
-    });
-    this.policies = this.section('policies', (each, vhost) => ({
-      ...readPolicy(each, vhost),
-      definition: tidySettings(each.table('definition')),
-    }));
-    this.exchanges = this.section('exchanges', (each) => withTidyArguments(each, readExchange(each)));
-    this.queues = this.section('queues', (each) => withTidyArguments(each, readQueue(each)));
-    this.bindings = this.section('bindings', readBinding);
+    this.json = new JsonObject(source);
+    this.exportedVhost = this.json.optionalText('original_vhost_name');
+  }
+
+  *read(): Generator<void, void> {
+    const { json } = this;
+    if (this.target === undefined) yield* this.readBrokerSections();
+    json.skip(...HEADINGS, ...BROKER_SECTIONS, ...VHOST_KEYS);
+    yield* this.section('parameters', readParameter);
+    this.policies = yield* this.section('policies', (each, _, vhost) => readImportedPolicy(each, vhost));
+    this.exchanges = yield* this.section('exchanges', readImportedExchange);
+    this.queues = yield* this.section('queues', readImportedQueue);
+    this.bindings = yield* this.section('bindings', readBinding);
     this.warnOfUnread('the top level', json);
   }
 
-  private section<Value>(key: string, read: (json: JsonObject, vhost: string) => Value): Item<Value>[] {
-    return this.json.list(key).map((source, index) => {
-      const json = at(`${key}[${index}]`, () => new JsonObject(source));
-      const name = json.get('name');
-      const place = `${key}[${index}]${typeof name === 'string' ? ` '${name}'` : ''}`;
-      return at(place, () => {
-        const named = json.text('vhost', this.defaultVhost);
-        const vhost = this.target ?? named;
-        const value = read(json, vhost);
-        this.warnOfUnread(place, json);
-        return { place, vhost, value };
-      });
-    });
+  /** What refers to a refused object is not refused for that as well. */
+  markRefused(section: string, name: string, vhost: string): void {
+    this.refused.add(identityOf(section, name, vhost));
+  }
+
+  hasRefused(section: Named, name: string, vhost = ''): boolean {
+    return this.refused.size > 0 && this.refused.has(identityOf(section, name, vhost));
+  }
+
+  private *readBrokerSections(): Generator<void, void> {
+    const { json, exportedVhost: name } = this;
+    const version = String(json.get('rabbitmq_version') ?? json.get('rabbit_version'));
+    const users = yield* this.section('users', (each, notes) => ({
+      user: readImportedUser(each, notes, version),
+      grants: readGrants(each),
+    }));
+    this.users = users.map((item) => ({ ...item, value: item.value.user }));
+    this.vhosts = yield* this.section('vhosts', readImportedVhost);
+    this.permissions = [
+      ...users.flatMap(({ place, value }) =>
+        value.grants.map((grant) => ({ place, vhost: grant.vhost, value: grant })),
+      ),
+      ...(yield* this.section('permissions', (each, _, vhost) => readPermission(each, vhost))),
+    ];
+    this.topicPermissions = yield* this.section('topic_permissions', (each, _, vhost) =>
+      readTopicPermission(each, vhost),
+    );
+    if (name === undefined) return;
+    const vhost = this.item(
+      'vhosts',
+      'original_vhost_name',
+      { name, metadata: json.get('metadata') },
+      readImportedVhost,
+    );
+    if (vhost) this.vhosts.push(vhost);
+  }
+
+  private *section<Value>(key: string, read: Reader<Value>): Generator<void, Item<Value>[]> {
+    const items: Item<Value>[] = [];
+    for (const [index, source] of this.json.list(key).entries()) {
+      const item = this.item(key, `${key}[${index}]`, source, read);
+      if (item) items.push(item);
+      yield;
+    }
+    return items;
+  }
+
+  private item<Value>(
+    section: string,
+    position: string,
+    source: unknown,
+    read: Reader<Value>,
+  ): Item<Value> | undefined {
+    const { refusals, omissions, warnings } = this.findings;
+    let [place, name, vhost] = [position, '', ''];
+    try {
+      const json = new JsonObject(source);
+      const given = json.get('name');
+      if (typeof given === 'string') [place, name] = [`${position} '${given.slice(0, 255)}'`, given];
+      const named = json.text('vhost', this.exportedVhost ?? '/');
+      vhost = this.target ?? named;
+      const notes: Notes = { warn: (text) => warnings.add(place, text), omit: (text) => omissions.add(place, text) };
+      const value = read(json, notes, vhost);
+      if (value === undefined) return undefined;
+      this.warnOfUnread(place, json);
+      return { place, vhost, value };
+    } catch (error) {
+      refusals.add(place, reasonFor(error));
+      this.markRefused(section, name, vhost);
+      return undefined;
+    }
   }
 
   /** RabbitMQ passes over keys that it does not know, and so do we; but one of them may be a misspelling. */
   private warnOfUnread(place: string, json: JsonObject): void {
-    for (const key of json.unreadKeys()) this.warnings.push(`${place}: '${key}' is not a known key, and is ignored`);
+    for (const key of json.unreadKeys())
+      this.findings.warnings.add(place, `'${key}' is not a known key, and is ignored`);
   }
+}
+
+function identityOf(section: string, name: string, vhost: string): string {
+  return JSON.stringify([section, name, BROKER_SECTIONS.includes(section) ? '' : vhost]);
 }

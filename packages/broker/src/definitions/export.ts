@@ -1,9 +1,9 @@
 import type { PolicySettings, User } from '../access/index.js';
 import { RABBITMQ_VERSION } from '../identity.js';
 import type { VhostDefinition } from '../model/definitions.js';
-import { plainTable } from '../model/fields.js';
+import { jsonTable } from '../model/fields.js';
 import type { Vhost } from '../model/vhost.js';
-import type { DefinitionsContext } from './import.js';
+import type { DefinitionsContext } from './apply.js';
 
 export function userJson({ name, passwordHash, hashingAlgorithm, tags }: User['settings']): object {
   return { name, password_hash: passwordHash, hashing_algorithm: hashingAlgorithm, tags, limits: {} };
@@ -29,7 +29,7 @@ function contentsOf(vhost: Vhost, { access }: DefinitionsContext): Record<string
         vhost: vhost.name,
         durable,
         auto_delete: autoDelete,
-        arguments: plainTable(args),
+        arguments: jsonTable(args),
       })),
     exchanges: exchanges
       .filter(({ name }) => name !== '' && !name.startsWith('amq.'))
@@ -40,7 +40,7 @@ function contentsOf(vhost: Vhost, { access }: DefinitionsContext): Record<string
         durable,
         auto_delete: autoDelete,
         internal,
-        arguments: plainTable(args),
+        arguments: jsonTable(args),
       })),
     bindings: exchanges
       .flatMap(({ bindings }) => [...bindings.values()])
@@ -51,7 +51,7 @@ function contentsOf(vhost: Vhost, { access }: DefinitionsContext): Record<string
         destination,
         destination_type: destinationType,
         routing_key: routingKey,
-        arguments: plainTable(args),
+        arguments: jsonTable(args),
       })),
   };
 }

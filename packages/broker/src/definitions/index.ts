@@ -1,14 +1,17 @@
 export { exportDefinitions, policyJson, userJson } from './export.js';
-export { type DefinitionsContext, importDefinitions } from './import.js';
+export { importDefinitions } from './import.js';
 export { JsonObject } from './json-object.js';
-export { loadDefinitions, parseDefinitions } from './load.js';
+export { loadDefinitions } from './load.js';
 export {
   readBinding,
   readExchange,
+  readGrants,
   readPermission,
   readPolicy,
   readQueue,
   readTopicPermission,
   readUser,
   readVhost,
+  refuseLimits,
 } from './read.js';
+export { inSlices } from './slices.js';

@@ -1,14 +1,20 @@
+import { isJsonObject, JsonNumber, keySpelling } from '#conventions';
 import { InvalidSettingError } from '../access/errors.js';
-import type { PlainTable } from '../model/fields.js';
+import type { JsonTable } from '../model/fields.js';
 
-function spelling(key: string): string {
-  return key.toLowerCase().replace(/[-_\s]/g, '');
+/** A number, if that is what the value is or spells. `1000.0` is 1000, and a 64-bit integer keeps its digits. */
+export function numberFrom(value: unknown): number | JsonNumber | undefined {
+  if (typeof value === 'number') return value;
+  const spelt = typeof value === 'string' && /^\s*-?\d+(\.\d+)?\s*$/.test(value);
+  if (!spelt && typeof value !== 'bigint' && !(value instanceof JsonNumber)) return undefined;
+  const written = new JsonNumber(String(value).trim());
+  return written.long === undefined ? Number(written.text) : JsonNumber.ofInteger(written.long);
 }
 
-/** A number, if that is what the value is or spells. */
-export function numberFrom(value: unknown): number | undefined {
-  const number = typeof value === 'string' && /^\s*-?\d+(\.\d+)?\s*$/.test(value) ? Number(value) : value;
-  return typeof number === 'number' ? number : undefined;
+/** A number that was meant as text, such as a routing key of `1.10`, is taken as it was written. */
+export function textFrom(value: unknown): string | undefined {
+  const exact = typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  return exact || typeof value === 'string' || value instanceof JsonNumber ? String(value) : undefined;
 }
 
 export function booleanFrom(value: unknown): boolean | undefined {
@@ -25,18 +31,17 @@ export class JsonObject {
   private readonly fields = new Map<string, { key: string; value: unknown; read: boolean }>();
 
   constructor(source: unknown) {
-    if (typeof source !== 'object' || source === null || Array.isArray(source)) {
-      throw new InvalidSettingError('expected a JSON object');
-    }
+    if (!isJsonObject(source)) throw new InvalidSettingError('expected a JSON object');
     for (const [key, value] of Object.entries(source)) {
-      const twin = this.fields.get(spelling(key));
+      const spelling = keySpelling(key);
+      const twin = this.fields.get(spelling);
       if (twin) throw new InvalidSettingError(`'${twin.key}' and '${key}' are the same setting; keep one`);
-      if (value !== null && value !== undefined) this.fields.set(spelling(key), { key, value, read: false });
+      if (value !== null && value !== undefined) this.fields.set(spelling, { key, value, read: false });
     }
   }
 
   get(key: string): unknown {
-    const field = this.fields.get(spelling(key));
+    const field = this.fields.get(keySpelling(key));
     if (field) field.read = true;
     return field?.value;
   }
@@ -55,9 +60,7 @@ export class JsonObject {
   }
 
   text(key: string, otherwise?: string): string {
-    return this.read(key, 'a string', otherwise, (value) =>
-      typeof value === 'string' || Number.isSafeInteger(value) ? String(value) : undefined,
-    );
+    return this.read(key, 'a string', otherwise, textFrom);
   }
 
   /** One of a few fixed words, in lower case. */
@@ -69,7 +72,7 @@ export class JsonObject {
     return this.read(key, 'true or false', otherwise, booleanFrom);
   }
 
-  number(key: string, otherwise: number): number {
+  number(key: string, otherwise: number): number | JsonNumber {
     return this.read(key, 'a number', otherwise, numberFrom);
   }
 
@@ -78,10 +81,10 @@ export class JsonObject {
   }
 
   /** RabbitMQ writes some empty objects as empty lists. */
-  table(key: string): PlainTable {
+  table(key: string): JsonTable {
     return this.read(key, 'an object', {}, (value) => {
       if (Array.isArray(value)) return value.length === 0 ? {} : undefined;
-      return typeof value === 'object' ? (value as PlainTable) : undefined;
+      return isJsonObject(value) ? (value as JsonTable) : undefined;
     });
   }
 

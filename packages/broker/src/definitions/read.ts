@@ -6,19 +6,20 @@ import {
   type UserSettings,
 } from '../access/index.js';
 import type { BindingDefinition, ExchangeDefinition, QueueDefinition, VhostDefinition } from '../model/definitions.js';
-import { toTable } from '../model/fields.js';
+import { isShortString, type JsonTable, toTable } from '../model/fields.js';
 import { JsonObject } from './json-object.js';
 
 // Each reader takes one object of RabbitMQ's JSON, from a definitions file or from the body of an HTTP request.
 
-const MAX_NAME_BYTES = 255;
 const ROLES = ['administrator', 'monitoring', 'policymaker', 'management', 'impersonator'];
+
+function tooLong(key: string): Error {
+  return new InvalidSettingError(`'${key}' is longer than 255 bytes`);
+}
 
 function shortText(json: JsonObject, key: string, otherwise?: string): string {
   const text = json.text(key, otherwise);
-  if (Buffer.byteLength(text) > MAX_NAME_BYTES) {
-    throw new InvalidSettingError(`'${key}' is longer than ${MAX_NAME_BYTES} bytes`);
-  }
+  if (!isShortString(text)) throw tooLong(key);
   return text;
 }
 
@@ -33,22 +34,26 @@ export function refuseLimits(json: JsonObject): void {
 }
 
 export function readUser(json: JsonObject): UserSettings {
-  refuseLimits(json);
+  // Before tags, a user had this flag.
+  const tags = json.tags('tags', json.flag('administrator', false) ? ['administrator'] : []);
   return {
     name: nameOf(json),
     password: json.optionalText('password'),
-    passwordHash: json.optionalText('password_hash'),
-    hashingAlgorithm: json.optionalText('hashing_algorithm'),
-    tags: json.tags('tags').map((tag) => (ROLES.includes(tag.toLowerCase()) ? tag.toLowerCase() : tag)),
+    passwordHash: json.optionalText('password_hash')?.replace(/\s/g, ''),
+    hashingAlgorithm: json.optionalText('hashing_algorithm')?.trim(),
+    tags: tags.map((tag) => (ROLES.includes(tag.toLowerCase()) ? tag.toLowerCase() : tag)),
   };
 }
 
+/** Some releases export the name of a type's module, and the word `undefined` where there is no type. */
+export function queueTypeNamed(word: string): string {
+  return word === '' || word === 'undefined' ? 'classic' : word.replace(/^rabbit_(\w+)_queue$/, '$1');
+}
+
 export function readVhost(json: JsonObject): VhostDefinition {
-  refuseLimits(json);
   const metadata = new JsonObject(json.table('metadata'));
   const type = json.word('default_queue_type', metadata.word('default_queue_type', 'classic'));
-  // RabbitMQ 3.13 exports the word for a vhost that has none.
-  const defaultQueueType = type === 'undefined' ? 'classic' : type;
+  const defaultQueueType = queueTypeNamed(type);
   if (defaultQueueType !== 'classic' && defaultQueueType !== 'quorum') {
     throw new InvalidSettingError(`the default queue type '${type}' is not implemented; use classic or quorum`);
   }
@@ -70,6 +75,14 @@ export function readPermission(json: JsonObject, vhost: string): PermissionSetti
   };
 }
 
+/** The permissions that a user brings along, by vhost. */
+export function readGrants(json: JsonObject): PermissionSettings[] {
+  const user = nameOf(json);
+  return Object.entries(json.table('permissions')).map(([vhost, patterns]) =>
+    readPermission(new JsonObject({ ...(patterns as object), user }), vhost),
+  );
+}
+
 export function readTopicPermission(json: JsonObject, vhost: string): TopicPermissionSettings {
   return {
     user: json.text('user'),
@@ -80,6 +93,13 @@ export function readTopicPermission(json: JsonObject, vhost: string): TopicPermi
   };
 }
 
+/** Not among a policy's own checks, since a data directory must open whatever policies it holds. */
+function withShortNames(definition: JsonTable): JsonTable {
+  const long = Object.entries(definition).find(([, value]) => typeof value === 'string' && !isShortString(value));
+  if (long) throw tooLong(long[0]);
+  return definition;
+}
+
 export function readPolicy(json: JsonObject, vhost: string): PolicySettings {
   return {
     vhost,
@@ -87,7 +107,7 @@ export function readPolicy(json: JsonObject, vhost: string): PolicySettings {
     pattern: json.text('pattern'),
     applyTo: json.word('apply-to', 'all'),
     priority: json.number('priority', 0),
-    definition: json.table('definition'),
+    definition: withShortNames(json.table('definition')),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { PlainTable } from './fields.js';
+import type { JsonTable } from './fields.js';
 
 export type Permission = 'configure' | 'write' | 'read';
 
@@ -7,7 +7,7 @@ export type PolicyTarget = 'exchange' | 'classic' | 'quorum';
 export interface EffectivePolicy {
   readonly name: string;
   /** Keyed as RabbitMQ keys it: `message-ttl`, `dead-letter-exchange`, `alternate-exchange`. */
-  readonly definition: Readonly<PlainTable>;
+  readonly definition: Readonly<JsonTable>;
 }
 
 export type AccessChange =

@@ -1,5 +1,6 @@
+import { stringifyExactJson } from '#conventions';
 import { preconditionFailed } from './errors.js';
-import { type Field, type FieldTable, fieldKey, integerOf, plainValue } from './fields.js';
+import { type Field, type FieldTable, fieldKey, integerOf, jsonValue } from './fields.js';
 
 function inequivalent(resource: string, name: string, received: string, current: string): Error {
   return preconditionFailed(
@@ -33,7 +34,7 @@ export function showValue(field: Field): string {
   if (field.type === 'double' || field.type === 'float') {
     return Number.isInteger(field.value) ? field.value.toFixed(1) : String(field.value);
   }
-  return typeof field.value === 'object' ? JSON.stringify(plainValue(field)) : String(field.value);
+  return typeof field.value === 'object' ? stringifyExactJson(jsonValue(field)) : String(field.value);
 }
 
 function showTyped(field: Field | undefined): string {

@@ -1,4 +1,6 @@
+import { JsonNumber } from '#conventions';
 import { preconditionFailed, ReplyError } from './errors.js';
+import { encodeText } from './wire/text.js';
 
 export type IntegerType = 'byte' | 'unsignedbyte' | 'short' | 'unsignedshort' | 'signedint' | 'unsignedint';
 
@@ -18,6 +20,10 @@ export type FieldTable = ReadonlyMap<string, Field>;
 
 export type PlainValue = null | boolean | number | string | PlainValue[] | PlainTable;
 export type PlainTable = { [key: string]: PlainValue };
+
+/** As `PlainValue`, where no number is rounded. */
+export type JsonValue = null | boolean | number | JsonNumber | string | JsonValue[] | JsonTable;
+export type JsonTable = { [key: string]: JsonValue };
 
 export const EMPTY_TABLE: FieldTable = new Map();
 
@@ -51,33 +57,47 @@ export function textOf(field: Field | undefined): string | undefined {
   return field?.type === 'longstr' ? field.value : undefined;
 }
 
-/** Types a JSON-like value as RabbitMQ's HTTP API does: whole numbers are longs, and other numbers doubles. */
-export function toField(value: unknown, depth = 0): Field {
+/** Types a JSON-like value as RabbitMQ's HTTP API does: integers are longs, and other numbers doubles. */
+export function toField(value: unknown, depth = 0, key = ''): Field {
   if (value === null || value === undefined) return { type: 'void', value: null };
   if (typeof value === 'boolean') return { type: 'bool', value };
-  if (typeof value === 'bigint') return { type: 'long', value };
+  if (typeof value === 'bigint' || value instanceof JsonNumber) return exactField(key, new JsonNumber(String(value)));
   if (typeof value === 'number') return Number.isSafeInteger(value) ? longField(value) : { type: 'double', value };
   if (typeof value !== 'object') return textField(String(value));
   if (Buffer.isBuffer(value)) return { type: 'binary', value };
   if (depth >= MAX_TABLE_DEPTH) throw nestedTooDeep();
-  if (Array.isArray(value)) return { type: 'array', value: value.map((item) => toField(item, depth + 1)) };
+  if (Array.isArray(value)) return { type: 'array', value: value.map((item) => toField(item, depth + 1, key)) };
   return { type: 'table', value: toTable(value, depth + 1) };
 }
 
-export function toTable(plain: object, depth = 1): FieldTable {
-  return new Map(Object.entries(plain).map(([key, value]) => [checkedKey(key), toField(value, depth)]));
+function exactField(key: string, number: JsonNumber): Field {
+  try {
+    const value = number.toAmqp();
+    return typeof value === 'bigint' ? { type: 'long', value } : { type: 'double', value };
+  } catch (error) {
+    throw preconditionFailed(`the number in '${key}' would be rounded: ${(error as Error).message}`);
+  }
 }
 
-function checkedKey(key: string): string {
-  if (Buffer.byteLength(key) > 255) throw tooLong(key);
-  return key;
+export function toTable(plain: object, depth = 1): FieldTable {
+  return new Map(Object.entries(plain).map(([key, value]) => [shortString(key), toField(value, depth, key)]));
+}
+
+/** Refuses a text that AMQP could not carry as a name or a routing key. */
+export function shortString(text: string): string {
+  if (!isShortString(text)) throw tooLong(text);
+  return text;
+}
+
+export function isShortString(text: string): boolean {
+  return encodeText(text).length <= 255;
 }
 
 export function tooLong(text: string): ReplyError {
   return preconditionFailed(`'${text.slice(0, 32)}...' is longer than 255 bytes`);
 }
 
-/** A field as JSON can hold it. Binary values become base64. */
+/** A field as an ordinary value. Binary values become base64, and a long beyond 2^53 is rounded. */
 export function plainValue(field: Field): PlainValue {
   switch (field.type) {
     case 'long':
@@ -98,6 +118,30 @@ export function plainValue(field: Field): PlainValue {
 
 export function plainTable(table: FieldTable): PlainTable {
   return Object.fromEntries(Array.from(table, ([key, field]) => [key, plainValue(field)]));
+}
+
+/** As `plainValue`, with every digit. Write it with `stringifyExactJson`. */
+export function jsonValue(field: Field): JsonValue {
+  switch (field.type) {
+    case 'long':
+    case 'timestamp':
+      return JsonNumber.ofInteger(field.value);
+    case 'float':
+    case 'double':
+      return JsonNumber.ofDouble(field.value);
+    case 'decimal':
+      return JsonNumber.ofDecimal(field.value.digits, field.value.scale);
+    case 'array':
+      return field.value.map(jsonValue);
+    case 'table':
+      return jsonTable(field.value);
+    default:
+      return plainValue(field);
+  }
+}
+
+export function jsonTable(table: FieldTable): JsonTable {
+  return Object.fromEntries(Array.from(table, ([key, field]) => [key, jsonValue(field)]));
 }
 
 /** A text that two fields share exactly when their values are equal, whatever the width of their numbers. */

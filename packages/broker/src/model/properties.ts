@@ -29,6 +29,11 @@ export const PROPERTY_FLAGS = Object.fromEntries(
   PROPERTY_NAMES.map((name, index) => [name, 0x8000 >> index]),
 ) as Readonly<Record<keyof Properties, number>>;
 
+/** The timestamp that these digits spell, if its 64 bits hold it. */
+export function timestampFrom(text: string): bigint | undefined {
+  return /^\d{1,20}$/.test(text) && BigInt(text) < 2n ** 64n ? BigInt(text) : undefined;
+}
+
 export function readProperties(reader: Reader): Properties {
   const flags = reader.uint16();
   const properties: Properties = {};

@@ -8,11 +8,14 @@ export function booleanHeader({ headers }: Frame, name: string): boolean | undef
   return value === 'false' || value === 'False' ? false : undefined;
 }
 
-export function integerHeader({ headers }: Frame, name: string, min: number, max: number): number | undefined {
+export function integerHeader(frame: Frame, name: string, min: number, max: number): number | undefined {
+  return frame.headers.has(name) ? Number(longHeader(frame, name, BigInt(min), BigInt(max))) : undefined;
+}
+
+export function longHeader({ headers }: Frame, name: string, min: bigint, max: bigint): bigint | undefined {
   const text = headers.get(name);
   if (text === undefined) return undefined;
-  const value = Number(text);
-  if (/^ *[+-]?\d+ *$/.test(text) && value >= min && value <= max) return value;
+  if (/^ *[+-]?\d{1,40} *$/.test(text) && BigInt(text) >= min && BigInt(text) <= max) return BigInt(text);
   throw invalidHeader(`'${name}' must be a whole number from ${min} to ${max}.\n`);
 }
 

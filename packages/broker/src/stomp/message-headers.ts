@@ -2,7 +2,7 @@ import { type Field, textField } from '../model/fields.js';
 import type { Properties } from '../model/properties.js';
 import { formatReplyTo } from './destination.js';
 import { type Frame, headerLine } from './frame.js';
-import { booleanHeader, integerHeader, shortText } from './headers.js';
+import { booleanHeader, integerHeader, longHeader, shortText } from './headers.js';
 
 const TEXT_PROPERTIES = new Map([
   ['app-id', 'appId'],
@@ -36,7 +36,7 @@ export function propertiesOf(frame: Frame): Properties {
         properties.priority = integerHeader(frame, name, 0, 255);
         break;
       case 'timestamp':
-        properties.timestamp = BigInt(integerHeader(frame, name, 0, 2 ** 63) as number);
+        properties.timestamp = longHeader(frame, name, 0n, 2n ** 64n - 1n);
         break;
       case 'reply-to':
         properties.replyTo = shortText(value, "'reply-to'");

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { EMPTY_TABLE, type Field, type FieldTable, longField, textField } from '../model/fields.js';
+import { EMPTY_TABLE, type Field, type FieldTable, textField } from '../model/fields.js';
 import type { Queue } from '../model/queue/queue.js';
 import { generatedName } from '../model/session/names.js';
 import type { Session } from '../model/session/session.js';
 import type { Destination } from './destination.js';
 import type { Frame } from './frame.js';
-import { booleanHeader, integerHeader, shortText } from './headers.js';
+import { booleanHeader, longHeader, shortText } from './headers.js';
 
 const TEXT_ARGUMENTS = ['x-dead-letter-exchange', 'x-dead-letter-routing-key', 'x-queue-type'];
 const INTEGER_ARGUMENTS = ['x-expires', 'x-max-length', 'x-max-length-bytes', 'x-max-priority', 'x-message-ttl'];
@@ -80,7 +80,7 @@ function queueArguments(frame: Frame): FieldTable {
   for (const [name, text] of frame.headers) {
     if (TEXT_ARGUMENTS.includes(name)) table.set(name, textField(text.trim()));
     else if (INTEGER_ARGUMENTS.includes(name))
-      table.set(name, longField(integerHeader(frame, name, Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER) ?? 0));
+      table.set(name, { type: 'long', value: longHeader(frame, name, -(2n ** 63n), 2n ** 63n - 1n) ?? 0n });
   }
   return table;
 }

@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { parseExactJson, stringifyExactJson } from '#conventions';
 import { uint16At, uint32At } from '../model/wire/reader.js';
 
 /** The first byte of a key. docs/durability.md describes what each kind holds. */
@@ -48,9 +49,11 @@ export function erase(kind: KeyKind, id: number): Write {
 }
 
 export function putJson(kind: KeyKind, id: number, value: object): Write {
-  return put(kind, id, Buffer.from(' '.repeat(CHECKSUM_SIZE) + JSON.stringify(value)));
+  return put(kind, id, Buffer.from(' '.repeat(CHECKSUM_SIZE) + stringifyExactJson(value)));
 }
 
 export function readJson(value: Buffer): unknown {
-  return JSON.parse(value.toString('utf8', CHECKSUM_SIZE));
+  const text = value.toString('utf8', CHECKSUM_SIZE);
+  // Only a policy's 64-bit integer needs the slower parser, and a start reads every record.
+  return /\d{16}/.test(text) ? parseExactJson(text) : JSON.parse(text);
 }

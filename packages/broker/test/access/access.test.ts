@@ -139,7 +139,7 @@ describe('policies', () => {
       { definition: { 'federation-upstream': 'x' } },
       "'federation-upstream' is not among the recognised policy settings",
     ],
-    [{ applyTo: 'streams' }, "apply-to 'streams' unrecognised"],
+    [{ applyTo: 'bindings' }, "apply-to 'bindings' unrecognised"],
   ])('refuses %j', (changes, message) => {
     expect(() => new Access().policies.put(policy('p', changes))).toThrow(message);
   });

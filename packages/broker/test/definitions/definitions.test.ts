@@ -1,6 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import type { Access } from '../../src/access/index.js';
@@ -8,6 +7,7 @@ import { exportDefinitions, importDefinitions } from '../../src/definitions/inde
 import type { Broker } from '../../src/index.js';
 import { openChannel, startBroker, takeAll } from '../store/brokers.js';
 import { scratchDirectory, silent } from '../store/support.js';
+import { fileOf } from './support.js';
 
 const REAL_EXPORT = fileURLToPath(new URL('./fixtures/rabbitmq-4.2.5.json', import.meta.url));
 const real = JSON.parse(readFileSync(REAL_EXPORT, 'utf8'));
@@ -21,18 +21,16 @@ function exported(broker: Broker, vhost?: string): any {
   return exportDefinitions(contextOf(broker), vhost);
 }
 
+function importInto(broker: Broker, json: object, vhost?: string) {
+  return importDefinitions({ json, warnings: [] }, contextOf(broker), vhost);
+}
+
 function expectSameDefinitions(actual: any, expected: any) {
   for (const section of SECTIONS) expect(new Set(actual[section]), section).toEqual(new Set(expected[section]));
 }
 
 function login(broker: Broker, username: string, password: string, vhost: string) {
   return openChannel({ hostname: '127.0.0.1', port: broker.port, username, password, vhost });
-}
-
-function fileOf(content: string | Buffer) {
-  const path = join(scratchDirectory(), 'definitions.json');
-  writeFileSync(path, content);
-  return path;
 }
 
 describe("RabbitMQ's own export", () => {
@@ -77,8 +75,8 @@ describe("RabbitMQ's own export", () => {
 test("one vhost's export goes into another vhost, or makes its own at start", async () => {
   const broker = await startBroker({ definitions: REAL_EXPORT });
   const shop = exported(broker, 'shop');
-  importDefinitions({ vhosts: [{ name: 'copy' }] }, contextOf(broker));
-  importDefinitions(shop, contextOf(broker), 'copy');
+  await importInto(broker, { vhosts: [{ name: 'copy' }] });
+  await importInto(broker, shop, 'copy');
   expectSameDefinitions(exported(broker, 'copy'), shop);
   expect(exported(await startBroker({ definitions: shop }), 'shop')).toEqual(shop);
 });
@@ -125,8 +123,8 @@ test.each<[object, string]>([
   [{ queues: [{ ...queue, name: 'q'.repeat(256) }] }, "'name' is longer than 255 bytes"],
   [{ queues: [{ ...queue, vhost: 'nowhere' }] }, "queues[0] 'q': there is no vhost 'nowhere'"],
   [{ queues: [{ ...queue, arguments: { 'x-message-ttl': -1 } }] }, "queues[0] 'q': invalid arg 'x-message-ttl'"],
-  [{ queues: [{ ...queue, arguments: { 'x-queue-type': 'stream' } }] }, "no queue type 'stream'"],
-  [{ queues: [queue, { ...queue, durable: false }] }, "queues[1] 'q': inequivalent arg 'durable'"],
+  [{ queues: [{ ...queue, arguments: { 'x-queue-type': 'stream' } }] }, "the queue type 'stream' is not implemented"],
+  [{ queues: [{ ...queue, arguments: { 'x-expires': 1, 'X-Expires': 2 } }] }, "'x-expires' is given in two spellings"],
   [{ exchanges: [{ name: 'x', type: 'x-random' }] }, "exchanges[0] 'x': unknown exchange type 'x-random'"],
   [{ bindings: [binding, { ...binding, destination: 'gone' }] }, "bindings[1]: no queue 'gone' in vhost 'new'"],
   [
@@ -138,18 +136,20 @@ test.each<[object, string]>([
     { parameters: [{ name: 's', component: 'shovel' }] },
     "parameters[0] 's': the component 'shovel' is not implemented",
   ],
-  [{ users: [{ name: 'u', limits: { 'max-connections': 1 } }] }, "users[0] 'u': 'limits' are not implemented"],
 ])('refuses %j, and applies nothing', async (mistake, message) => {
   const broker = await startBroker({});
   const before = exported(broker);
   const sound = { vhosts: [{ name: 'new' }], users: [{ name: 'guest' }], queues: [{ name: 'first', vhost: 'new' }] };
-  expect(() => importDefinitions({ ...sound, ...mistake }, contextOf(broker))).toThrow(message);
+  await expect(importInto(broker, { ...sound, ...mistake })).rejects.toThrow(message);
   expect(exported(broker)).toEqual(before);
 });
 
 test.each<[string | Buffer, RegExp]>([
-  ['{"users": [\n{"name": "a",\n"password": hunter2}]\n}', /definitions\.json: it is not valid JSON near line 3$/],
-  ['{"users": [\n{"password": "hunter2",}]}', /not valid JSON at line 2: Expected double-quoted property name$/],
+  [
+    '{"users": [\n{"name": "a",\n"password": hunter2}]\n}',
+    /definitions\.json: it is not valid JSON: line 3: expected a value, such as text in double quotes$/,
+  ],
+  ['{"users": [\n{"password": "hunter2",}]}', /not valid JSON: line 2: JSON allows no comma after the last item$/],
   ['', /not valid JSON: it ends too soon$/],
   [Buffer.from('\ufeff{}', 'utf16le'), /not UTF-8 text; save it as UTF-8$/],
 ])('says what is wrong with the file %j, without quoting it', async (content, message) => {
@@ -161,7 +161,7 @@ test('warns of a misspelt key, and of a queue that exists with other settings', 
   const logger = { ...silent, warn: (message: string) => warnings.push(message) };
   const broker = await startBroker({ logger, definitions: real });
   expect(warnings).toEqual([]);
-  importDefinitions({ queues: [{ name: 'tasks', durable: false, argumens: {} }] }, contextOf(broker));
+  await importInto(broker, { queues: [{ name: 'tasks', durable: false, argumens: {} }] });
   expect(warnings).toEqual([
     expect.stringContaining("queues[0] 'tasks': 'argumens' is not a known key"),
     expect.stringContaining("queues[0] 'tasks': kept as it was (inequivalent arg 'durable'"),

@@ -132,17 +132,6 @@ describe('requests', () => {
     expect(await api.names('/queues')).toEqual([]);
   });
 
-  it('rounds no 64-bit header, on its way in or out', async () => {
-    await api.queue('q');
-    expect((await api.publish('', 'q', '', { headers: { ids: [2 ** 60] } })).body.reason).toContain('rounded');
-    const channel = await (await api.connect()).createConfirmChannel();
-    const id = { '!': 'long', value: 1234567890123456789n };
-    channel.sendToQueue('q', Buffer.alloc(0), { headers: { id, nested: { ids: [id] }, safe: 2 ** 40 } });
-    await channel.waitForConfirms();
-    const headers = { id: '1234567890123456789', nested: { ids: ['1234567890123456789'] }, safe: 2 ** 40 };
-    expect(await api.take('q')).toMatchObject([{ properties: { headers } }]);
-  });
-
   it('takes dots in a path as a name', async () => {
     await api.queue('contents');
     expect(await statusOf('PUT', '/api/queues/%2F/.')).toBe(201);

@@ -1,6 +1,7 @@
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import type { Hono } from 'hono';
+import { stringifyExactJson } from '#conventions';
 import type { Management } from '../listen.js';
 import { Call, type Role } from './call.js';
 import { ApiError, notFound } from './errors.js';
@@ -81,7 +82,7 @@ export class Api {
         if (result === undefined) return context.body(null, 204);
         if (result instanceof Response) return result;
         // A `Response` would pass the text through a web stream, which costs more than most handlers do.
-        context.env.outgoing.setHeader('content-type', 'application/json').end(JSON.stringify(result));
+        context.env.outgoing.setHeader('content-type', 'application/json').end(stringifyExactJson(result));
         return RESPONSE_ALREADY_SENT;
       } finally {
         call.end();

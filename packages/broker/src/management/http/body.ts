@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { isJsonObject, parseExactJson } from '#conventions';
 import { ApiError, badRequest } from './errors.js';
 
 export type Body = Record<string, unknown>;
@@ -28,8 +29,8 @@ export async function readBytes(request: IncomingMessage, limit: number): Promis
 export async function readJson(request: IncomingMessage, limit: number = SMALL_BODY): Promise<Body> {
   const bytes = await readBytes(request, limit);
   try {
-    const body = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes) || '{}');
-    if (typeof body === 'object' && body !== null && !Array.isArray(body)) return body;
+    const body = parseExactJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes) || '{}');
+    if (isJsonObject(body)) return body;
   } catch {}
   throw badRequest('not_json');
 }

@@ -1,3 +1,4 @@
+import { DefinitionsFileError } from '#conventions';
 import { InvalidSettingError } from '../../access/index.js';
 import { ReplyError } from '../../model/errors.js';
 import type { BrokerModel } from '../../model/model.js';
@@ -41,8 +42,9 @@ export function found<T>(value: T | undefined, reason?: string): T {
 
 export function toApiError(error: unknown, model: BrokerModel): ApiError {
   if (error instanceof ApiError) return error;
-  if (error instanceof InvalidSettingError) return badRequest(error.message);
+  if (error instanceof InvalidSettingError || error instanceof DefinitionsFileError) return badRequest(error.message);
   if (error instanceof ReplyError) {
+    if (error.code === 'CONNECTION_FORCED') return unavailable(error.reason);
     if (error.code === 'ACCESS_REFUSED' || error.code === 'NOT_ALLOWED') return notAuthorised(error.message);
     return error.code === 'NOT_FOUND' ? notFound(error.reason) : badRequest(error.reason);
   }

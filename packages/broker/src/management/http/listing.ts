@@ -1,4 +1,5 @@
 import { runInNewContext } from 'node:vm';
+import { isJsonObject, JsonNumber } from '#conventions';
 import { ApiError, badRequest } from './errors.js';
 
 export type Query = Readonly<Record<string, string | undefined>>;
@@ -97,6 +98,7 @@ function sorted<T>(items: T[], view: View<T>, query: Query): T[] {
 function compare(a: unknown, b: unknown): number {
   if (a === undefined || a === null) return -1;
   if (b === undefined || b === null) return 1;
+  if (a instanceof JsonNumber || b instanceof JsonNumber) return Number(a) - Number(b) || 0;
   return a < b ? -1 : Number(a > b);
 }
 
@@ -109,8 +111,9 @@ function below(paths: string[][], key: string): string[][] {
 }
 
 function pick(value: unknown, paths: string[][]): unknown {
-  if (typeof value !== 'object' || value === null || paths.some((path) => path.length === 0)) return value;
+  if (paths.some((path) => path.length === 0)) return value;
   if (Array.isArray(value)) return value.map((item) => pick(item, paths));
+  if (!isJsonObject(value)) return value;
   const wanted = Object.entries(value).filter(([key]) => paths.some((path) => path[0] === key));
   return Object.fromEntries(wanted.map(([key, inner]) => [key, pick(inner, below(paths, key))]));
 }

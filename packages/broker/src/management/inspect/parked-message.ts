@@ -7,7 +7,7 @@ import {
   REMOVED_ON_REPLAY,
   REMOVED_ON_RESEND,
 } from '#conventions';
-import { type Field, type FieldTable, textOf, toTable } from '../../model/fields.js';
+import { type Field, type FieldTable, shortString, textOf, toTable } from '../../model/fields.js';
 import { Message } from '../../model/message.js';
 
 /** Keeps only text and booleans. `plainValue` would turn bytes into base64, which could then pass for a name. */
@@ -42,5 +42,10 @@ export function replayCopy(parked: Message, failure: ParkedFailure, target: stri
 /** What a replay publishes for a delayed message that reached no queue. */
 export function resentCopy(parked: Message, { exchange, routingKey }: ParkedFailure): Message {
   const headers = new Map(headersWithout(parked, REMOVED_ON_RESEND));
-  return Message.of(exchange, routingKey, { ...parked.properties, headers, userId: undefined }, parked.body);
+  return Message.of(
+    exchange,
+    shortString(routingKey),
+    { ...parked.properties, headers, userId: undefined },
+    parked.body,
+  );
 }

@@ -1,3 +1,4 @@
+import { stringifyExactJson } from '#conventions';
 import type { Exchange } from '../../model/exchange.js';
 import type { Message } from '../../model/message.js';
 import type { Api } from '../http/api.js';
@@ -93,7 +94,7 @@ class Tail {
   }
 
   private write(line: object): void {
-    this.unsent += `${JSON.stringify(line)}\n`;
+    this.unsent += `${stringifyExactJson(line)}\n`;
     this.sending ??= setImmediate(() => this.send());
   }
 

@@ -1,7 +1,8 @@
 import { distance } from 'fastest-levenshtein';
+import { stringifyExactJson } from '#conventions';
 import type { BindingDefinition } from '../../model/definitions.js';
 import type { Exchange } from '../../model/exchange.js';
-import { type Field, plainValue, textField, textOf } from '../../model/fields.js';
+import { type Field, jsonValue, textField, textOf } from '../../model/fields.js';
 import type { Message } from '../../model/message.js';
 import type { Hop } from '../../model/routing.js';
 
@@ -39,7 +40,7 @@ function unmetHeaders({ vhost, definition }: Exchange, binding: BindingDefinitio
     });
     return router.route('', message).length === 0;
   });
-  const shown = (field: Field): string => JSON.stringify(plainValue(field)).slice(0, 100);
+  const shown = (field: Field): string => stringifyExactJson(jsonValue(field)).slice(0, 100);
   const problems = unmet.map(([name, wanted]) => {
     const given = message.headers.get(name);
     return given ? `header '${name}' is ${shown(given)}, not ${shown(wanted)}` : `header '${name}' is missing`;

@@ -1,8 +1,10 @@
-import { exportDefinitions, importDefinitions, parseDefinitions } from '../../definitions/index.js';
+import { parseDefinitionsFile } from '#conventions';
+import { exportDefinitions, importDefinitions, inSlices } from '../../definitions/index.js';
 import type { Api } from '../http/api.js';
-import { LARGE_BODY, readBytes } from '../http/body.js';
+import { readBytes } from '../http/body.js';
 import type { Call } from '../http/call.js';
 import { badRequest } from '../http/errors.js';
+import { MOST_DEFINITIONS_BYTES, requireRoom } from './definitions-limits.js';
 
 export function definitionRoutes(routes: Api): void {
   const api = routes.for('administrator');
@@ -11,14 +13,17 @@ export function definitionRoutes(routes: Api): void {
 
   api.get('/api/definitions/:vhost?', (call) => exportDefinitions(management, vhostOf(call)));
   api.post('/api/definitions/:vhost?', async (call) => {
-    const document = parseDefinitions(await uploaded(call));
-    importDefinitions(document, management, vhostOf(call));
+    const file = await inSlices(parseDefinitionsFile(await uploaded(call)), management.model);
+    requireRoom(file.json);
+    const { warnings } = await importDefinitions(file, management, vhostOf(call));
+    // RabbitMQ's answer has no body, so the warnings go only to a caller that asks for one.
+    return call.request.headers.prefer?.includes('return=representation') ? { warnings } : undefined;
   });
 }
 
 /** The body itself, or the `file` of a form, as `curl -F` sends it. */
 async function uploaded({ request }: Call): Promise<Uint8Array> {
-  const bytes = await readBytes(request, LARGE_BODY);
+  const bytes = await readBytes(request, MOST_DEFINITIONS_BYTES);
   const type = request.headers['content-type'];
   if (!type?.startsWith('multipart/form-data')) return bytes;
   const form = await new Response(bytes, { headers: { 'content-type': type } }).formData().catch(() => undefined);

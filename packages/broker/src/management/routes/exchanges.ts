@@ -16,9 +16,9 @@ export function exchangeRoutes(api: Api): void {
   api.put(PATH, async (call) => {
     const json = { type: 'direct', durable: false, ...(await call.body()), name: call.param('exchange') };
     const { topology, vhost } = call.session();
-    const before = vhost.exchanges.size;
+    const isNew = !vhost.exchanges.has(json.name);
     topology.declareExchange(readExchange(new JsonObject(json)));
-    return created(vhost.exchanges.size > before);
+    return created(isNew);
   });
   api.delete(PATH, (call) =>
     call.session().topology.deleteExchange(call.exchange().name, { ifUnused: call.query['if-unused'] === 'true' }),

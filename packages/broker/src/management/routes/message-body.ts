@@ -1,6 +1,7 @@
-import { type Field, toTable } from '../../model/fields.js';
+import { isJsonObject, JsonNumber } from '#conventions';
+import { toTable } from '../../model/fields.js';
 import { Message } from '../../model/message.js';
-import type { Properties } from '../../model/properties.js';
+import { type Properties, timestampFrom } from '../../model/properties.js';
 import { type Body, requireKeys } from '../http/body.js';
 import { badRequest } from '../http/errors.js';
 import { PROPERTY_NAMES } from '../views/message.js';
@@ -28,32 +29,29 @@ function readProperties(json: Body): Properties {
     if (value === undefined || value === null) continue;
     if (name === 'headers') properties.headers = toTable(objectIn(json, key));
     else if (name === 'deliveryMode' || name === 'priority') properties[name] = wholeNumberIn(json, key, 255);
-    else if (name === 'timestamp') properties.timestamp = BigInt(wholeNumberIn(json, key));
-    else if (typeof value === 'object') throw badRequest(`${key} must be text`);
+    else if (name === 'timestamp') properties.timestamp = timestampIn(json, key);
+    else if (Array.isArray(value) || isJsonObject(value)) throw badRequest(`${key} must be text`);
     else properties[name] = String(value);
-  }
-  for (const [name, field] of properties.headers ?? []) {
-    if (wasRounded(field))
-      throw badRequest(`header '${name}' holds a whole number that would be rounded. Send it as text.`);
   }
   return properties;
 }
 
-/** Parsing has already changed the last digits of a 64-bit integer beyond 2^53. */
-function wasRounded(field: Field): boolean {
-  if (field.type === 'table' || field.type === 'array') return [...field.value.values()].some(wasRounded);
-  return field.type === 'double' && Math.abs(field.value) >= 2 ** 53 && Math.abs(field.value) <= 2 ** 64;
+function timestampIn(json: Body, key: string): bigint {
+  const value = json[key];
+  const exact = typeof value === 'string' || value instanceof JsonNumber ? timestampFrom(String(value)) : undefined;
+  return exact ?? BigInt(wholeNumberIn(json, key));
 }
 
 /** RabbitMQ writes an empty object as `[]`, and so reads one too. */
 function objectIn(json: Body, key: string): Body {
   const value = json[key];
-  if (typeof value === 'object' && value !== null && !(Array.isArray(value) && value.length > 0)) return value as Body;
+  if (isJsonObject(value)) return value;
+  if (Array.isArray(value) && value.length === 0) return {};
   throw badRequest(`${key} must be an object`);
 }
 
 export function wholeNumberIn(json: Body, key: string, most: number = Number.MAX_SAFE_INTEGER): number {
-  const value = json[key];
+  const value = json[key] instanceof JsonNumber ? Number(json[key]) : json[key];
   if (typeof value !== 'object' && /^\d+$/.test(String(value)) && Number(value) <= most) return Number(value);
   throw badRequest(`${key} must be a whole number from 0 to ${most}`);
 }

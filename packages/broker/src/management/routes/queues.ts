@@ -25,9 +25,10 @@ export function queueRoutes(api: Api): void {
   api.put(PATH, async (call) => {
     const definition = readQueue(new JsonObject({ durable: false, ...(await call.body()), name: call.param('queue') }));
     const { topology, vhost } = call.session();
-    const before = vhost.queues.size;
+    // As in RabbitMQ, a name with a line break is always new, since the queue is declared without it.
+    const isNew = !vhost.queues.has(definition.name);
     topology.declareQueue(definition);
-    return created(vhost.queues.size > before);
+    return created(isNew);
   });
   api.delete(PATH, (call) => {
     const conditions = { ifEmpty: call.query['if-empty'] === 'true', ifUnused: call.query['if-unused'] === 'true' };

@@ -1,5 +1,5 @@
 import type { User } from '../../access/index.js';
-import { JsonObject, readPermission, readUser, userJson } from '../../definitions/index.js';
+import { JsonObject, readGrants, readUser, refuseLimits, userJson } from '../../definitions/index.js';
 import { type Api, created, deleted } from '../http/api.js';
 import { badRequest, found } from '../http/errors.js';
 
@@ -28,12 +28,11 @@ export function userRoutes(routes: Api): void {
   api.put(PATH, async (call) => {
     const body = await call.body();
     if (body.tags === undefined) throw badRequest('tags_not_present');
-    const user = call.param('user');
-    const grants = Object.entries(new JsonObject(body).table('permissions')).map(([vhost, patterns]) => {
-      if (!model.vhosts.has(vhost)) throw badRequest('vhost_or_user_not_found');
-      return readPermission(new JsonObject({ ...(patterns as object), user }), vhost);
-    });
-    const isNew = users.put(readUser(new JsonObject({ ...body, name: user })));
+    const given = new JsonObject({ ...body, name: call.param('user') });
+    refuseLimits(given);
+    const grants = readGrants(given);
+    if (grants.some(({ vhost }) => !model.vhosts.has(vhost))) throw badRequest('vhost_or_user_not_found');
+    const isNew = users.put(readUser(given));
     for (const grant of grants) permissions.put(grant);
     return created(isNew);
   });

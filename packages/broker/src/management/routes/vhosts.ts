@@ -1,4 +1,4 @@
-import { JsonObject, readVhost } from '../../definitions/index.js';
+import { JsonObject, readVhost, refuseLimits } from '../../definitions/index.js';
 import { CLUSTER_NAME } from '../../identity.js';
 import type { Vhost } from '../../model/vhost.js';
 import { type Api, created } from '../http/api.js';
@@ -23,6 +23,7 @@ export function vhostRoutes(api: Api): void {
   administrator.put(PATH, async (call) => {
     const name = call.param('vhost');
     const body = await call.body();
+    refuseLimits(new JsonObject(body));
     const existing = model.vhosts.get(name);
     const metadata = { default_queue_type: existing?.definition.defaultQueueType };
     model.addVhost(readVhost(new JsonObject({ metadata, ...body, name })));

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { BindingDefinition } from '../../model/definitions.js';
 import type { Exchange } from '../../model/exchange.js';
-import { EMPTY_TABLE, plainTable, tableKey } from '../../model/fields.js';
+import { EMPTY_TABLE, jsonTable, tableKey } from '../../model/fields.js';
 import type { Queue } from '../../model/queue/queue.js';
 import type { View } from '../http/listing.js';
 
@@ -39,7 +39,7 @@ export const bindingRule: View<BindingDefinition> = {
   destination: (binding) => binding.destination,
   destination_type: (binding) => binding.destinationType,
   routing_key: (binding) => binding.routingKey,
-  arguments: (binding) => plainTable(binding.arguments),
+  arguments: (binding) => jsonTable(binding.arguments),
 };
 
 export const bindingView: View<ListedBinding> = {

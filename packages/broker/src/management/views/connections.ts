@@ -1,5 +1,5 @@
 import { CLUSTER_NAME } from '../../identity.js';
-import { plainTable, textOf } from '../../model/fields.js';
+import { jsonTable, textOf } from '../../model/fields.js';
 import type { Channel } from '../../model/session/channel.js';
 import type { Consumer } from '../../model/session/consumer.js';
 import type { Session } from '../../model/session/session.js';
@@ -30,7 +30,7 @@ export function connectionView(statistics: Statistics, query: Query): View<Sessi
     state: (session) => (session.blocked ? 'blocked' : session.model.alarms.size > 0 ? 'blocking' : 'running'),
     connected_at: (session) => session.connectedAt,
     channels: (session) => session.channels.size,
-    client_properties: (session) => plainTable(session.clientProperties),
+    client_properties: (session) => jsonTable(session.clientProperties),
     protocol: ({ connection }) => connection?.protocol,
     host: ({ connection }) => connection?.socket.localAddress,
     port: ({ connection }) => connection?.socket.localPort,
@@ -85,7 +85,7 @@ export const consumerView: View<Consumer> = {
   activity_status: ({ queue, active }) =>
     queue.consumers.singleActive ? (active ? 'single_active' : 'waiting') : 'up',
   consumer_timeout: ({ queue }) => queue.settings.consumerTimeout,
-  arguments: (consumer) => plainTable(consumer.arguments),
+  arguments: (consumer) => jsonTable(consumer.arguments),
 };
 
 export function consumerDetails(consumers: Iterable<Consumer>): unknown[] {

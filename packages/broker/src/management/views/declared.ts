@@ -1,5 +1,5 @@
 import type { Exchange } from '../../model/exchange.js';
-import { plainTable } from '../../model/fields.js';
+import { jsonTable } from '../../model/fields.js';
 import type { Queue } from '../../model/queue/queue.js';
 import type { View } from '../http/listing.js';
 
@@ -9,6 +9,6 @@ export const declaredView: View<Queue | Exchange> = {
   vhost: ({ vhost }) => vhost.name,
   durable: ({ durable }) => durable,
   auto_delete: ({ definition }) => definition.autoDelete,
-  arguments: ({ definition }) => plainTable(definition.arguments),
+  arguments: ({ definition }) => jsonTable(definition.arguments),
   policy: ({ policy }) => policy?.name,
 };

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { type Field, type FieldTable, plainTable, textField } from '../../model/fields.js';
+import { JsonNumber } from '#conventions';
+import { jsonTable } from '../../model/fields.js';
 import type { Message } from '../../model/message.js';
 import { PROPERTY_FLAGS, type Properties } from '../../model/properties.js';
 
@@ -52,24 +53,13 @@ function wholeCharacters(body: Buffer, limit: number): Buffer {
   return body.subarray(0, end);
 }
 
-function exactTable(table: FieldTable): FieldTable {
-  return new Map(Array.from(table, ([name, field]) => [name, exact(field)]));
-}
-
-/** As a number, a 64-bit id would be rounded to some other id. */
-function exact(field: Field): Field {
-  if (field.type === 'table') return { type: 'table', value: exactTable(field.value) };
-  if (field.type === 'array') return { type: 'array', value: field.value.map(exact) };
-  return field.type === 'long' && !Number.isSafeInteger(Number(field.value)) ? textField(`${field.value}`) : field;
-}
-
 function propertiesJson(message: Message): Record<string, unknown> {
   const json: Record<string, unknown> = {};
   for (const [name, key] of PROPERTY_NAMES) {
     const value = message.properties[name];
     if (value === undefined) continue;
     json[key] =
-      typeof value === 'object' ? plainTable(exactTable(value)) : typeof value === 'bigint' ? Number(value) : value;
+      typeof value === 'object' ? jsonTable(value) : typeof value === 'bigint' ? JsonNumber.ofInteger(value) : value;
   }
   message.forgetProperties();
   return json;

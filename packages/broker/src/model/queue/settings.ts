@@ -28,7 +28,7 @@ export function resolveSettings(
   consumerTimeout: number,
 ): QueueSettings {
   const numbers = (key: string): number[] =>
-    [integerOf(args.get(`x-${key}`)), policy?.definition[key]].filter((value) => typeof value === 'number');
+    [integerOf(args.get(`x-${key}`)), policy?.definition[key]].filter((value) => value !== undefined).map(Number);
   // A negative delivery limit is none.
   const lowest = (key: string, otherwise = Infinity): number =>
     numbers(key).length === 0 ? otherwise : Math.min(...numbers(key).filter((value) => value >= 0));

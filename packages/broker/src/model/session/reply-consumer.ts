@@ -7,7 +7,8 @@ import type { ConsumerEvents } from './consumer.js';
 /** A consumer of direct reply-to. Replies go straight to its channel, through no queue. */
 export class ReplyConsumer implements Destination {
   readonly kind = 'reply';
-  readonly name = `${REPLY_TO}.${randomBytes(18).toString('base64url')}`;
+  /** In RabbitMQ's shape, which clients match: two parts in base64. */
+  readonly name = `${REPLY_TO}.${randomBytes(32).toString('base64')}.${randomBytes(16).toString('base64')}`;
   routeStamp = 0;
 
   constructor(

@@ -6,7 +6,7 @@ import { queueTypeOf, withQueueType } from '../queue/arguments.js';
 import type { Queue } from '../queue/queue.js';
 import { REPLY_TO } from '../routing.js';
 import type { Vhost } from '../vhost.js';
-import { generatedName, withoutLineBreaks } from './names.js';
+import { checkNameArguments, generatedName, withoutLineBreaks } from './names.js';
 import type { Session } from './session.js';
 
 export interface QueueStatus {
@@ -129,10 +129,11 @@ export class Topology {
 
   /** An argument that sends messages on to an exchange needs the permissions that doing so by hand would. */
   private checkOutlet(kind: 'queue' | 'exchange', name: string, args: FieldTable, key: string): void {
+    const resource = describeResource(kind, name, this.vhost.name);
+    checkNameArguments(resource, args);
     const outlet = args.get(key);
     if (!outlet) return;
     if (outlet.type !== 'longstr') {
-      const resource = describeResource(kind, name, this.vhost.name);
       throw preconditionFailed(`invalid type '${outlet.type}' for arg '${key}' in ${resource}`);
     }
     this.session.require('read', kind, name);

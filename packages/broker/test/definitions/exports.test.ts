@@ -1,0 +1,121 @@
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { openChannel, startBroker } from '../store/brokers.js';
+import { scratchDirectory } from '../store/support.js';
+import { startManaged } from './support.js';
+
+test('a broker starts from an export of 3.0, and its user logs in', async () => {
+  const definitions = fileURLToPath(new URL('./fixtures/rabbitmq-3.0.json', import.meta.url));
+  const { broker, warnings } = await startManaged({ definitions });
+  const { channel } = await openChannel(broker.url.replace('//', '//olduser:secret@'));
+  expect(await channel.checkQueue('repro.jobs')).toMatchObject({ messageCount: 0 });
+  expect(warnings).toEqual([]);
+});
+
+test("rabbitmqctl's export gives no warning", async () => {
+  const flags = { vhost: '/', durable: true, auto_delete: false };
+  const { api, warnings } = await startManaged({
+    definitions: {
+      rabbitmq_version: '4.2.5',
+      vhosts: [
+        { name: '/', limits: [], metadata: { description: '', tags: [], protected_from_deletion: false } },
+        { name: 'open', limits: { 'max-queues': -1 }, tracing: false, metadata: { default_queue_type: 'undefined' } },
+      ],
+      parameters: [{ vhost: 'open', component: 'vhost-limits', name: 'limits', value: { 'max-queues': -1 } }],
+      global_parameters: [{ name: 'cluster_tags', value: [] }],
+      exchanges: [{ ...flags, name: 'amq.rabbitmq.log', type: 'topic', arguments: {} }],
+      queues: [
+        { ...flags, name: 'a', type: 'quorum', arguments: { 'x-queue-type': 'quorum' } },
+        { ...flags, name: 'b', type: 'rabbit_classic_queue', arguments: {} },
+        { ...flags, name: 'c', type: 'classic', arguments: { 'x-queue-type': 'undefined' } },
+      ],
+    },
+  });
+  expect((await api.read('/queues')).map(({ type }) => type)).toEqual(['quorum', 'classic', 'classic']);
+  expect(warnings).toEqual([]);
+});
+
+test.each([
+  [{ password_hash: 'hunter22' }, 'has 6 bytes'],
+  [{ password_hash: 'hunter22!' }, 'is not base64'],
+  [{ password_hash: 'hunter22', hashing_algorithm: 'bcrypt' }, "'bcrypt' is not one of"],
+])('a user with %j is loaded with a warning that hides the hash', async (hash, cause) => {
+  const permissions = [{ user: 'u', configure: '', write: '', read: '' }];
+  const definitions = { users: [{ name: 'u', tags: 'monitoring', ...hash }], permissions };
+  const { broker, api, warnings } = await startManaged({ definitions });
+  expect(await api.read('/users/u')).toMatchObject({ password_hash: '', tags: ['monitoring'] });
+  expect(warnings).toEqual([expect.stringMatching(`users.0. 'u': loaded without a password.*${cause}`)]);
+  expect(warnings[0]).not.toContain('hunter');
+  await expect(openChannel(broker.url.replace('//', '//u:hunter22@'))).rejects.toThrow('ACCESS_REFUSED');
+});
+
+test('one refusal names all that is not implemented, and nothing that only follows from it', async () => {
+  const { api } = await startManaged();
+  const stream = (name: string) => ({ name, arguments: { 'x-queue-type': 'stream' } });
+  const { status, body } = await api.post('/definitions', {
+    users: [{ name: 'u', limits: { 'max-channels': 5 } }],
+    vhosts: [{ name: 'logs', default_queue_type: 'stream' }],
+    parameters: ['shovel', 'operator_policy', 'shovel'].map((component, index) => ({ component, name: `p${index}` })),
+    policies: [{ name: 'ha', pattern: '', definition: { 'ha-mode': 'all', 'federation-upstream': 'a' } }],
+    exchanges: [{ name: 'x', type: 'x-random' }],
+    queues: [stream('s'), stream('t'), { name: 'q' }, { name: 'in logs', vhost: 'logs' }],
+    bindings: [
+      { source: 'x', destination: 'q', destination_type: 'queue' },
+      { source: 'amq.direct', destination: 's', destination_type: 'queue' },
+    ],
+  });
+  expect(status).toBe(400);
+  expect(body.reason.split(/; (?=\w+\[)/)).toEqual([
+    "vhosts[0] 'logs': the default queue type 'stream' is not implemented; use classic or quorum",
+    "parameters[0] 'p0', parameters[2] 'p2': the component 'shovel' is not implemented",
+    "parameters[1] 'p1': the component 'operator_policy' is not implemented",
+    "queues[0] 's', queues[1] 't': the queue type 'stream' is not implemented",
+    "policies[0] 'ha': 'ha-mode', 'federation-upstream' are not among the recognised policy settings",
+    "exchanges[0] 'x': unknown exchange type 'x-random'",
+    "users[0] 'u': 'limits' are not implemented",
+  ]);
+  expect(await api.names('/queues')).toEqual([]);
+});
+
+test('what no message depends on is left out, with one warning', async () => {
+  const { api, warnings } = await startManaged({
+    definitions: {
+      users: [{ name: 'u', limits: { 'max-channels': 5 } }],
+      vhosts: [{ name: 'v', tracing: true }],
+      parameters: [{ vhost: 'v', component: 'vhost-limits', name: 'limits', value: { 'max-queues': 9 } }],
+    },
+  });
+  expect(await api.names('/vhosts')).toEqual(['/', 'v']);
+  expect(warnings).toEqual([
+    "Definitions, left out: users[0] 'u', parameters[0] 'limits': 'limits' are not implemented; " +
+      "vhosts[0] 'v': 'tracing' is not implemented.",
+  ]);
+});
+
+test('warns of each thing that RabbitMQ passes over in silence', async () => {
+  const queues = [
+    { name: 'typed', type: 'quorum' },
+    { name: 'transient', durable: false, arguments: { 'x-queue-type': 'quorum' } },
+    { name: 'typed', durable: false },
+    ...Array.from({ length: 30 }, (_, index) => ({ name: `q${index}`, note: '' })),
+  ];
+  expect((await startManaged({ definitions: { queues } })).warnings).toEqual([
+    expect.stringContaining("queues[0] 'typed': 'type' is ignored"),
+    expect.stringContaining("queues[1] 'transient': left out"),
+    expect.stringContaining("queues[22] 'q19' and 10 more: 'note' is not a known key"),
+    expect.stringContaining("queues[2] 'typed': kept as it was"),
+  ]);
+});
+
+test('64-bit integers in a policy and in arguments outlive a restart', async () => {
+  const dataDir = scratchDirectory();
+  const most = 2n ** 63n - 1n;
+  const definitions = {
+    policies: [{ name: 'p', pattern: '', definition: { 'max-length-bytes': most } }],
+    queues: [{ name: 'q', arguments: { 'x-max-length': String(most) } }],
+  };
+  await (await startBroker({ dataDir, definitions })).close();
+  const { text } = await (await startManaged({ dataDir })).api.get('/definitions');
+  expect(text).toContain(`"max-length-bytes":${most}`);
+  expect(text).toContain(`"x-max-length":${most}`);
+});
