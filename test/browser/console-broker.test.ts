@@ -130,15 +130,15 @@ test('sets up a user in a vhost of their own, who keeps their password through a
 
 test('imports and exports definitions', async () => {
   const page = await broker.open('#/admin?tab=definitions');
-  const queue = { name: 'imported', vhost: '/', durable: true, auto_delete: false, arguments: {} };
+  const queue = { name: 'imported', vhost: '/', durable: true, auto_delete: false, arguments: { id: 1 } };
   await button(page, 'Import a file').click();
-  const buffer = Buffer.from(`\uFEFF${JSON.stringify({ queues: [queue] })}\r\n`);
+  const buffer = Buffer.from(`\uFEFF${JSON.stringify({ queues: [queue] }).replace('1', '9007199254740993')}\r\n`);
   await page.getByLabel('Definitions file').setInputFiles({ name: 'd.json', mimeType: 'application/json', buffer });
   await complete(page, 'Import');
   const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download definitions').click()]);
-  expect(JSON.parse(await readFile(await download.path(), 'utf8')).queues).toContainEqual(
-    expect.objectContaining({ name: 'imported' }),
-  );
+  const exported = await readFile(await download.path(), 'utf8');
+  expect(JSON.parse(exported).queues).toContainEqual(expect.objectContaining({ name: 'imported' }));
+  expect(exported).toContain('\n        "id": 9007199254740993,\n');
 });
 
 test('says when the broker is unreachable, and recovers by itself', async () => {

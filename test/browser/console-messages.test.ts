@@ -41,6 +41,18 @@ test('declares, binds, publishes and gets a message', async () => {
   });
 });
 
+test('publishes and shows a header and a body with all their digits', async () => {
+  await broker.channel.assertQueue('digits');
+  const page = await broker.open('#/queues');
+  await page.getByRole('link', { name: 'digits' }).click();
+  await button(page, 'Publish').click();
+  await complete(page, 'Publish', { Body: '[19.90]', Headers: 'id = 9007199254740993' });
+  await page.getByRole('link', { name: 'Get', exact: true }).click();
+  await button(page, 'Get messages').click();
+  await textOf(page.locator('pre')).toBe('[\n  19.90\n]');
+  await textOf(page.locator('.message-detail')).toContain('id 9007199254740993');
+});
+
 test('traces a route as it is typed, at an address that can be shared', async () => {
   await route('stock', 'direct', 'restock', 'low');
   const page = await broker.open('#/trace');

@@ -23,6 +23,7 @@ import {
 import { expect, it } from 'vitest';
 import { z } from 'zod';
 import { describeApplication, toAsyncApi, toDefinitions } from '#boot';
+import { stringifyExactJson } from '#conventions';
 import { run } from './support.js';
 
 class Line {
@@ -154,4 +155,19 @@ it('writes definitions on which the application runs without declaring', async (
   });
   await app.get(RabbitTemplate).convertAndSend('jobs', 'new', 'later', { delay: 3 });
   await expect.poll(() => app.get(Worker).seen).toEqual(['later']);
+});
+
+it('writes the arguments of definitions with all their digits', async () => {
+  class Topology {
+    @Bean() all() {
+      const args = { id: 9007199254740993n, rate: { '!': 'double', value: 2 } };
+      const binding = new Binding({ exchange: 'amq.headers', destination: 'q', arguments: args });
+      return new Declarables(new Queue('q', { arguments: { 'x-max-length-bytes': 2 ** 60 } }), binding);
+    }
+  }
+  const text = stringifyExactJson(
+    toDefinitions(await describeApplication({ components: [Topology], settings: false })),
+  );
+  expect(text).toContain('"x-max-length-bytes":1152921504606846976');
+  expect(text).toContain('{"id":9007199254740993,"rate":2.0}');
 });

@@ -64,10 +64,14 @@ describe('name = value lines', () => {
     );
   });
 
+  test('keep the digits of numbers', () => {
+    const text = 'id = 9007199254740993\nprices = [19.90,2.0]';
+    expect(printFields(parseFields(text, 'Headers'))).toBe(text);
+  });
+
   test.each([
     ['a = 1\nb', 'Headers, line 2: write it as name = value.'],
     ['a = 1\na = 2', 'a is given twice'],
-    ['id = 12345678901234567891', 'would be rounded'],
     ['{"a": 1,}', 'not valid JSON'],
   ])('refuse %j with the cause', (text, message) => {
     expect(() => parseFields(text, 'Headers')).toThrow(message);

@@ -11,6 +11,7 @@ import {
   parkingQueueName,
   Queue,
 } from '#client';
+import { headerToJson, stringifyExactJson } from '#conventions';
 import type { Description } from './describe.js';
 
 export interface DefinitionsOptions {
@@ -22,7 +23,10 @@ export interface DefinitionsOptions {
   delays?: boolean;
 }
 
-/** RabbitMQ's `definitions.json` for an application's topology, with its parking queues and delay ladder. */
+/**
+ * RabbitMQ's `definitions.json` for an application's topology, with its parking queues and delay ladder. Write it with
+ * `stringifyExactJson`.
+ */
 export function toDefinitions(description: Description, options: DefinitionsOptions = {}): object {
   const vhost = options.vhost ?? addressesOf(description.settings)[0]?.virtualHost;
   const own = withoutTemporary(description.declarables);
@@ -34,7 +38,7 @@ export function toDefinitions(description: Description, options: DefinitionsOpti
     vhost,
     durable,
     auto_delete: autoDelete,
-    arguments: args,
+    arguments: headerToJson(args),
   });
   return {
     vhosts: [{ name: vhost }],
@@ -43,20 +47,23 @@ export function toDefinitions(description: Description, options: DefinitionsOpti
       type: exchange.type,
       internal: exchange.internal,
       ...(exchange.delayed && options.delayedPlugin
-        ? { type: DELAYED_TYPE, arguments: { ...exchange.arguments, [DELAYED_TYPE_ARGUMENT]: exchange.type } }
+        ? {
+            type: DELAYED_TYPE,
+            arguments: headerToJson({ ...exchange.arguments, [DELAYED_TYPE_ARGUMENT]: exchange.type }),
+          }
         : {}),
     })),
     queues: firstOfEach(
       all.filter((each) => each instanceof Queue),
       ({ name }) => name,
     ).map(common),
-    bindings: firstOfEach(bindings, (binding) => JSON.stringify(binding)).map((binding) => ({
+    bindings: firstOfEach(bindings, (binding) => stringifyExactJson(binding)).map((binding) => ({
       source: binding.exchange,
       vhost,
       destination: binding.destination,
       destination_type: binding.destinationType,
       routing_key: binding.routingKey,
-      arguments: binding.arguments,
+      arguments: headerToJson(binding.arguments),
     })),
   };
 }

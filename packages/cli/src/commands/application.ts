@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
 import type { ApplicationOptions, Description } from '#boot';
+import { stringifyExactJson } from '#conventions';
 import { examples } from '../help.js';
 import { note, print } from '../output/print.js';
 
@@ -28,7 +29,7 @@ export function register(program: Command): void {
       generate(module, options, async (description) => {
         const { toAsyncApi } = await import('#boot');
         const document = toAsyncApi(description, { title: options.title, version: options.apiVersion });
-        if (!options.yaml && !/\.ya?ml$/i.test(options.output ?? '')) return JSON.stringify(document, null, 2);
+        if (!options.yaml && !/\.ya?ml$/i.test(options.output ?? '')) return stringifyExactJson(document, 2);
         return (await import('yaml')).stringify(document, { aliasDuplicateObjects: false }).trimEnd();
       }),
     );
@@ -44,7 +45,7 @@ export function registerGenerate(definitions: Command): void {
     .action((module: string, options: CommonOptions & { vhost?: string; delayedPlugin?: boolean; delays?: boolean }) =>
       generate(module, options, async (description) => {
         const { toDefinitions } = await import('#boot');
-        return JSON.stringify(toDefinitions(description, options), null, 2);
+        return stringifyExactJson(toDefinitions(description, options), 2);
       }),
     );
   examples(command, ['springhare definitions generate dist/main.js --output definitions.json']);

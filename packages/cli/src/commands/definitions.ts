@@ -1,15 +1,21 @@
-import { isUtf8 } from 'node:buffer';
 import { readFile, writeFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
+import {
+  type DefinitionsFile,
+  finish,
+  isJsonObject,
+  keySpelling,
+  parseDefinitionsFile,
+  printableLine,
+  stringifyExactJson,
+} from '#conventions';
 import { examples } from '../help.js';
-import { counted, printJson, report } from '../output/print.js';
+import { counted, note, printJson, report } from '../output/print.js';
 import { withProgress } from '../output/progress.js';
 import { type RemoteOptions, remoteCommand } from '../remote/address.js';
 import { ManagementApi, path } from '../remote/management-api.js';
 import { registerGenerate } from './application.js';
-
-type Definitions = Record<string, unknown>;
 
 export function register(program: Command): void {
   const group = program.command('definitions').description("export, import or generate RabbitMQ's definitions.json");
@@ -31,54 +37,58 @@ async function exportDefinitions(file: string | undefined, options: RemoteOption
   const api = new ManagementApi(options);
   const resource = options.vhost === undefined ? '/definitions' : path`/definitions/${api.vhost}`;
   if (options.vhost !== undefined) await api.get(path`/vhosts/${api.vhost}`);
-  const definitions = await withProgress('Exporting', () => api.get<Definitions>(resource));
+  const definitions = await withProgress('Exporting', () => api.get<object>(resource));
   if (file === undefined || file === '-') return printJson(definitions);
   // It holds password hashes.
-  await writeFile(file, `${JSON.stringify(definitions, null, 2)}\n`, { mode: 0o600 });
+  await writeFile(file, `${stringifyExactJson(definitions, 2)}\n`, { mode: 0o600 });
   await summarise(options, 'Exported', definitions);
 }
 
 async function importDefinitions(file: string, options: RemoteOptions): Promise<void> {
   const api = new ManagementApi(options);
-  const definitions = parse(file === '-' ? await buffer(process.stdin) : await readFile(file), file);
+  const { json: definitions, warnings } = parse(
+    file === '-' ? await buffer(process.stdin) : await readFile(file),
+    file,
+  );
   // An export of one vhost does not say where its objects belong.
   const lists = Object.values(definitions).filter(Array.isArray);
   const placed =
-    lists.some((list) => list.some((item) => item?.vhost !== undefined)) ||
-    'vhosts' in definitions ||
-    'users' in definitions;
+    lists.some((list) => list.some((item) => valueAt(item, 'vhost') !== undefined)) ||
+    ['vhosts', 'users'].some((key) => valueAt(definitions, key) !== undefined);
   if (placed && options.vhost !== undefined)
     throw new Error(
       `${file} names its own vhosts, so --vhost does not apply. Export one vhost with --vhost to move it.`,
     );
-  const origin = definitions.original_vhost_name ?? api.vhost;
+  const origin = String(valueAt(definitions, 'original_vhost_name') ?? api.vhost);
   if (options.vhost === undefined && origin !== api.vhost)
     throw new Error(`${file} was exported from vhost '${origin}'. Say with --vhost where it goes.`);
   if (!placed) await api.get(path`/vhosts/${api.vhost}`);
   const resource = placed ? '/definitions' : path`/definitions/${api.vhost}`;
-  await withProgress('Importing', () => api.send('POST', resource, { body: definitions }));
+  const request = { body: definitions, headers: { prefer: 'return=representation' } };
+  const answer = await withProgress('Importing', () => api.send('POST', resource, request));
+  // RabbitMQ's answer is empty.
+  warnings.push(...(JSON.parse(answer || '{}').warnings ?? []));
+  for (const warning of warnings) note(printableLine(`Warning: ${warning}.`));
   await summarise(options, 'Imported', definitions);
 }
 
-function parse(bytes: Buffer, file: string): Definitions {
-  if (!isUtf8(bytes)) throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
-  const text = new TextDecoder().decode(bytes);
-  let definitions: unknown;
+function parse(bytes: Buffer, file: string): DefinitionsFile {
   try {
-    definitions = JSON.parse(text);
+    return finish(parseDefinitionsFile(bytes));
   } catch (error) {
-    // The parser's message may quote the file, passwords and all.
-    const position = /at position (\d+)/.exec((error as Error).message)?.[1];
-    const where = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
-    throw new Error(`${file} is not valid JSON${where}. JSON has no comments, trailing commas or unquoted words.`);
+    throw new Error(`Cannot read ${file}: ${(error as Error).message}.`);
   }
-  if (definitions?.constructor !== Object) throw new Error(`${file} must hold a JSON object.`);
-  return definitions as Definitions;
 }
 
-function summarise(options: RemoteOptions, verb: string, definitions: Definitions): Promise<void> {
+/** Finds a key in any of the spellings that the bundled broker takes. */
+function valueAt(object: unknown, key: string): unknown {
+  const entries = isJsonObject(object) ? Object.entries(object) : [];
+  return entries.find(([name]) => keySpelling(name) === keySpelling(key))?.[1] ?? undefined;
+}
+
+function summarise(options: RemoteOptions, verb: string, definitions: object): Promise<void> {
   const counts = ['vhost', 'user', 'exchange', 'queue', 'binding'].flatMap((kind) => {
-    const list = definitions[`${kind}s`];
+    const list = valueAt(definitions, `${kind}s`);
     return Array.isArray(list) ? [{ kind, count: list.length }] : [];
   });
   const sentence = `${verb} ${counts.map(({ kind, count }) => counted(count, kind)).join(', ') || 'the definitions'}.`;

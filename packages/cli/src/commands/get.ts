@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { stringifyExactJson } from '#conventions';
 import { examples } from '../help.js';
 import { describeMessage, type ShownMessage, shownMessage } from '../output/message.js';
 import { note, print } from '../output/print.js';
@@ -39,7 +40,7 @@ async function get(queue: string, options: GetOptions): Promise<void> {
   let shown = 0;
   const show: Show = (message) => {
     const opening = shown++ === 0 ? '[' : ',';
-    return print(options.json ? opening + JSON.stringify(message) : describeMessage(message));
+    return print(options.json ? opening + stringifyExactJson(message) : describeMessage(message));
   };
   try {
     await read(queue, options, show);

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { buffer } from 'node:stream/consumers';
 import { type Command, InvalidArgumentError } from 'commander';
 import { Message, messageOf, RabbitTemplate } from '#client';
+import { headerFromJson, parseExactJson } from '#conventions';
 import { examples } from '../help.js';
 import { linesOf } from '../lines.js';
 import { counted, report } from '../output/print.js';
@@ -57,8 +58,10 @@ export function register(program: Command): void {
 function header(text: string, earlier: Record<string, unknown> = {}): Record<string, unknown> {
   const [, name, typed, value = ''] = /^(.+?)(:)?=(.*)$/s.exec(text) ?? [];
   try {
-    if (name !== undefined) return { ...earlier, [name]: typed ? JSON.parse(value) : value };
-  } catch {}
+    if (name !== undefined) return { ...earlier, [name]: typed ? headerFromJson(parseExactJson(value)) : value };
+  } catch (error) {
+    if (error instanceof RangeError) throw new InvalidArgumentError(`Its number would be rounded: ${error.message}.`);
+  }
   throw new InvalidArgumentError('Write it like region=eu, or attempts:=3 for a JSON value.');
 }
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { printableLine } from '#conventions';
+import { parseExactJson, printableLine, stringifyExactJson } from '#conventions';
 import { examples } from '../help.js';
 import { linesOf } from '../lines.js';
 import { describeMessage, type ShownMessage } from '../output/message.js';
@@ -36,7 +36,7 @@ async function tail(exchange: string, options: TailOptions): Promise<void> {
   let left = options.count ?? Infinity;
   const showAll = async (messages: AsyncIterable<ShownMessage>): Promise<void> => {
     for await (const message of messages) {
-      await print(options.json ? JSON.stringify(message) : describeMessage(message));
+      await print(options.json ? stringifyExactJson(message) : describeMessage(message));
       if (--left === 0) return;
     }
     throw new Error('The broker ended the tail.');
@@ -64,7 +64,7 @@ async function* streamed(api: ManagementApi, exchange: string, ready: () => void
   );
   try {
     for await (const bytes of linesOf(response)) {
-      const line: TailLine = JSON.parse(bytes.toString());
+      const line = parseExactJson(bytes.toString()) as TailLine;
       if (line.type === 'open') ready();
       else if (line.type === 'skipped') note(`Skipped ${counted(line.count, 'message')} that came too fast.`);
       else {

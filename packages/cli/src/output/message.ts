@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Message } from '#client';
-import { printableLine } from '#conventions';
+import { headerToJson, printableLine, stringifyExactJson } from '#conventions';
 
 /** A message as the HTTP API's `get` shows it, whichever way it was read. */
 export interface ShownMessage {
@@ -34,21 +34,11 @@ export function shownMessage({ body, properties: given }: Message): ShownMessage
     exchange: given.receivedExchange ?? '',
     routing_key: given.receivedRoutingKey ?? '',
     redelivered: given.redelivered,
-    properties: plain(properties) as object,
+    properties: headerToJson(properties) as object,
     payload: body.toString(text ? 'utf8' : 'base64'),
     payload_encoding: text ? 'string' : 'base64',
     payload_bytes: body.length,
   };
-}
-
-function plain(value: unknown): unknown {
-  if (value instanceof Date) return value.getTime() / 1000;
-  if (Buffer.isBuffer(value)) return value.toString('base64');
-  if (Array.isArray(value)) return value.map(plain);
-  if (typeof value !== 'object' || value === null) return typeof value === 'bigint' ? Number(value) : value;
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, item]) => (item === undefined ? [] : [[key, plain(item)]])),
-  );
 }
 
 /** The address, the properties and the body. The body is indented, so that it cannot pass for another message. */
@@ -62,7 +52,7 @@ export function describeMessage(message: ShownMessage): string {
   const lines = [
     `${message.exchange || '(default exchange)'} → ${message.routing_key || '""'} (${facts.join(', ')})`,
     ...[...Object.entries(properties), ...Object.entries(headers)].map(
-      ([name, value]) => `  ${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`,
+      ([name, value]) => `  ${name}: ${typeof value === 'string' ? value : stringifyExactJson(value)}`,
     ),
   ];
   return `${lines.map(printableLine).join('\n')}\n\n    ${message.payload.replace(/\r?\n/g, '\n    ')}\n`;

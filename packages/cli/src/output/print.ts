@@ -1,4 +1,4 @@
-import { printable, printableLine } from '#conventions';
+import { printable, printableLine, stringifyExactJson } from '#conventions';
 
 /** Writes a result. Resolves once it has left the process, and never if the reader has gone. */
 export function print(text: string): Promise<void> {
@@ -6,7 +6,7 @@ export function print(text: string): Promise<void> {
 }
 
 export function printJson(value: unknown): Promise<void> {
-  return print(JSON.stringify(value, null, 2));
+  return print(stringifyExactJson(value, 2));
 }
 
 /** Says what a command did: as a sentence, or as JSON under `--json`. */

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { json, text } from 'node:stream/consumers';
+import { parseExactJson, stringifyExactJson } from '#conventions';
 import { type Address, addressOf, type RemoteOptions } from './address.js';
 
 /** A path whose interpolated names are percent-encoded. */
@@ -20,6 +21,7 @@ export class ApiError extends Error {
 
 interface Request {
   body?: unknown;
+  headers?: Record<string, string>;
   /** What a 404 means, such as `queue 'orders'`. */
   subject?: string;
 }
@@ -40,7 +42,7 @@ export class ManagementApi {
   }
 
   async get<T>(resource: string, subject?: string): Promise<T> {
-    return (await json(await this.open('GET', resource, { subject }))) as T;
+    return parseExactJson(await text(await this.open('GET', resource, { subject }))) as T;
   }
 
   /** As `get`, with `undefined` for what does not exist. */
@@ -51,8 +53,9 @@ export class ManagementApi {
     });
   }
 
-  async send(method: 'PUT' | 'POST' | 'DELETE', resource: string, request: Request = {}): Promise<void> {
-    await text(await this.open(method, resource, request));
+  /** Resolves to the text of the answer, which is mostly empty. */
+  async send(method: 'PUT' | 'POST' | 'DELETE', resource: string, request: Request = {}): Promise<string> {
+    return text(await this.open(method, resource, request));
   }
 
   /** Whether it is the bundled broker, which can show messages without touching them. */
@@ -64,15 +67,19 @@ export class ManagementApi {
     return `${kind} '${name}' in vhost '${this.vhost}'`;
   }
 
-  async open(method: string, resource: string, { body, subject }: Request = {}): Promise<IncomingMessage> {
+  async open(
+    method: string,
+    resource: string,
+    { body, subject, headers: given }: Request = {},
+  ): Promise<IncomingMessage> {
     const { managementUrl, authorization } = this.address;
     const url = new URL(managementUrl);
     // Given apart from the URL, whose parser would resolve a queue named `..` to its vhost.
     const target = `${url.pathname.replace(/\/$/, '')}/api${resource}`;
-    const headers = { authorization, 'content-type': 'application/json' };
+    const headers = { ...given, authorization, 'content-type': 'application/json' };
     const request = (url.protocol === 'https:' ? https : http).request(url, { method, path: target, headers });
     request.setTimeout(ANSWER_TIMEOUT, () => request.destroy(new Error('no answer in two minutes')));
-    request.end(typeof body === 'string' ? body : JSON.stringify(body));
+    request.end(typeof body === 'string' ? body : stringifyExactJson(body));
     const [response] = (await once(request, 'response').catch((cause: NodeJS.ErrnoException) => {
       const cure = "Start a broker with 'springhare broker', or name one with --url or --management-url.";
       throw new Error(`Cannot reach the HTTP API at ${managementUrl} (${cause.code ?? cause.message}). ${cure}`);
@@ -90,6 +97,6 @@ export class ManagementApi {
     if (response.statusCode === 404) return `There is no ${subject}.`;
     if (reason === 'Not_Authorized' || reason === 'Login failed')
       return 'The broker refused the user name or password.';
-    return `The broker refused: ${typeof reason === 'string' ? reason.trim() : JSON.stringify(reason)}`;
+    return `The broker refused: ${typeof reason === 'string' ? reason.trim() : stringifyExactJson(reason)}`;
   }
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { Binding, type Channel, type Message, Queue } from '#client';
+import { headerFromJson, stringifyExactJson } from '#conventions';
 import { type ShownMessage, shownMessage } from '../output/message.js';
 import { type ManagementApi, path } from './management-api.js';
 
@@ -52,11 +53,14 @@ export async function* tailThroughQueue(
   const queue = new Queue(PREFIX + randomUUID(), { durable: false, exclusive: true, arguments: BOUNDS });
   const bound = new Map<string, Binding>();
   const refresh = async (): Promise<void> => {
-    const wanted = new Map((await rules()).map((rule) => [JSON.stringify([rule.routing_key, rule.arguments]), rule]));
+    const wanted = new Map(
+      (await rules()).map((rule) => [stringifyExactJson([rule.routing_key, rule.arguments]), rule]),
+    );
     for (const [key, binding] of bound) if (!wanted.has(key) && bound.delete(key)) await channel.unbind(binding);
     for (const [key, { routing_key: routingKey, arguments: values }] of wanted) {
       if (bound.has(key)) continue;
-      const binding = new Binding({ exchange, destination: queue.name, routingKey, arguments: values });
+      const args = headerFromJson(values) as Rule['arguments'];
+      const binding = new Binding({ exchange, destination: queue.name, routingKey, arguments: args });
       bound.set(key, binding);
       await channel.bind(binding);
     }

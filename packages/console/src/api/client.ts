@@ -1,3 +1,4 @@
+import { parseExactJson, stringifyExactJson } from '#conventions';
 import { Store, savedStore } from '../state/store.js';
 
 export interface Session {
@@ -28,7 +29,7 @@ export const changes = new Store(0);
 let lastAnswer = Date.now();
 
 interface RequestOptions {
-  /** Sent as JSON; a string is taken to be JSON already. */
+  /** Sent as JSON; a string or a file is taken to be JSON already. */
   body?: unknown;
   signal?: AbortSignal;
   authorization?: string;
@@ -59,7 +60,7 @@ export async function request(method: string, path: string, options: RequestOpti
       'content-type': 'application/json',
       'x-requested-with': 'springhare-console',
     },
-    body: typeof body === 'string' ? body : JSON.stringify(body),
+    body: typeof body === 'string' || body instanceof Blob ? body : stringifyExactJson(body),
   }).catch((error: Error) => {
     throw error.name === 'AbortError' ? error : unreachable();
   });
@@ -84,7 +85,7 @@ async function checkSession(path: string, token: string | undefined): Promise<vo
 export async function change<T = void>(method: string, path: string, body?: unknown): Promise<T> {
   try {
     const text = await (await request(method, path, { body })).text();
-    return text ? JSON.parse(text) : (undefined as T);
+    return (text ? parseExactJson(text) : undefined) as T;
   } finally {
     changes.set(changes.value + 1);
   }

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { parseExactJson, stringifyExactJson } from '#conventions';
 import { Store } from '../state/store.js';
 import { type Query, queryString } from '../text/url.js';
 import { ApiError, changes, request, unreachableSince } from './client.js';
@@ -32,7 +33,7 @@ export function usePoll<T>(path: string | null, options: PollOptions = {}): Poll
   const latest = useRef(options);
   latest.current = options;
   const search = queryString(options.query ?? {});
-  const body = JSON.stringify(options.body);
+  const body = stringifyExactJson(options.body);
 
   useEffect(() => {
     if (path === null) return;
@@ -46,7 +47,8 @@ export function usePoll<T>(path: string | null, options: PollOptions = {}): Poll
       running = own;
       try {
         const signal = AbortSignal.any([own.signal, AbortSignal.timeout(TIMEOUT)]);
-        const data: T = await (await request(body ? 'POST' : 'GET', path + search, { body, signal })).json();
+        const response = await request(body ? 'POST' : 'GET', path + search, { body, signal });
+        const data = parseExactJson(await response.text()) as T;
         if (!own.signal.aborted) setState({ path, data });
       } catch (cause) {
         if (own.signal.aborted) return;

@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
+import { parseExactJson } from '#conventions';
 import { path } from '../text/url.js';
 import { ApiError, request } from './client.js';
 import type { Message } from './types.js';
@@ -48,7 +49,7 @@ export function useTail(vhost: string, exchange: string): Tail {
         try {
           const response = await request('GET', path`/springhare/tail/${vhost}/${exchange}`, { signal: stop.signal });
           await readLines(response, (line) => {
-            tail = apply(tail, JSON.parse(line));
+            tail = apply(tail, parseExactJson(line) as TailEvent);
           });
         } catch (error) {
           if (error instanceof ApiError && error.status !== 0) {

@@ -1,6 +1,7 @@
 import { Link2, Plus } from 'lucide';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { stringifyExactJson } from '#conventions';
 import { change } from '../api/client.js';
 import { SLOWLY, usePoll } from '../api/poll.js';
 import type { Binding } from '../api/types.js';
@@ -22,7 +23,7 @@ interface Owner {
 }
 
 export function bindingKey(binding: Omit<Binding, 'source'> & { source?: string }): string {
-  return JSON.stringify([
+  return stringifyExactJson([
     binding.source,
     binding.destination_type[0],
     binding.destination,

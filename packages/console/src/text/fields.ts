@@ -1,21 +1,14 @@
+import { parseExactJson, stringifyExactJson } from '#conventions';
 import { isJson } from './json.js';
 
 export type Fields = Record<string, unknown>;
-
-function parseExactly(text: string, label: string): unknown {
-  return JSON.parse(text, (_name, value: unknown) => {
-    if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER)
-      throw new Error(`${label}: a number this large would be rounded. Put it in quotes to send it as text.`);
-    return value;
-  });
-}
 
 /** Reads `name = value` lines, or one JSON object. A value is JSON where it can be, and otherwise text. */
 export function parseFields(text: string, label: string): Fields {
   const trimmed = text.trim();
   if (trimmed.startsWith('{')) {
     if (!isJson(trimmed)) throw new Error(`${label}: this starts like a JSON object but is not valid JSON.`);
-    return parseExactly(trimmed, label) as Fields;
+    return parseExactJson(trimmed) as Fields;
   }
   const fields = new Map<string, unknown>();
   for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
@@ -25,7 +18,7 @@ export function parseFields(text: string, label: string): Fields {
     const value = line.slice(split + 1).trim();
     if (!name) throw new Error(`${label}, line ${index + 1}: write it as name = value.`);
     if (fields.has(name)) throw new Error(`${label}, line ${index + 1}: ${name} is given twice.`);
-    fields.set(name, isJson(value) ? parseExactly(value, label) : value);
+    fields.set(name, isJson(value) ? parseExactJson(value) : value);
   }
   return Object.fromEntries(fields);
 }
@@ -33,7 +26,7 @@ export function parseFields(text: string, label: string): Fields {
 /** The text that `parseFields` reads back as the same fields. */
 export function printFields(fields: Fields = {}): string {
   const entries = Object.entries(fields);
-  if (entries.some(([name]) => !/^[\w.$-]+$/.test(name))) return JSON.stringify(fields);
+  if (entries.some(([name]) => !/^[\w.$-]+$/.test(name))) return stringifyExactJson(fields);
   const isBare = (value: unknown): boolean => typeof value === 'string' && /^[\w./-]+$/.test(value) && !isJson(value);
-  return entries.map(([name, value]) => `${name} = ${isBare(value) ? value : JSON.stringify(value)}`).join('\n');
+  return entries.map(([name, value]) => `${name} = ${isBare(value) ? value : stringifyExactJson(value)}`).join('\n');
 }

@@ -1,5 +1,6 @@
 import { Download, Upload } from 'lucide';
 import type { VNode } from 'preact';
+import { parseExactJson, stringifyExactJson } from '#conventions';
 import { change, request } from '../../api/client.js';
 import { Button, Card, Empty } from '../../ui/basics.js';
 import { FormDialog, openDialog } from '../../ui/dialog.js';
@@ -7,8 +8,9 @@ import { type FormValues, Input } from '../../ui/form.js';
 import { attempt } from '../../ui/toast.js';
 
 async function exportDefinitions(): Promise<string> {
+  const definitions = parseExactJson(await (await request('GET', '/definitions')).text());
   const link = document.createElement('a');
-  link.href = URL.createObjectURL(await (await request('GET', '/definitions')).blob());
+  link.href = URL.createObjectURL(new Blob([`${stringifyExactJson(definitions, 2)}\n`], { type: 'application/json' }));
   link.download = 'definitions.json';
   link.click();
   URL.revokeObjectURL(link.href);
@@ -17,7 +19,8 @@ async function exportDefinitions(): Promise<string> {
 
 async function importDefinitions(values: FormValues): Promise<string> {
   const file = values.file('file');
-  await change('POST', '/definitions', await file.text());
+  // As bytes, since reading it as text here would hide a wrong encoding from the broker.
+  await change('POST', '/definitions', file);
   return `Imported ${file.name}.`;
 }
 

@@ -1,5 +1,6 @@
 import { ScrollText } from 'lucide';
 import type { VNode } from 'preact';
+import type { JsonNumber } from '#conventions';
 import type { Named } from '../../api/types.js';
 import { type Fields, printFields } from '../../text/fields.js';
 import { path } from '../../text/url.js';
@@ -11,7 +12,8 @@ import { Records } from './records.js';
 interface Policy extends Named {
   pattern: string;
   'apply-to': string;
-  priority: number;
+  /** A form sends it as text, which keeps its digits. */
+  priority: number | JsonNumber | string;
   definition: Fields;
 }
 
@@ -39,7 +41,7 @@ export function Policies({ vhost }: { vhost: string }): VNode {
         name: policy?.name ?? values.text('name'),
         pattern: values.text('pattern'),
         'apply-to': values.text('apply-to'),
-        priority: Number(values.text('priority')),
+        priority: values.text('priority') || 0,
         definition: values.fields('Definition'),
       })}
       columns={[
@@ -47,7 +49,7 @@ export function Policies({ vhost }: { vhost: string }): VNode {
         { title: 'Pattern', cell: ({ pattern }) => <code>{pattern}</code> },
         { title: 'Applies to', minor: true, cell: (row) => row['apply-to'] },
         { title: 'Definition', cell: ({ definition }) => <FieldList of={definition} /> },
-        { title: 'Priority', numeric: true, minor: true, cell: ({ priority }) => priority },
+        { title: 'Priority', numeric: true, minor: true, cell: ({ priority }) => String(priority) },
       ]}
       form={(policy) => (
         <>
