@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest';
+import type { Access } from '../../src/access/index.js';
+import { toTable } from '../../src/model/fields.js';
 import { startManaged } from '../definitions/support.js';
 import { startBroker as startStomp } from '../stomp/support.js';
 import { openChannel } from '../store/brokers.js';
+import { scratchDirectory } from '../store/support.js';
 
 // RabbitMQ takes most of these, and then cannot write the frames that would carry them.
 const LONG = 'é'.repeat(128);
@@ -61,4 +64,15 @@ test('a parked message whose original key has over 255 bytes stays parked', asyn
   await api.publish('', 'q.parked', '', { headers });
   const { body } = await api.post('/springhare/parked/~/q.parked/replay', { all: true });
   expect(body).toEqual({ replayed: 0, failed: 1, reasons: [expect.stringContaining('longer than 255 bytes')] });
+});
+
+test('a data directory that holds such a key opens', async () => {
+  const dataDir = scratchDirectory();
+  const { broker } = await startManaged({ dataDir });
+  const policy = { vhost: '/', name: 'p', pattern: '', applyTo: 'all', priority: 0 };
+  (broker.model.access as Access).policies.put({ ...policy, definition: { 'dead-letter-routing-key': LONG } });
+  const args = toTable({ 'x-dead-letter-exchange': LONG });
+  broker.model.vhosts.get('/')!.declareQueue({ name: 'q', durable: true, autoDelete: false, arguments: args });
+  await broker.close();
+  expect(await (await startManaged({ dataDir })).api.read('/queues/~/q')).toMatchObject({ policy: 'p' });
 });
