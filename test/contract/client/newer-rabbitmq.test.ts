@@ -1,6 +1,7 @@
 // RabbitMQ 4.3 cannot be installed for the tests, so what it does differently is acted out.
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Channel } from '../../../packages/client/src/connection/channel.js';
+import { Connection } from '../../../packages/client/src/connection/connection.js';
 import { returnsOf } from '../../../packages/client/src/parking/returns.js';
 import { systemClock } from '../../../packages/client/src/support/time.js';
 import { useTarget } from '../../support/target.js';
@@ -9,17 +10,19 @@ import { connect } from './setup.js';
 const target = useTarget();
 
 test.for([
-  [0, [3, []]],
-  [1_800_000, [2, ['HANDLER_HUNG']]],
+  [true, 0, [3, []]],
+  [false, 1_800_000, [3, []]],
+  [true, 1_800_000, [2, ['HANDLER_HUNG']]],
 ] as const)(
-  'a cancel counts as an ack timeout only if a message has been held long: %i ms',
-  async ([later, outcome]) => {
+  'a cancel is an ack timeout only on 4.3 (%s), after a long hold (%i ms)',
+  async ([isNewer, later, outcome]) => {
+    if (isNewer) vi.spyOn(Connection.prototype, 'cancelsOnAckTimeout', 'get').mockReturnValue(true);
     let ahead = 0;
     const clock = { ...systemClock, now: () => systemClock.now() + ahead, movesBroker: false };
     const { queue, template, listen, events } = connect(target.url, { clock });
     const name = await queue({ quorum: true });
     const consume = vi.spyOn(Channel.prototype, 'consume');
-    onTestFinished(() => consume.mockRestore());
+    onTestFinished(() => void vi.restoreAllMocks());
     let calls = 0;
     await listen(name, () => (++calls < 3 ? new Promise(() => {}) : undefined), { prefetch: 1, concurrency: 3 });
     await template.convertAndSend(name, 1);

@@ -78,7 +78,10 @@ describe('a Spring caller', () => {
   });
 
   test('is told from other callers, who get strings and failures as text', async () => {
-    for (const properties of [{ contentType: 'application/json' }, { contentType: 'text/plain' }]) {
+    for (const properties of [
+      { contentType: 'application/json' },
+      { contentType: 'text/plain', contentEncoding: 'UTF-8' },
+    ]) {
       for (const handler of [() => 'boom', () => fail()])
         expect(await ask(handler, properties)).toMatchObject([
           { contentType: 'text/plain', body: Buffer.from('boom') },
@@ -115,6 +118,11 @@ describe('a Spring listener', () => {
     [JSON.stringify({ value: null, exception }), usual],
     [JSON.stringify({ exception, value: null }, null, 2), usual],
     [JSON.stringify({ exception: { ...exception, message: null, cause: exception } }), usual],
+    [JSON.stringify({ Value: null, Exception: { stack_trace: [frame], Message: 'no stock' } }), usual],
+    [
+      '{"exception":{"message":"no stock"}}',
+      byJsonConverter('org.springframework.amqp.support.converter.RemoteInvocationResult'),
+    ],
     [gzipSync(JSON.stringify({ value: null, exception })), { ...usual, contentEncoding: 'gzip, UTF-8' }],
   ] as const)('that returns its exception fails the request (%#)', async ([body, properties]) => {
     const request = await answering(body, properties);
@@ -130,6 +138,11 @@ describe('a Spring listener', () => {
       contentType: 'application/x-java-serialized-object',
     });
     await expect(request()).rejects.toBeInstanceOf(RemoteError);
+  });
+
+  test('may answer with a date', async () => {
+    const request = await answering('"2026-03-04T05:06:07Z"', byJsonConverter('java.lang.String'));
+    expect(await request(Date)).toEqual(new Date('2026-03-04T05:06:07Z'));
   });
 
   test('may return a result that has an exception in it', async () => {

@@ -93,6 +93,11 @@ export class Connection {
     return this.pool.use((channel) => channel.checkQueue(name));
   }
 
+  /** Before RabbitMQ 4.3, an overdue acknowledgement closes the channel. */
+  get cancelsOnAckTimeout(): boolean {
+    return String(this.model.connection.serverProperties.version).localeCompare('4.3', 'en', { numeric: true }) >= 0;
+  }
+
   get majorVersion(): number {
     return Number.parseInt(this.model.connection.serverProperties.version, 10);
   }

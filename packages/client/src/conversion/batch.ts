@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ConversionError } from '../errors.js';
 import { Message, type MessageHeaders } from '../message.js';
+import { looksCompressed } from './compression.js';
 
 const FORMAT_HEADER = 'springBatchFormat';
 const FORMAT = 'lengthHeader4';
@@ -10,6 +11,13 @@ const LENGTH_BYTES = 4;
 const MAX_ITEMS = 100_000;
 /** These differ on every traced send. A batch continues the trace of its first message. */
 const TRACE_HEADERS = new Set(['traceparent', 'tracestate']);
+
+const oddItems = new WeakSet<Buffer>();
+
+/** Whether this is the body of an item that looks compressed, where only a whole batch should be. */
+export function isOddBatchItem(body: Buffer): boolean {
+  return oddItems.has(body);
+}
 
 export function isBatch(message: Message): boolean {
   return message.properties.headers[FORMAT_HEADER] === FORMAT;
@@ -74,7 +82,9 @@ function split(body: Buffer): Buffer[] {
       );
     }
     if (items.length === MAX_ITEMS) throw new ConversionError(`The batch holds more than ${MAX_ITEMS} messages.`);
-    items.push(body.subarray(start, end));
+    const item = body.subarray(start, end);
+    if (looksCompressed(item)) oddItems.add(item);
+    items.push(item);
     offset = end;
   } while (offset < body.length);
   return items;

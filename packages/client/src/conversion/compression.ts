@@ -30,7 +30,7 @@ export function isCompressed({ properties: { contentEncoding } }: Message): bool
   return contentEncoding !== undefined && contentEncoding !== 'UTF-8' && COMPRESSION_LABEL.test(contentEncoding);
 }
 
-/** Whether a body opens as gzip, zlib or zip does, and as no JSON and no UTF-8 text can. */
+/** Whether a body opens as gzip, zlib or zip does, and as no JSON can. */
 export function looksCompressed(body: Buffer): boolean {
   const first = body[0];
   if (first === 0x1f) return body[1] === 0x8b;
@@ -44,8 +44,8 @@ export async function decompress(message: Message, maxBytes: number): Promise<Me
   properties.contentEncoding = encoding?.replace(COMPRESSION_LABEL, '') || undefined;
   const { body } = message;
   try {
-    if (!looksCompressed(body) && isPlainText(body)) return new Message(body, properties);
-    const { bytes, isDeflated } = unwrap(body);
+    if (isPlainText(body)) return new Message(body, properties);
+    const { bytes, isDeflated } = contentOf(body);
     const options = { maxOutputLength: maxBytes };
     const isRaw = !looksCompressed(body) && !hasZlibHeader(body) && /deflate/i.test(encoding ?? '');
     return new Message(isDeflated ? await (isRaw ? expandRaw : expand)(bytes, options) : bytes, properties);
@@ -57,14 +57,14 @@ export async function decompress(message: Message, maxBytes: number): Promise<Me
 /** For a body that `looksCompressed`, though its sender did not say so. */
 export function decompressUnlabelled(body: Buffer, maxBytes: number): Buffer {
   try {
-    const { bytes, isDeflated } = unwrap(body);
+    const { bytes, isDeflated } = contentOf(body);
     return isDeflated ? unzipSync(bytes, { maxOutputLength: maxBytes }) : bytes;
   } catch (cause) {
     throw failure(cause, 'opens as a compressed one', maxBytes);
   }
 }
 
-const unwrap = (body: Buffer): ReturnType<typeof onlyEntryOf> =>
+const contentOf = (body: Buffer): ReturnType<typeof onlyEntryOf> =>
   isZip(body) ? onlyEntryOf(body) : { bytes: body, isDeflated: true };
 
 /** RFC 1950: the method 8, and two bytes that are a multiple of 31. */

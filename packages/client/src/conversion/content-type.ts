@@ -8,7 +8,10 @@ export type BodyFormat = 'json' | 'text' | 'bytes' | 'java' | 'unlabelled';
 
 /** A content type in lower case, without its parameters. */
 export function mediaTypeOf(contentType: string): string {
-  return contentType.replace(/;.*/s, '').trim().toLowerCase();
+  return contentType
+    .replace(/[;,].*/s, '')
+    .trim()
+    .toLowerCase();
 }
 
 export function formatOf(contentType: string | undefined): BodyFormat {
@@ -19,10 +22,10 @@ export function formatOf(contentType: string | undefined): BodyFormat {
   if (/^text(?:\/|$)|[/+]xml$/.test(mediaType)) return 'text';
   if (mediaType === JAVA_CONTENT) return 'java';
   // A charset, or `undefined`, in the wrong place says nothing about the format.
-  return /\w\/\w|bytes|binary/.test(mediaType) ? 'bytes' : 'unlabelled';
+  return /^(?:undefined|null|none|utf.?8|)$/.test(mediaType) ? 'unlabelled' : 'bytes';
 }
 
 /** Whether a body opens as an object or an array does, perhaps after a byte-order mark. */
 export function opensAsJson(body: Buffer): boolean {
-  return /^(?:\xef\xbb\xbf)?\s*[[{]/.test(body.toString('latin1', 0, 64));
+  return /^(?:\xef\xbb\xbf)?\s*(?:\{|\[\s*(?:$|[[\]{"\d-]|true|false|null))/.test(body.toString('latin1', 0, 64));
 }

@@ -1,5 +1,6 @@
 import { ConversionError, messageOf } from '../errors.js';
 import { Message, type MessageProperties } from '../message.js';
+import { isOddBatchItem } from './batch.js';
 import { decompressUnlabelled, looksCompressed } from './compression.js';
 import { BYTES_CONTENT, formatOf, JSON_CONTENT, mediaTypeOf, opensAsJson, TEXT_CONTENT } from './content-type.js';
 import { unwrap } from './java-wrapping.js';
@@ -37,7 +38,7 @@ export interface ConversionOptions {
 }
 
 const DEFAULT_MAX_DEPTH = 500;
-const DEFAULT_MAX_BYTES = 64 * 2 ** 20;
+export const DEFAULT_MAX_BYTES = 64 * 2 ** 20;
 const JAVA_STREAM_START = 0xac;
 const BYTES = [JAVA_BYTES];
 /** Java code often writes its JSON itself, and the converter then quotes it. */
@@ -114,19 +115,20 @@ export class DefaultMessageConverter implements MessageConverter {
       );
     }
     if (format !== 'json' && type === undefined && !this.claimsClass(message)) {
-      if (format === 'text') return this.textOf(message);
+      if (format === 'text') return decodeText(body, properties);
       // Most clients set no content type unless told to, and most of what they send is JSON.
       if (format === 'bytes' || !opensAsJson(body)) return body;
     }
-    const text = this.textOf(message);
-    if (type !== String) return this.json.read(text, properties.headers, type);
+    if (type !== String) {
+      // The limit is for a message, and a batch would have it for each item.
+      const expands = looksCompressed(body) && !isOddBatchItem(body);
+      const bytes = expands ? decompressUnlabelled(body, this.maxBytes) : body;
+      return this.json.read(decodeText(bytes, properties), properties.headers, type);
+    }
+    const text = decodeText(body, properties);
     if (format !== 'json') return text;
     if (/^\s*null\s*$/.test(text)) return null;
     return /^\s*"/.test(text) ? this.json.read(text, properties.headers, type) : text;
-  }
-
-  private textOf({ body, properties }: Message): string {
-    return decodeText(looksCompressed(body) ? decompressUnlabelled(body, this.maxBytes) : body, properties);
   }
 }
 

@@ -36,8 +36,7 @@ export class TypeRegistry {
   /** Whether the message, or each item of it, is of a known class that has nothing to do with `type`. */
   isUnrelated({ properties: { headers } }: Message, type: PayloadType | undefined): boolean {
     const wanted = isList(type) ? type[0] : type;
-    const id = isList(type) ? itemIdIn(headers) : typeIdIn(headers);
-    const named = this.classesFor(id);
+    const named = (isList(type) ? undefined : this.classesFor(typeIdIn(headers))) ?? this.classesFor(itemIdIn(headers));
     if (!named || named.includes(wanted as Class) || !isUserClass(wanted)) return false;
     return !named.some((other) => other.prototype instanceof wanted || wanted.prototype instanceof other);
   }

@@ -22,9 +22,15 @@ interface FieldReport {
   children?: FieldReport[];
 }
 
+interface Rule {
+  target: unknown;
+  propertyName?: string;
+  name?: string;
+}
+
 interface RuleStorage {
   /** A list in class-validator 0.13, and a map of lists after it. */
-  validationMetadatas: { values(): Iterable<{ target: unknown } | { target: unknown }[]> };
+  validationMetadatas: { values(): Iterable<Rule | Rule[]> };
 }
 
 const CLASS_VALIDATOR = 'class-validator';
@@ -87,15 +93,22 @@ async function ruleValidator(type: Class | undefined): Promise<Validator | undef
 }
 
 /** class-validator keeps its rules in a global, so an application that has none never loads it. */
-export function hasRules(type: Class): boolean {
+function allRules(): Rule[] {
   const storage = (globalThis as { classValidatorMetadataStorage?: RuleStorage }).classValidatorMetadataStorage;
-  // Subclasses count, since a type header may select one.
-  return [...(storage?.validationMetadatas.values() ?? [])]
-    .flat()
-    .some(
-      ({ target: ruled }) =>
-        ruled === type || (isUserClass(ruled) && (type.prototype instanceof ruled || ruled.prototype instanceof type)),
-    );
+  return [...(storage?.validationMetadatas.values() ?? [])].flat();
+}
+
+const appliesTo = (type: Class, { target }: Rule): boolean =>
+  target === type || (isUserClass(target) && type.prototype instanceof target);
+
+/** Subclasses count, since a type header may select one. */
+function hasRules(type: Class): boolean {
+  return allRules().some((rule) => appliesTo(type, rule) || (rule.target as Class).prototype instanceof type);
+}
+
+/** Whether a field has `@IsString()`, which is there to refuse a number. */
+export function mustBeString(type: Class, property: string): boolean {
+  return allRules().some((rule) => rule.propertyName === property && rule.name === 'isString' && appliesTo(type, rule));
 }
 
 function problemsIn(reports: FieldReport[], parent: readonly PathStep[]): Problem[] {

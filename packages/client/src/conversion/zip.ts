@@ -1,4 +1,5 @@
 // Finds the one entry of a zip file, as Spring's `ZipPostProcessor` writes it. PKWARE's APPNOTE.TXT has the layout.
+import { crc32 } from 'node:zlib';
 
 const END_SIGNATURE = Buffer.from('PK\x05\x06', 'latin1');
 const END = { entries: 10, directory: 16 };
@@ -28,8 +29,9 @@ export function onlyEntryOf(zip: Buffer): { bytes: Buffer; isDeflated: boolean }
   if (entry.readUInt16LE(DIRECTORY.flags) & ENCRYPTED || (method !== STORED && method !== DEFLATED)) {
     throw new Error('the zip file is encrypted, or compressed by another method than deflate');
   }
-  if (method === STORED) return { bytes, isDeflated: false };
   const checksum = entry.subarray(DIRECTORY.checksum, DIRECTORY.size);
+  if (method === STORED && crc32(bytes) !== checksum.readUInt32LE()) throw new Error('the zip file is damaged');
+  if (method === STORED) return { bytes, isDeflated: false };
   const length = entry.subarray(DIRECTORY.size + 4, DIRECTORY.size + 8);
   return { bytes: Buffer.concat([GZIP_HEADER, bytes, checksum, length]), isDeflated: true };
 }

@@ -77,7 +77,9 @@ export class HandlerTable {
       'NO_HANDLER',
       `Listener ${this.listenerId} has no handler for type "${typeIdIn(headers) ?? contentType ?? 'unknown'}"` +
         `${items ? ` of "${items}"` : ''} with routing key "${receivedRoutingKey}". ` +
-        'Add one, or a @RabbitHandler({ isDefault: true }).',
+        (this.fallback
+          ? `Add one, or have ${this.fallback.name} take any payload.`
+          : 'Add one, or a @RabbitHandler({ isDefault: true }).'),
     );
   }
 

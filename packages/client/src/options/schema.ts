@@ -1,3 +1,4 @@
+import { DEFAULT_MAX_BYTES } from '../conversion/converter.js';
 import { LOG_LEVELS } from '../logger.js';
 import * as kinds from './kinds.js';
 
@@ -94,7 +95,7 @@ export const CLIENT_SCHEMA = {
   shutdownTimeout: option(duration(), 30_000, 'How long closing waits for handlers and confirms'),
   declare: option(flag, true, "Whether the application's topology is declared"),
   delayPrefix: option(text, 'springhare.delay', 'Start of the names of the queues in which delays wait'),
-  maxDecompressedBytes: option(size, 64 * MiB, 'Largest decompressed body'),
+  maxDecompressedBytes: option(size, DEFAULT_MAX_BYTES, 'Largest decompressed body'),
   maxPayloadDepth: option(integer(1, 1000), 500, 'Deepest nesting of a payload'),
   template: {
     exchange: option(text, '', 'Exchange of a send that names none'),

@@ -11,16 +11,15 @@ import type { Message } from '../message.js';
 export type Caller = 'json' | 'java' | 'plain';
 
 export function callerOf({ properties }: Message): Caller {
-  const { contentType, contentEncoding, headers, messageId, priority } = properties;
+  const { contentType, contentEncoding, headers, priority } = properties;
   if (formatOf(contentType) === 'json') return typeIdIn(headers) === undefined ? 'plain' : 'json';
-  // Springhare's text has the same labels, but Spring always sets a priority, and by default no id.
-  const isSpringText =
-    contentType === TEXT_CONTENT && contentEncoding?.endsWith(UTF_8) && (priority === 0 || !messageId);
+  // Other clients' text has the same labels, but only Spring always sets a priority.
+  const isSpringText = contentType === TEXT_CONTENT && contentEncoding?.endsWith(UTF_8) && priority === 0;
   return isSpringText || contentType === JAVA_CONTENT ? 'java' : 'plain';
 }
 
 /** No reply is the only thing that Spring's default converter turns into `null`, and is what Spring's listeners send. */
 export function takesSilenceForNull(request: Message): boolean {
-  const { priority, messageId } = request.properties;
-  return priority === 0 && !messageId && callerOf(request) === 'java';
+  // Springhare's requests have an id, and Spring's by default do not.
+  return !request.properties.messageId && callerOf(request) === 'java';
 }

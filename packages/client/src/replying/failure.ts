@@ -1,7 +1,7 @@
 import { EXCEPTION_MESSAGE } from '#conventions';
 import { formatOf, JAVA_CONTENT, JSON_CONTENT, TEXT_CONTENT, UTF_8 } from '../conversion/content-type.js';
 import { decodeText } from '../conversion/text.js';
-import { TYPE_ID } from '../conversion/type-headers.js';
+import { TYPE_ID, typeIdIn } from '../conversion/type-headers.js';
 import { FAILURE_TEXT_LENGTH, messageOf, RemoteError } from '../errors.js';
 import { Message } from '../message.js';
 import type { Caller } from './caller.js';
@@ -12,13 +12,13 @@ const ERROR_CODE = 'springhare-error-code';
 /** Jackson does not write an exception's class. */
 const JAVA_ERROR_NAME = 'java.lang.Throwable';
 /** Jackson writes `value` first, if at all. */
-const OPENS_AS_RESULT = /^\s*\{\s*(?:"value"\s*:\s*null\s*,\s*)?"exception"\s*:\s*\{/;
+const OPENS_AS_RESULT = /^\s*\{\s*(?:"value"\s*:\s*null\s*,\s*)?"exception"\s*:\s*\{/i;
 const OPENING_BYTES = 64;
 
 interface JavaException {
   message?: unknown;
   cause?: JavaException | null;
-  stackTrace?: unknown;
+  stacktrace?: unknown;
 }
 
 /** To Spring, a failure is a `RemoteInvocationResult`. It would take text for a result. */
@@ -70,14 +70,23 @@ export function remoteErrorIn(reply: Message): RemoteError | undefined {
   return new RemoteError(said?.slice(0, FAILURE_TEXT_LENGTH) ?? 'The Java listener failed.', JAVA_ERROR_NAME);
 }
 
+/** The mapper may name properties in snake case, or with capitals. */
+function withPlainKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, each]) => [key.toLowerCase().replace(/[-_.]/g, ''), each]),
+  );
+}
+
 /** Its `__TypeId__` names the listener's usual result, so only the shape tells. */
 function javaExceptionIn({ body, properties }: Message): JavaException | undefined {
   if (!OPENS_AS_RESULT.test(body.toString('latin1', 0, OPENING_BYTES))) return undefined;
   try {
-    const { value = null, exception, ...others } = JSON.parse(decodeText(body, properties));
-    const { stackTrace } = exception as JavaException;
-    const hasFrames = Array.isArray(stackTrace) && stackTrace.every((frame) => typeof frame === 'object');
-    return hasFrames && value === null && Object.keys(others).length === 0 ? exception : undefined;
+    const { value = null, exception, ...others } = JSON.parse(decodeText(body, properties), withPlainKeys);
+    const { stacktrace } = exception as JavaException;
+    const hasFrames = Array.isArray(stacktrace) && stacktrace.every((frame) => typeof frame === 'object');
+    const isNamed = typeIdIn(properties.headers)?.endsWith('.RemoteInvocationResult');
+    return (hasFrames || isNamed) && value === null && Object.keys(others).length === 0 ? exception : undefined;
   } catch {
     // Conversion says what is wrong with the body.
     return undefined;

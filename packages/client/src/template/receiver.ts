@@ -23,6 +23,9 @@ import type { ReceiveOptions } from './send-options.js';
 /** Waiting by a consumer would delete an auto-delete queue, and would count as a consumer of any other. */
 const POLLING = { initialInterval: 2, multiplier: 1.5, maxInterval: 50 };
 
+/** The types whose JSON is a string. */
+const READ_FROM_STRING = new Set<unknown>([Date, URL]);
+
 type Take<T> = (message: Message, channel: Channel, ack: () => void) => Promise<T>;
 
 export interface ReceiverParts {
@@ -68,7 +71,7 @@ export class Receiver {
     const { body, properties } = content;
     const isEmpty = body.length === 0 || (body.length === 'null'.length && String(body) === 'null');
     if (isEmpty && formatOf(properties.contentType) === 'json') return null;
-    return this.read(unwrap(content, [JAVA_STRING]), type);
+    return this.read(READ_FROM_STRING.has(type) ? content : unwrap(content, [JAVA_STRING]), type);
   }
 
   expand(message: Message): Promise<Message> {

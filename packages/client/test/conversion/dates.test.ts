@@ -1,5 +1,5 @@
 import 'reflect-metadata';
-import { Type } from 'class-transformer';
+import { Transform, Type } from 'class-transformer';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { json, setUp } from './support.js';
@@ -64,6 +64,9 @@ const FORMS = [
   ['"-1192-05-12"', '-001192-05-12T00:00:00.000Z'],
   ['"Wed, 04 Mar 2026 05:06:07 GMT"', '2026-03-04T05:06:07.000Z'],
   ['"Wed Mar 04 2026 06:06:07 GMT+0100 (Central European Standard Time)"', '2026-03-04T05:06:07.000Z'],
+  ['"Mar 4 2026 5:06 PM -0500"', '2026-03-04T22:06:00.000Z'],
+  ['"Wed Mar 04 05:06:07 UTC 2026"', '2026-03-04T05:06:07.000Z'],
+  ['"4 September 2026"', '2026-09-04T00:00:00.000Z'],
   ['"Mar 4, 2026, 5:06:07 PM"', '2026-03-04T17:06:07.000Z'],
 ];
 
@@ -84,6 +87,11 @@ it.each([
   ['"03/04/2026"', 'a valid Date'],
   ['"20260304"', 'a valid Date'],
   ['"order 1"', 'a valid Date'],
+  ['"marketing 2026"', 'a valid Date'],
+  ['"30 Feb 2026"', 'a valid Date'],
+  ['"Wed Mar 04 13:06:07 CST 2026"', 'a valid Date'],
+  ['"2026-03-04T05:06:07+99"', 'a valid Date'],
+  ['1772600767123456', 'a valid Date'],
   ['[2026,13,4]', 'a valid Date'],
   ['[999999999,12,31]', 'a valid Date'],
   ['31556889864403199.999999999', 'a valid Date'],
@@ -105,6 +113,15 @@ it('reads lists and maps of dates, and takes no date for a list', () => {
   }
   expect(read(json('{"byName":{"a":1772582400.000000000}}'), Visit).byName).toEqual(new Map([['a', day]]));
   expect(() => read(json('{"all":[2026,3,4]}'), Visit)).toThrow(/payload.all is one date/);
+});
+
+it('leaves a form that it does not know to a transform, and to nobody else', () => {
+  class Own {
+    @Type(() => Date) @Transform(({ value }) => value ?? null) at!: Date;
+    @Type(() => Date) @Transform(({ value }) => new Date(value.split('/').reverse().join('-'))) day!: Date;
+  }
+  expect(() => dateIn('"03/04/2026"', Own)).toThrow(/payload.at .*a valid Date/);
+  expect(read(json({ day: '04/03/2026' }), Own).day).toEqual(new Date('2026-03-04'));
 });
 
 it('reads a date that is the whole payload, by its declared type or its Java class', () => {

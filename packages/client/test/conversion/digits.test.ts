@@ -1,6 +1,6 @@
 import 'reflect-metadata';
 import { Expose, Transform, Type } from 'class-transformer';
-import { IsString } from 'class-validator';
+import { IsNotEmpty, IsString } from 'class-validator';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { readHeaderAs } from '../../src/conversion/header.js';
@@ -28,6 +28,8 @@ const INEXACT = [
   '12345678901234567.89',
   '99999999999999.99',
   '70000000.00133041',
+  '94794074664673.87',
+  '833192016527196.88',
   '0.3333333333333333333333333333',
   '9007199254740993.0',
   '9007199254740993',
@@ -61,6 +63,8 @@ it.each([
   '19.900000000000000000000',
   '0.30000000000000004',
   '0.10000000000000001',
+  '8.199999999999999',
+  '1772600767.1229999',
   '0.1000000000000000055511151231257827021181583404541015625',
   '200.00003051757812',
   '1.7976931348623157E308',
@@ -103,11 +107,25 @@ it('never changes a decimal, and never takes a string for one', () => {
   );
 });
 
-it('leaves a plain number to the rule that is there to refuse it', () => {
+it('leaves a number to the rule that is there to refuse it, and to no other', () => {
   class Ruled {
-    @IsString() amount!: string;
+    @IsString() name!: string;
+    @IsNotEmpty() amount!: string;
   }
-  expect(['5', '19.90'].map((written) => read(json(`{"amount":${written}}`), Ruled).amount)).toEqual([5, '19.90']);
+  for (const written of ['20', '19.90'])
+    expect({ ...read(json(`{"name":${written},"amount":${written}}`), Ruled) }).toEqual({
+      name: Number(written),
+      amount: written,
+    });
+});
+
+it('does not round for a transform, nor take blank text for 0', () => {
+  class Defaulted {
+    @Type(() => Number) @Transform(({ value }) => value ?? 0) id!: number;
+  }
+  expect(() => read(json('{"id":9007199254740993}'), Defaulted)).toThrow(/payload.id .* without losing digits/);
+  expect(() => field('number', '" 9007199254740993"')).toThrow(/without losing digits/);
+  expect(() => field('number', '""')).toThrow(/cannot be read as a number/);
 });
 
 it('keeps two documents apart when a transform reads one within the other', () => {

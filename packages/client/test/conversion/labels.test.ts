@@ -3,7 +3,14 @@ import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { DefaultMessageConverter, decompress, isCompressed, TypeRegistry } from '../../src/conversion/index.js';
+import {
+  DefaultMessageConverter,
+  decompress,
+  isCompressed,
+  packBatch,
+  TypeRegistry,
+  unpackBatch,
+} from '../../src/conversion/index.js';
 import { PayloadReader } from '../../src/conversion/payload-reader.js';
 import { Message } from '../../src/message.js';
 import { json, setUp } from './support.js';
@@ -47,7 +54,17 @@ describe('sloppy labels', () => {
   it("takes the content type's charset when the encoding names none, and Java's names for charsets", async () => {
     const latin = Buffer.of(0xe9);
     expect(await receive(latin, { contentType: 'text/plain; charset=latin1', contentEncoding: 'binary' })).toBe('é');
-    expect(await receive(latin, { contentType: 'text/plain', contentEncoding: 'ISO8859_1' })).toBe('é');
+    for (const contentEncoding of ['ISO8859_1', 'latin-1', 'ISO_8859-1:1987'])
+      expect(await receive(latin, { contentType: 'text/plain', contentEncoding })).toBe('é');
+    expect(await receive([0x80], { contentType: 'text/plain', contentEncoding: 'windows-1252' })).toBe('€');
+    expect(await receive([0xb0, 0xa1], { contentType: 'text/plain', contentEncoding: 'ks_c_5601-1987' })).toBe('가');
+  });
+
+  it('takes nothing for JSON, or for a compressed body, that is not', async () => {
+    expect(await receive('[INFO] started', {})).toEqual(Buffer.from('[INFO] started'));
+    expect(await receive('\n[1', { contentType: 'protobuf' })).toEqual(Buffer.from('\n[1'));
+    for (const text of ['xکتاب', 'x\x01a']) expect(setUp().roundTrip(text)).toBe(text);
+    expect(await receive(`${BODY}\0`, { contentType: 'application/json,charset=binary' })).toEqual(ITEM);
   });
 
   it('refuses what it would misread', async () => {
@@ -96,6 +113,11 @@ describe('compressed bodies', () => {
   it('holds a body to the limit, labelled or not', async () => {
     await expect(receive(gzipSync(' '.repeat(1001)), {}, Item)).rejects.toThrow(/limit of 1000 bytes/);
     await expect(decompress(new Message(ZIP, { contentEncoding: 'zip' }), 10)).rejects.toThrow(/limit of 10 bytes/);
+  });
+
+  it('expands no item of a batch, since each would have the whole limit', () => {
+    const item = new Message(gzipSync(BODY), { contentType: 'application/json' });
+    expect(() => unpackBatch(packBatch([item, item])).map((each) => read(each))).toThrow(/cannot be read as text/);
   });
 
   it('reads a damaged zip file rightly, or refuses it', async () => {

@@ -1,18 +1,21 @@
 // Every form here gives the same date on any machine: one without a zone is in UTC, as it is for Jackson.
 import { mismatch } from './mismatch.js';
+import { withYearFirst } from './named-month.js';
 
 /** As seconds this is the year 5138, and as milliseconds 1973. */
 const MOST_SECONDS = 1e11;
 /** Past the year 2242, a number of seconds does not hold each microsecond. */
 const MOST_EXACT_SECONDS = 2 ** 33;
+/** The years 2001 to 2128 in microseconds. As milliseconds they would be valid dates, 30,000 years away. */
+const MICROSECONDS = { least: 1e15, most: 5e15 };
 const NANOS_PER_MILLI = 1e6;
 const LAST_HOUR = 23;
 
 /** What `Date.parse` reads rightly, and fastest. It would take 30 February for 2 March. */
 const PLAIN_ISO =
-  /^\d{4}-(?:\d\d-(?:[01]\d|2[0-8])|(?!02)\d\d-(?:29|30))T\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)$/;
+  /^\d{4}-(?:\d\d-(?:[01]\d|2[0-8])|(?!02)\d\d-(?:29|30))T\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-][01]\d:\d\d)$/;
 const TIME = String.raw`[T ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?`;
-const OFFSET = String.raw`Z|UTC|GMT|([+-])(\d\d)(?::?([0-5]\d)(?::?([0-5]\d))?)?`;
+const OFFSET = String.raw`Z|UTC|GMT|([+-])([01]\d)(?::?([0-5]\d)(?::?([0-5]\d))?)?`;
 const ZONE_ID = String.raw`\[[^\]]+\]`;
 /** ISO 8601 and its everyday variants, down to a year alone. */
 const YEAR_FIRST = new RegExp(
@@ -21,8 +24,6 @@ const YEAR_FIRST = new RegExp(
 );
 /** A timestamp in quotes, or one with more digits than a number holds. Shorter ones could be a year, month and day. */
 const TIMESTAMP = new RegExp(String.raw`^(-?(?:\d{9,}\.\d+|\d+\.\d{9}|\d{13}))(?:${ZONE_ID})?$`);
-const MONTH_AND_YEAR = /^(?=.*\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))(?=.*\b\d{4}\b)/i;
-const NAMES_ZONE = /\b(?:GMT|UTC?|[ECMP][SD]T)\b|\dZ| Z\b|:\d\d(?:\.\d+)? ?[+-]\d/i;
 
 export function toDate(value: unknown): Date {
   const date = value instanceof Date ? value : new Date(millisOf(value));
@@ -35,7 +36,10 @@ export function toDate(value: unknown): Date {
 
 function millisOf(value: unknown): number {
   if (typeof value === 'string') return millisOfText(value);
-  if (typeof value === 'number') return Number.isInteger(value) ? value : millisOfDecimal(String(value));
+  if (typeof value === 'number') {
+    if (!Number.isInteger(value)) return millisOfDecimal(String(value));
+    return value >= MICROSECONDS.least && value < MICROSECONDS.most ? Number.NaN : value;
+  }
   if (!isDateParts(value) || isTimeOfDay(value)) return Number.NaN;
   const [fraction = 0] = value.slice(6);
   // Nanoseconds, unless the sender has turned those off. No clock stops within a microsecond of the second.
@@ -83,9 +87,8 @@ function millisOfText(text: string): number {
   }
   const timestamp = TIMESTAMP.exec(text)?.[1];
   if (timestamp) return millisOfDecimal(timestamp);
-  // Only a month's name tells the day from the month.
-  if (!MONTH_AND_YEAR.test(text)) return Number.NaN;
-  return Date.parse(`${text.replace(/\s/g, ' ')}${NAMES_ZONE.test(text) ? '' : ' UTC'}`);
+  const reordered = withYearFirst(text.trim());
+  return reordered ? millisOfText(reordered) : Number.NaN;
 }
 
 function millisOfParts(

@@ -5,8 +5,8 @@ export const MAX_DIGITS = 1000;
 export const SAFE_DIGITS = 15;
 /** Enough digits to tell any two numbers apart. */
 const FULL_PRECISION = 17;
-/** Below this a number has fewer digits. Java prints the smallest as 4.9E-324. */
-const LEAST_NORMAL = 2 ** -1022;
+/** Amounts of money, and of coins, have no more decimals than these. */
+const PLACES = { money: 4, coins: 8 };
 /** The most that `toPrecision` gives. */
 const MOST_PRECISION = 100;
 const NUMERAL = /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/i;
@@ -22,11 +22,11 @@ export function losesDigits(text: string): boolean {
   if (!Number.isFinite(number)) return true;
   const digits = significant(text);
   if (digits === significant(shortest)) return false;
-  // An id that happens to fit would still be printed, and sent on, with other digits.
-  const isInteger = !parts[1] && !parts[2];
-  if (isInteger || digits.length > MOST_PRECISION) return true;
+  // An id or an amount that happens to fit would still be printed, and sent on, with other digits.
+  const places = parts[2] ? Number.POSITIVE_INFINITY : (parts[1]?.length ?? 1) - 1;
+  if (places <= PLACES.money || digits.length > MOST_PRECISION) return true;
   // C and Java print some doubles at more length than they need, as in 0.10000000000000001, and round a tie down.
-  const precision = Math.abs(number) < LEAST_NORMAL ? digits.length : Math.max(digits.length, FULL_PRECISION);
+  const precision = places > PLACES.coins ? digits.length : Math.max(digits.length, FULL_PRECISION);
   return (
     digits !== significant(number.toPrecision(precision)) &&
     `${digits}5` !== significant(number.toPrecision(MOST_PRECISION))

@@ -23,7 +23,8 @@ export interface JsonDocument {
  * bigint, and a decimal that no number holds stays text.
  */
 export function parseJson(source: string, maxDepth: number): JsonDocument {
-  const text = source.charCodeAt(0) === 0xfeff ? source.slice(1) : source;
+  // A sender in C may count the zero that ends its string.
+  const text = source.slice(source.charCodeAt(0) === 0xfeff ? 1 : 0, source.endsWith('\0') ? -1 : undefined);
   let hasLongNumerals = false;
   let tagged = text;
   if (text.length > 2 * maxDepth || LONG_DIGITS.test(text) || LARGE_EXPONENT.test(text)) {

@@ -2,12 +2,12 @@ import { type ClassConstructor, plainToInstance, TransformationType } from 'clas
 import { messageOf } from '../../errors.js';
 import { FieldError, mapItems, within } from '../field-path.js';
 import type { Class } from '../payload-type.js';
-import { hasRules } from '../validation.js';
+import { mustBeString } from '../validation.js';
 import { applyTransforms, ClassPlan, type Field, type Slot, TRANSFORM_OPTIONS } from './class-plan.js';
 import { Copier, type Json, type Step } from './copier.js';
 import { isDateParts } from './dates.js';
 import { mismatch } from './mismatch.js';
-import { type Convert, isRecord, refuseRounding, SCALARS, toBigInt, toNumber } from './scalars.js';
+import { type Convert, isRecord, LostDigitsError, refuseRounding, SCALARS, toBigInt, toNumber } from './scalars.js';
 import { RESPELLERS, type Respell } from './spelling.js';
 
 const { PLAIN_TO_CLASS } = TransformationType;
@@ -129,7 +129,13 @@ function fieldReader(owner: ClassConstructor<Json>, field: Field): Step<Json>['c
     try {
       converted = typed ? typed(value, source, instance) : value;
     } catch (error) {
-      if (!(error instanceof FieldError) || error.path.length > 0) throw error;
+      if (!(error instanceof FieldError) || error.path.length > 0 || error instanceof LostDigitsError) throw error;
+      if (field.type === Date) {
+        // class-transformer would guess, in the machine's zone. The transform may know the format.
+        const date = applyTransforms(field, value, source, PLAIN_TO_CLASS);
+        if (date instanceof Date && !Number.isNaN(date.getTime())) return date;
+        throw error;
+      }
       // The transform may be what gives the value its declared shape, so class-transformer's looser rules decide.
       // The view has one key of its own, and still shows the others to the transform.
       const view: Json = Object.create(source, { [field.name]: { value, enumerable: true } });
@@ -165,12 +171,10 @@ function untypedReader(owner: Class, { property, name }: Field): Step<Json>['con
   }
   if (declared !== String) return unchanged;
   const respell = RESPELLERS.get(String) as Respell;
-  // `@IsString()` is there to refuse a plain number.
-  const isRuled = hasRules(owner);
+  const refusesNumbers = mustBeString(owner, property);
   return (value: unknown, source: Json): unknown => {
-    if (typeof value !== 'number') return typeof value === 'bigint' ? String(value) : value;
-    const spelled = respell(value, source, name);
-    return isRuled ? spelled : String(spelled);
+    const isDigits = typeof value === 'bigint' || (typeof value === 'number' && !refusesNumbers);
+    return isDigits ? String(respell(value, source, name)) : value;
   };
 }
 

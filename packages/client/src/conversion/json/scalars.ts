@@ -7,16 +7,20 @@ export type Convert = (value: unknown) => unknown;
 
 const INTEGER = new RegExp(`^-?\\d{1,${MAX_DIGITS}}$`);
 
+export class LostDigitsError extends FieldError {}
+
 /** What the parser has kept as a bigint or as text must not be rounded after all. */
 export function refuseRounding(value: unknown): void {
-  if ((typeof value === 'bigint' || typeof value === 'string') && losesDigits(String(value))) {
-    throw new FieldError('cannot be read as a number without losing digits. Declare it as a string or a bigint');
+  if ((typeof value === 'bigint' || typeof value === 'string') && losesDigits(String(value).trim())) {
+    throw new LostDigitsError('cannot be read as a number without losing digits. Declare it as a string or a bigint');
   }
 }
 
 export function toNumber(value: unknown): number {
   if (typeof value === 'number') return value;
-  const number = typeof value === 'object' ? Number.NaN : Number(value);
+  // `Number` takes blank text for 0.
+  const isBlank = typeof value === 'string' && value.trim() === '';
+  const number = typeof value === 'object' || isBlank ? Number.NaN : Number(value);
   if (Number.isNaN(number) && value !== 'NaN') throw mismatch(value, 'a number');
   refuseRounding(value);
   return number;

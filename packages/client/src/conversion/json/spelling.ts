@@ -1,6 +1,7 @@
 // JSON.parse forgets how a number was written, yet `19.90` is not `19.9` to a string, and `5.0` is not `5` to a date.
 // Few fields ask, so the body is parsed a second time, with its decimals as text, only when one does.
 import { isDateParts, millisOfDecimal, needsSpelling } from './dates.js';
+import { SAFE_DIGITS } from './digits.js';
 import type { JsonDocument } from './parse.js';
 import { isRecord } from './scalars.js';
 import { replaceNumerals } from './scan.js';
@@ -34,11 +35,16 @@ function pairUp(value: unknown, twin: unknown, pairs: Map<unknown, Holder>): voi
   for (const key of Object.keys(twin)) pairUp((value as Holder)[key], (twin as Holder)[key], pairs);
 }
 
+/** Any other decimal is written as JavaScript would write it. */
+function quoteIfUnusual(numeral: string): string | undefined {
+  return numeral.length > SAFE_DIGITS || /0$|e|\.0{6}/i.test(numeral) ? `"${numeral}"` : undefined;
+}
+
 function twinOf(holder: object): Holder | undefined {
   if (document && !twins) {
     twins = new Map();
     const { text } = document;
-    const quoted = replaceNumerals(text, Number.POSITIVE_INFINITY, (numeral) => `"${numeral}"`, true);
+    const quoted = replaceNumerals(text, Number.POSITIVE_INFINITY, quoteIfUnusual, true);
     if (quoted !== text) pairUp(document, { root: JSON.parse(quoted) }, twins);
   }
   return twins?.get(holder);

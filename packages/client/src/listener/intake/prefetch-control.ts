@@ -13,6 +13,8 @@ const CAUTIOUS = 16;
 /** Under manual acks, all that it starts with may be in hand at once: 128 MiB, at a broker's usual limit for one. */
 const CAUTIOUS_IF_MANUAL = 8;
 const GROWTH = 16;
+/** A listener that holds more than these, beyond what it works on, is not short of messages. */
+const MOST_CARRIED = 64;
 /** Messages between two looks at whether the queue has a backlog. */
 const LOOK_EVERY = 8;
 /** Messages that a listener holds at most while they cannot be parked. */
@@ -141,7 +143,9 @@ export class PrefetchControl {
     if (planned !== current && planned.prefetch >= GROWTH * current.prefetch) return;
     this.nextLook = current.received + LOOK_EVERY;
     const growIfBehind = async (): Promise<void> => {
-      if ((await hasBacklog(subscription.connection, this.queue)) ?? true)
+      const isBehind = (await hasBacklog(subscription.connection, this.queue)) ?? true;
+      // What it holds comes on top of the new prefetch.
+      if (isBehind && subscription.active <= this.estimate.capacity.busy + MOST_CARRIED)
         await this.resize(subscription, this.grown(current));
     };
     this.change(subscription, growIfBehind());

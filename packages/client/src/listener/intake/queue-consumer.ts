@@ -201,7 +201,9 @@ export class QueueConsumer {
   }
 
   /** From RabbitMQ 4.3, an overdue acknowledgement gets the consumer cancelled, and no reason is given. */
-  private ackTimeoutBehindCancel({ held }: Subscription): number | undefined {
+  private ackTimeoutBehindCancel({ held, connection }: Subscription): number | undefined {
+    const isClassic = this.parts.topology.queue(this.queue)?.arguments['x-queue-type'] === 'classic';
+    if (isClassic || !connection.cancelsOnAckTimeout) return undefined;
     const now = this.parts.clock.now();
     const longest = held.reduce((most, { arrivedAt }) => Math.max(most, now - arrivedAt), 0);
     const declared = this.control.estimate.ackTimeout;
