@@ -10,6 +10,9 @@ const EAGER_LOOKS = 16;
 /** Messages that go round in a circle keep moving. They are given up on after this many timeouts. */
 const TIMEOUTS_WHILE_MOVING = 10;
 
+/** Real milliseconds after which a handler that has a timeout is taken to hang. */
+const HUNG_AFTER = 500;
+
 interface Look extends Reading {
   /** Nothing is busy, and nothing has moved for a whole turn of the event loop. */
   readonly isIdle: boolean;
@@ -92,9 +95,19 @@ export class IdleWatcher {
   private async read(): Promise<Reading> {
     const { connections, timeline, journal } = this;
     const broker = await this.testBroker.read(connections);
-    const busy = [...journal.running, ...connections.flatMap((watched) => watched.busy), ...broker.busy];
+    const areHung = this.areCallsHung();
+    const running = areHung ? [] : journal.running;
+    const busy = [...running, ...connections.flatMap((watched) => watched.busy(areHung)), ...broker.busy];
     if (timeline.nextDue <= timeline.now) busy.push('a deadline is due');
     return { busy, progress: broker.progress + journal.changes };
+  }
+
+  /** Whether all work is calls that only their timeouts will end, which needs the clock to move. */
+  private areCallsHung(): boolean {
+    const { connections, journal } = this;
+    const timed = connections.reduce((sum, { timedCalls }) => sum + timedCalls, 0);
+    if (timed === 0 || timed < connections.reduce((sum, { inHand }) => sum + inHand, 0)) return false;
+    return performance.now() - journal.lastCallAt > Math.min(HUNG_AFTER, this.timeout / 2);
   }
 
   private describe(busy: readonly string[]): string {

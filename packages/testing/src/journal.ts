@@ -36,6 +36,8 @@ export class Journal {
   changes = 0;
   /** Each tells of one record, in the order of events. */
   private readonly tellers: (() => string)[] = [];
+  /** When a handler was last called, in real time. */
+  lastCallAt = 0;
   private readonly calls = new Set<HandleContext>();
   /** The sends whose way through the broker is not yet known to its end, by message id. */
   private readonly travelling = new Map<unknown, { send: Draft; delays: DelayTopology }>();
@@ -160,6 +162,7 @@ export class Journal {
       ...{ listenerId, handler, attempt },
     }));
     this.calls.add(context);
+    this.lastCallAt = performance.now();
     this.changes++;
     try {
       const result = await next();

@@ -30,25 +30,35 @@ export class WatchedConnection {
     return this.parts.publisherLink.blocked !== undefined;
   }
 
-  get hasActiveListeners(): boolean {
-    return this.parts.work.count('handling', 'settling') > 0;
+  get inHand(): number {
+    return this.parts.work.count('handling', 'settling');
   }
 
-  /** What the client is doing that will end without the test's help, or should. */
-  get busy(): string[] {
+  get hasActiveListeners(): boolean {
+    return this.inHand > 0;
+  }
+
+  /** Calls of handlers that have a timeout, and are still waiting. */
+  get timedCalls(): number {
+    return this.parts.work.count('timed');
+  }
+
+  /** What the client is doing that will end without the test's help, or should. With `areHung`, handlers are not that. */
+  busy(areHung: boolean): string[] {
     const { name, connectionFactory } = this.connection;
     const connecting = connectionFactory.status
       .filter(({ state }) => state === 'connecting')
       .map(({ role, reason }) => `the ${role} of connection ${name} is reconnecting (${reason})`);
     const onlyWaitsToSend = this.isBlocked && this.parts.work.count('handling') === 0;
     const listening = this.listeners.flatMap(({ status: { id, state, reason, active } }) => {
-      if (active > 0 && !onlyWaitsToSend) return `listener ${id} has ${active} in hand`;
+      if (active > 0 && !onlyWaitsToSend && !areHung) return `listener ${id} has ${active} in hand`;
       if (state === 'recovering') return `listener ${id} cannot consume (${reason})`;
       // One that is listed and stopped is about to start.
       return ['stopped', 'starting', 'stopping'].includes(state) ? `listener ${id} is starting or stopping` : [];
     });
     const working = (Object.keys(WORK) as WorkKind[]).flatMap((kind) => {
-      const count = this.isBlocked && NEEDS_PUBLISHER.includes(kind) ? 0 : this.parts.work.count(kind);
+      const isExcused = (this.isBlocked && NEEDS_PUBLISHER.includes(kind)) || (areHung && kind === 'transacting');
+      const count = isExcused ? 0 : this.parts.work.count(kind);
       return count > 0 ? `connection ${name} has ${WORK[kind]}: ${count}` : [];
     });
     return [...connecting, ...listening, ...working];

@@ -78,12 +78,14 @@ export class RateLimiter {
       waiter(permit);
     }
     const oldest = this.calls.peek();
-    if (this.waiters.size === 0 || oldest === undefined) return this.stopTimer();
-    this.cancelTimer ??= this.clock.schedule(Math.ceil(oldest + this.limit.per - this.clock.now()), () => {
-      this.cancelTimer = undefined;
-      this.serve();
-    });
+    if (this.waiters.size === 0 || oldest === undefined) this.stopTimer();
+    else this.cancelTimer ??= this.clock.schedule(Math.ceil(oldest + this.limit.per - this.clock.now()), this.onTime);
   }
+
+  private readonly onTime = (): void => {
+    this.cancelTimer = undefined;
+    this.serve();
+  };
 
   private stopTimer(): void {
     this.cancelTimer?.();

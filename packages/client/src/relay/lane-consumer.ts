@@ -36,6 +36,7 @@ const NO_LINE: Load = {
   returnable: (): Delivery[] => [],
   withdraw: ignore,
   mustKeep: (): boolean => false,
+  needsAnother: () => false,
   isParkingStuck: (): boolean => false,
 };
 

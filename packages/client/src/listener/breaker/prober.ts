@@ -91,16 +91,19 @@ export class Prober {
     const { settings, clock } = this.parts;
     const wait = backoffInterval({ ...settings, multiplier: 2 }, this.round + 1);
     this.nextRoundAt = clock.now() + wait;
-    this.cancelTimer = clock.schedule(wait, this.beginRound);
+    this.cancelTimer = clock.schedule(wait, this.onTime);
   }
 
-  private readonly beginRound = (): void => {
-    const { settings, clock, room } = this.parts;
-    if (clock.now() - this.startedAt >= settings.giveUpAfter) return this.parts.onGiveUp();
-    if (clock.now() < this.quietUntil) {
-      this.cancelTimer = clock.schedule(this.nextRoundIn, this.beginRound);
-      return;
-    }
+  private readonly onTime = (): void => {
+    const { settings, clock } = this.parts;
+    const timeLeft = this.startedAt + settings.giveUpAfter - clock.now();
+    if (timeLeft <= 0) this.parts.onGiveUp();
+    else if (clock.now() >= this.quietUntil) this.beginRound();
+    else this.cancelTimer = clock.schedule(Math.min(this.nextRoundIn, timeLeft), this.onTime);
+  };
+
+  private beginRound(): void {
+    const { room } = this.parts;
     this.round++;
     this.schedule();
     const stride = Math.min(2 ** Math.max(0, this.round - CAREFUL_ROUNDS), LONGEST_STEP);
@@ -109,5 +112,5 @@ export class Prober {
     this.parts.onRound();
     this.goOn();
     this.parts.onReach();
-  };
+  }
 }

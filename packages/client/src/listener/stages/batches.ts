@@ -69,10 +69,10 @@ export function batchesStage({ table, policy, settler, log, putBack }: BatchesPa
 
   return (next) => async (job) => {
     const again = new Set<Delivery>();
-    for (const group of byHandler(job.deliveries)) {
+    for (const [index, group] of byHandler(job.deliveries).entries()) {
       const held = group.filter(({ lifetime }) => !lifetime.isOver);
       // With keys, none may pass one that has failed, or that has been put back and waits.
-      const isBlocked = again.size > 0 || held.some(isBehindOneOfItsKey);
+      const isBlocked = again.size > 0 || (index > 0 && held.some(isBehindOneOfItsKey));
       const failed = isBlocked || held.length === 0 ? held : await run(new Job(held, job.slot), next);
       for (const delivery of failed) again.add(delivery);
     }

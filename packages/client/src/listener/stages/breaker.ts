@@ -23,7 +23,7 @@ export function breakerStage(breaker: Breaker, isBlocking: boolean, clock: Clock
   function judge({ job, call, outcome }: Tried, isLastChance: boolean): boolean {
     const { first, result } = job;
     if (result === 'succeeded') breaker.succeeded(first, call);
-    if (result !== 'failed' || !('error' in outcome) || first.lifetime.isEnding) return outcome === HELD_BACK;
+    if (result !== 'failed' || !('error' in outcome) || first.lifetime.isEnding) return false;
     // A caller does not wait, and another attempt after a commit would repeat its sends.
     const canWait = (outcome.kind === 'retry' || outcome.kind === 'park') && !job.unit?.mayHaveCommitted;
     const isLast = canWait && outcome.kind === 'park' && !isLastChance;
@@ -41,14 +41,14 @@ export function breakerStage(breaker: Breaker, isBlocking: boolean, clock: Clock
     return slot.rest(deliveries, due, 'free');
   }
 
-  async function attempt({ first, deliveries, slot }: Job, isProbe: boolean, next: Step): Promise<Tried> {
+  async function attempt({ first, deliveries, slot }: Job, mayRunIfOpen: boolean, next: Step): Promise<Tried> {
     const failing = evidence.of(first);
     if (failing?.opening) {
       first.setAttempts(failing.attempts);
       first.note({ attempts: failing.attempts });
     }
     const job = new Job(deliveries, slot);
-    if (!isProbe) job.mustHoldBack = isOpen;
+    if (!mayRunIfOpen) job.mustHoldBack = isOpen;
     const call = evidence.nextCall();
     return { job, call, outcome: await next(job) };
   }
@@ -57,24 +57,27 @@ export function breakerStage(breaker: Breaker, isBlocking: boolean, clock: Clock
   async function guard(job: Job, next: Step, made?: Tried): Promise<Outcome> {
     const { first } = job;
     const place = made?.call ?? evidence.nextCall();
-    let tried = made;
-    let summons: Summons | undefined;
     let isLastChance = false;
-    for (;;) {
-      const waits = tried ? judge(tried, isLastChance) : isOpen();
-      const isEnding = first.lifetime.isEnding;
-      isLastChance = waits && breaker.isClosed;
-      const waiting = waits && !isEnding ? wait(job, place, tried) : undefined;
-      if (summons === 'probe') breaker.probed(tried?.job.result !== undefined || tried?.outcome.kind === 'split');
-      if (tried && !waits) {
+    for (let tried = made, isProbe = false; ; ) {
+      const waits: boolean = tried && tried.outcome !== HELD_BACK ? judge(tried, isLastChance) : isOpen();
+      const waitsForAnother: boolean = waits && breaker.isClosed;
+      const waiting = waits && !first.lifetime.isEnding ? wait(job, place, tried) : undefined;
+      // It is back in the room by now, so that the next probe is another.
+      if (isProbe) breaker.probed(tried?.job.result !== undefined || tried?.outcome.kind === 'split');
+      if (tried && !waits && tried.outcome !== HELD_BACK) {
         job.deliveries = tried.job.deliveries;
         return tried.outcome;
       }
-      summons = await waiting;
-      if (first.settled || (waits && first.lifetime.isEnding && first.canHandBack)) return LEAVE;
+      isProbe = (await waiting) === 'probe';
+      const { isEnding } = first.lifetime;
+      if (first.settled || (waits && isEnding && first.canHandBack)) {
+        if (isProbe) breaker.probed(false);
+        return LEAVE;
+      }
+      isLastChance = waitsForAnother && !first.trouble?.failing?.opening;
       // Others that were let go before it may have opened the breaker again.
-      const isShut = summons === 'go' && isOpen() && !first.lifetime.isEnding;
-      tried = isShut ? undefined : await attempt(tried?.job ?? job, summons === 'probe' || isEnding, next);
+      const mayRun: boolean = isProbe || isEnding;
+      tried = mayRun || breaker.isClosed ? await attempt(tried?.job ?? job, mayRun, next) : undefined;
     }
   }
 
