@@ -82,7 +82,7 @@ const clientLayers = [
   ['conversion'],
   ['options', 'replying'],
   ['topology'],
-  ['connection'],
+  ['contract', 'connection'],
   ['declaration'],
   ['sending'],
   ['delay', 'transaction'],

@@ -23,6 +23,7 @@ export {
 export { InvalidListenerError, InvalidSettingError } from './errors.js';
 export {
   Ack,
+  type ContractHandlerOptions,
   Header,
   Headers,
   type InlineExchange,

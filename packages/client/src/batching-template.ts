@@ -72,8 +72,9 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
 
   /** Sends every open batch now. Resolves when they have settled; their senders get any errors. */
   async flush(): Promise<void> {
-    const open = [...this.batches.values()].flatMap((byKey) => [...byKey.values()]);
-    for (const batch of open) this.release(batch);
+    const { line } = this.parts;
+    const open = this.releaseAll();
+    if (line.isBusy) open.push(...(await line.passed().then(() => this.releaseAll())));
     await Promise.all(open.map((batch) => batch.confirmed.catch(ignore)));
   }
 
@@ -103,7 +104,7 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
   private reserve(memory: number): boolean {
     const { pending } = this.parts.sender;
     if (pending.reserve(memory)) return true;
-    if (this.batches.size > 0) void this.flush();
+    this.releaseAll();
     return pending.reserve(memory);
   }
 
@@ -118,6 +119,12 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
     this.batches.set(first.exchange, (this.batches.get(first.exchange) ?? new Map()).set(first.routingKey, batch));
     this.parts.buffers.add(this);
     return batch;
+  }
+
+  private releaseAll(): OpenBatch[] {
+    const open = [...this.batches.values()].flatMap((byKey) => [...byKey.values()]);
+    for (const batch of open) this.release(batch);
+    return open;
   }
 
   private release(batch: OpenBatch): void {

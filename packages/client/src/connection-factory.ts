@@ -46,10 +46,11 @@ export class ConnectionFactory {
   }
 
   private async shutDown(deadline: number): Promise<void> {
-    const { listeners, buffers, work, delays, sender, requester, publisherLink, consumerLink } = this.parts;
+    const { listeners, line, buffers, work, delays, sender, requester, publisherLink, consumerLink } = this.parts;
     listeners.refuseNew();
     const timeLeft = (): number => deadline - performance.now();
     await Promise.all([...listeners].map((listener) => listener.stop(timeLeft())));
+    if (line.isBusy) await within(timeLeft(), line.passed());
     for (const buffer of buffers) void buffer.flush();
     // First, since other processes' delays could keep it at work for ever.
     await delays.stop(deadline);

@@ -1,12 +1,16 @@
 // The rest is for Springhare's other packages.
 export { addressesOf } from './connection/address.js';
 export type { Channel } from './connection/channel.js';
+export { contractNameIn, isOnRouteOf } from './contract/labels.js';
+export { isSchema, typeAndSchemaOf, type Unboxed } from './contract/shape.js';
 export { readHeaderAs } from './conversion/header.js';
 export { typeIdOf } from './conversion/index.js';
 export { ClassPlan } from './conversion/json/class-plan.js';
+export { TYPE_ID, VERSION_HEADER } from './conversion/type-headers.js';
 export { DelayTopology } from './delay/delay-topology.js';
 export { hasCode, messageOf } from './errors.js';
 export type { RunningListener } from './listener/running-listeners.js';
+export { TopicPattern } from './listener/topic-pattern.js';
 export type { LogMethod } from './logger.js';
 export * as optionKinds from './options/kinds.js';
 export {

@@ -2,6 +2,16 @@ export { BatchingRabbitTemplate } from './batching-template.js';
 export type { QueueInfo } from './connection/channel.js';
 export type { ConnectionStatus } from './connection/link.js';
 export { ConnectionFactory } from './connection-factory.js';
+export {
+  Contract,
+  type ContractOptions,
+  contract,
+  type PayloadInputOf,
+  type PayloadOf,
+  type ReplyInputOf,
+  type ReplyOf,
+  type RequestContract,
+} from './contract/contract.js';
 export { type Compression, type MessageConverter, MessageType, type PayloadType } from './conversion/index.js';
 export {
   AmqpError,

@@ -29,9 +29,7 @@ export class RabbitAdmin {
 
   /** Declares the exchanges, then the queues, then the bindings. */
   async declare(...items: readonly (Declarable | Declarables)[]): Promise<void> {
-    const { declarables } = new Declarables(...items);
-    await this.parts.consumerLink.run((connection) => this.parts.topology.declare(connection, declarables));
-    await this.parts.delays.declared(declarables);
+    await this.parts.declare(new Declarables(...items).declarables);
   }
 
   /** Resolves to the queue's name. */

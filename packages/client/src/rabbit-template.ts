@@ -1,18 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import type { Publication } from './connection/wire.js';
 import type { ConnectionFactory } from './connection-factory.js';
+import { Contract, type PayloadInputOf, type ReplyOf, type RequestContract } from './contract/contract.js';
+import { label } from './contract/labels.js';
+import type { ShapeCodec } from './contract/shape-codec.js';
+import { asInstanceOf } from './contract/shape-codec.js';
 import { isCompressed } from './conversion/index.js';
 import { AmqpError } from './errors.js';
 import { aroundSend } from './interceptor.js';
 import { Message, type MessagePostProcessor, MessageProperties } from './message.js';
-import { resolveClientOptions } from './options/resolve.js';
+import { invalidOption, resolveClientOptions } from './options/resolve.js';
 import type { ClientSettings, TemplateOptions } from './options/types.js';
 import { remoteErrorIn } from './replying/failure.js';
-import { isPromise } from './support/async.js';
+import { andThen, type Eventually, isPromise } from './support/async.js';
 import { AmqpTemplate } from './template/amqp-template.js';
 import { adviseIfMistaken } from './template/mistaken-call.js';
 import {
   applyOptions,
+  CONTRACT_REQUEST_OPTIONS,
   type ConvertOptions,
   REQUEST_OPTIONS,
   type ReceiveOptions,
@@ -21,6 +26,7 @@ import {
   type SendOptions,
   toOptions,
 } from './template/send-options.js';
+import { refusePromise, type Settled } from './template/settled.js';
 import type { Parts } from './wiring.js';
 
 /** A message that the template has made, and may change. */
@@ -47,11 +53,15 @@ export class RabbitTemplate extends AmqpTemplate {
     this.defaults = options ? resolveClientOptions({ template: { ...template, ...options } }).template : template;
   }
 
-  convertAndSend(routingKey: string, payload: unknown, postProcessor?: MessagePostProcessor): Promise<void>;
-  convertAndSend(
+  convertAndSend<Then = unknown>(
+    routingKey: string,
+    payload: Settled<Then>,
+    postProcessor?: MessagePostProcessor,
+  ): Promise<void>;
+  convertAndSend<Then = unknown>(
     exchange: string,
     routingKey: string,
-    payload: unknown,
+    payload: Settled<Then>,
     options?: SendOptions | MessagePostProcessor,
   ): Promise<void>;
   convertAndSend(...call: [string, unknown, unknown?, (SendOptions | MessagePostProcessor)?]): Promise<void> {
@@ -65,7 +75,7 @@ export class RabbitTemplate extends AmqpTemplate {
       const outgoing = short
         ? this.address(this.defaults.exchange, call[0], message, options, payload)
         : this.address(call[0], call[1], message, options, payload);
-      const sent = this.dispatch(outgoing, options, this.deliver);
+      const sent = this.sendInTurn(outgoing, options);
       return short ? sent : adviseIfMistaken('convertAndSend', call, sent);
     } catch (error) {
       return Promise.reject(error);
@@ -74,11 +84,41 @@ export class RabbitTemplate extends AmqpTemplate {
 
   async send(exchange: string, routingKey: string, message: Message, options?: SendOptions): Promise<void> {
     const given = toOptions(options);
-    return this.dispatch(
-      this.address(exchange, routingKey, copyOf(message, given, SEND_OPTIONS), given),
-      given,
-      this.deliver,
-    );
+    return this.sendInTurn(this.address(exchange, routingKey, copyOf(message, given, SEND_OPTIONS), given), given);
+  }
+
+  override publish<C extends Contract, Then = unknown>(
+    contract: C,
+    payload: Settled<Then> & PayloadInputOf<C>,
+    options?: SendOptions,
+  ): Promise<void> {
+    try {
+      const given = toOptions(options);
+      const outgoing = this.addressByContract(contract, payload, given, SEND_OPTIONS);
+      const ready = this.getReady(contract, outgoing.message);
+      return this.sendInTurn(outgoing, given, ready instanceof Promise ? ready : undefined);
+    } catch (error) {
+      return Promise.reject(error);
+    }
+  }
+
+  override async request<C extends RequestContract, Then = unknown>(
+    contract: C,
+    payload: Settled<Then> & PayloadInputOf<C>,
+    options?: RequestOptions,
+  ): Promise<ReplyOf<C>> {
+    const { codecs, receiver, work } = this.parts;
+    const given = toOptions(options);
+    const outgoing = this.addressByContract(contract, payload, given, CONTRACT_REQUEST_OPTIONS);
+    if (!contract.reply) throw invalidOption(`Contract ${contract.name} has no reply. Give it one, or use publish.`);
+    const ask = async (): Promise<Message> => {
+      await this.getReady(contract, outgoing.message);
+      return work.waitFor('preparing', this.ask(outgoing, given));
+    };
+    work.of.preparing.begin();
+    const content = await receiver.contentOfReply(await ask().finally(work.of.preparing.end));
+    const reply = (await codecs.of(contract)).reply as ShapeCodec;
+    return content ? reply.read(content) : reply.roundTrip(null);
   }
 
   receive(queue: string, options: ReceiveOptions = {}): Promise<Message | null> {
@@ -90,11 +130,11 @@ export class RabbitTemplate extends AmqpTemplate {
     return this.parts.receiver.receiveAndConvert(queue, options.type, { ...options, timeout }) as Promise<T | null>;
   }
 
-  convertSendAndReceive<T = unknown>(routingKey: string, payload: unknown): Promise<T>;
-  convertSendAndReceive<T = unknown>(
+  convertSendAndReceive<T = unknown, Then = unknown>(routingKey: string, payload: Settled<Then>): Promise<T>;
+  convertSendAndReceive<T = unknown, Then = unknown>(
     exchange: string,
     routingKey: string,
-    payload: unknown,
+    payload: Settled<Then>,
     options?: (RequestOptions & ConvertOptions<T>) | MessagePostProcessor,
   ): Promise<T>;
   async convertSendAndReceive<T>(
@@ -103,7 +143,7 @@ export class RabbitTemplate extends AmqpTemplate {
     const [exchange, routingKey, payload, given] = call.length < 3 ? [this.defaults.exchange, call[0], call[1]] : call;
     const options = toOptions(given);
     const message = this.convert(payload, options, REQUEST_OPTIONS);
-    const answered = this.request(this.address(exchange, routingKey, message, options, payload), options);
+    const answered = this.ask(this.address(exchange, routingKey, message, options, payload), options);
     const reply = await adviseIfMistaken('convertSendAndReceive', call, answered);
     return this.parts.receiver.readReply(reply, options.type) as Promise<T>;
   }
@@ -115,7 +155,7 @@ export class RabbitTemplate extends AmqpTemplate {
     options?: RequestOptions,
   ): Promise<Message> {
     const given = toOptions(options);
-    return this.request(this.address(exchange, routingKey, copyOf(message, given, REQUEST_OPTIONS), given), given);
+    return this.ask(this.address(exchange, routingKey, copyOf(message, given, REQUEST_OPTIONS), given), given);
   }
 
   transaction<T>(work: (template: this) => T | Promise<T>): Promise<T> {
@@ -136,7 +176,7 @@ export class RabbitTemplate extends AmqpTemplate {
     return unit.hold(this.parts.sender.createSend(outgoing, options.compression ?? this.defaults.compression));
   };
 
-  private async request(outgoing: Outgoing, options: RequestOptions): Promise<Message> {
+  private async ask(outgoing: Outgoing, options: RequestOptions): Promise<Message> {
     let reply: Message | undefined;
     await this.dispatch(outgoing, options, async (publication: Outgoing): Promise<void> => {
       const compression = options.compression ?? this.defaults.compression;
@@ -151,6 +191,7 @@ export class RabbitTemplate extends AmqpTemplate {
 
   private convert(payload: unknown, options: SendOptions, known: readonly string[]): Message {
     if (payload instanceof Message) return copyOf(payload, options, known);
+    refusePromise(payload);
     return this.parts.conversion.converter.toMessage(payload, applyOptions(new MessageProperties(), options, known));
   }
 
@@ -168,6 +209,38 @@ export class RabbitTemplate extends AmqpTemplate {
       );
     }
     return { exchange, routingKey, message, mandatory: options.mandatory ?? this.defaults.mandatory, payload };
+  }
+
+  /** The message is written at once, so that what is validated is what is sent, whatever becomes of the payload. */
+  private addressByContract(
+    contract: Contract,
+    given: unknown,
+    options: SendOptions,
+    known: readonly string[],
+  ): Outgoing {
+    if (!(contract instanceof Contract))
+      throw new AmqpError(
+        'INVALID_MESSAGE',
+        'publish and request take what contract() returns. Without one, use convertAndSend.',
+      );
+    const payload = asInstanceOf(contract.payload, given);
+    const message = this.convert(payload, options, known);
+    label(message.properties.headers, contract);
+    return this.address(contract.exchangeName, contract.routingKey, message, options, payload);
+  }
+
+  /** Validates a contract's message, and then sees to it that its exchange exists. */
+  private getReady(contract: Contract, message: Message): Eventually<void> {
+    const { codecs, neededExchanges } = this.parts;
+    const validated = andThen(codecs.of(contract), (codec) => codec.read(message));
+    return andThen(validated, () => neededExchanges?.ensure(contract.exchange));
+  }
+
+  private sendInTurn(outgoing: Outgoing, options: SendOptions, ready?: Promise<void>): Promise<void> {
+    const { line } = this.parts;
+    if (!ready && !line.isBusy) return this.dispatch(outgoing, options, this.deliver);
+    const waiting = { message: outgoing.message, signal: options.signal, ready };
+    return line.join(waiting, () => this.dispatch(outgoing, options, this.deliver));
   }
 
   private dispatch(outgoing: Outgoing, options: SendOptions, deliver: Deliver): Promise<void> {

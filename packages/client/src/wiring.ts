@@ -2,8 +2,10 @@ import { inspect } from 'node:util';
 import { COPIES_SUFFIX } from '#conventions';
 import { addressesOf } from './connection/address.js';
 import { Link } from './connection/link.js';
+import { ContractCodecs } from './contract/contract-codec.js';
 import { DefaultMessageConverter, TypeRegistry } from './conversion/index.js';
 import type { Conversion } from './conversion/payload-reader.js';
+import { NeededExchanges } from './declaration/needed-exchanges.js';
 import { TopologyRegistry } from './declaration/registry.js';
 import type { Delayer } from './delay/delayer.js';
 import { wireDelays } from './delay-wiring.js';
@@ -24,6 +26,8 @@ import { systemClock } from './support/time.js';
 import { WorkTracker } from './support/work-tracker.js';
 import { Receiver } from './template/receiver.js';
 import { Requester } from './template/requester.js';
+import { SendLine } from './template/send-line.js';
+import type { Declarable } from './topology/declarable.js';
 import { AmqpTransaction } from './transaction/amqp-transaction.js';
 import { UnitsOfWork } from './transaction/unit-of-work.js';
 
@@ -37,6 +41,11 @@ export interface Parts extends ListenerParts {
   readonly receiver: Receiver;
   readonly requester: Requester;
   readonly listeners: RunningListeners;
+  readonly codecs: ContractCodecs;
+  readonly line: SendLine;
+  /** Absent under `declare: false`. */
+  readonly neededExchanges: NeededExchanges | undefined;
+  declare(declarables: readonly Declarable[]): Promise<void>;
   /** Whatever holds messages back that must go out before closing. */
   readonly buffers: Set<{ flush(): Promise<void> }>;
 }
@@ -81,6 +90,10 @@ export function wire(options: ClientOptions): Parts {
   const transacting = { publisherLink, consumerLink, pending, sendTimeout, replaceIfWorn: returns.replaceIfWorn };
   const units = new UnitsOfWork(() => new AmqpTransaction(transacting), work.of.transacting);
   const { receiving, waiting } = work.of;
+  const declare = async (declarables: readonly Declarable[]): Promise<void> => {
+    await consumerLink.run((connection) => topology.declare(connection, declarables));
+    await delays.declared(declarables);
+  };
 
   const parts: Parts = {
     ...{ settings, logger, clock, events, interceptors, conversion, work },
@@ -91,6 +104,10 @@ export function wire(options: ClientOptions): Parts {
     replier: new Replier(sender, conversion.converter, interceptors),
     listeners: new RunningListeners(),
     buffers: new Set(),
+    codecs: new ContractCodecs(conversion),
+    line: new SendLine({ pending, work, units, sendTimeout }),
+    neededExchanges: settings.declare ? new NeededExchanges(consumerLink, topology, declare) : undefined,
+    declare,
   };
   // A service that logs itself would otherwise print the password, by way of its template.
   return Object.assign(parts, {

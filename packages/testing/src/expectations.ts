@@ -1,4 +1,4 @@
-import { messageOf } from '#client';
+import { type Contract, messageOf } from '#client';
 import { listed, RabbitTestError } from './errors.js';
 import type { IdleWatcher } from './idle-watcher.js';
 import type { Journal } from './journal.js';
@@ -22,7 +22,7 @@ export class Expectations {
   async expect<R extends Sent | Handled | Failure | Parked, T>(
     verb: string,
     records: readonly R[],
-    expectation: Expectation<T>,
+    expectation: Expectation<T, Contract>,
   ): Promise<R> {
     const { times, timeout } = expectation;
     const fits = (record: R): boolean => hasHappened(record) && matches(record, expectation);
@@ -52,11 +52,11 @@ export class Expectations {
     throw new RabbitTestError('EXPECTATION_FAILED', [...lines, state ?? []].flat().join('\n'), cause ? { cause } : {});
   }
 
-  allowFailure<T>(criteria: Criteria<T>): void {
+  allowFailure<T>(criteria: Criteria<T, Contract>): void {
     this.expectedFailures.push((record) => matches(record, criteria));
   }
 
-  allowParking<T>(criteria: Criteria<T>): void {
+  allowParking<T>(criteria: Criteria<T, Contract>): void {
     this.expectedParkings.push((record) => matches(record, criteria));
   }
 

@@ -1,4 +1,4 @@
-import { invalidOption, messageOf, refuseUnknownKeys } from '#client';
+import { Contract, contractNameIn, invalidOption, isOnRouteOf, messageOf, refuseUnknownKeys } from '#client';
 import { show } from './narration.js';
 import type { Failure, MessageRecord, Sent } from './records.js';
 
@@ -8,7 +8,9 @@ export type Class<T> = abstract new (...values: never[]) => T;
 export type ErrorMatcher = string | RegExp | Class<Error>;
 
 /** Chooses among records. All that it names must hold. */
-export interface Criteria<T = unknown> {
+export interface Criteria<T = unknown, C extends Contract = Contract<unknown, T>> {
+  /** The message names this contract, or names none and has its exchange and routing key. */
+  contract?: C;
   /** The payload's class. */
   type?: Class<T>;
   where?: (payload: T, record: MessageRecord<T>) => boolean;
@@ -20,32 +22,51 @@ export interface Criteria<T = unknown> {
   error?: ErrorMatcher;
 }
 
-export interface Expectation<T = unknown> extends Criteria<T> {
+export interface Expectation<T = unknown, C extends Contract = Contract<unknown, T>> extends Criteria<T, C> {
   /** The exact number, once the application is idle. Default: at least one. */
   times?: number;
   /** Real milliseconds to wait. Default: the test's `timeout`. */
   timeout?: number;
 }
 
-/** A class alone is the payload's type. */
-export type Query<T, Long = Criteria<T>> = Class<T> | Long;
+/** A class alone is the payload's type, and a contract alone the message's. */
+export type Query<T, Long = Criteria<T>> = Class<T> | Contract<unknown, T> | Long;
 
-const KEYS = ['type', 'where', 'exchange', 'routingKey', 'queue', 'connection', 'error', 'times', 'timeout'];
+/** A send's payload is what was given, which for a contract is its input. */
+export type SentQuery<T, Long = Criteria<T, Contract<T>>> = Class<T> | Contract<T> | Long;
+
+export type AnyQuery<T> = Class<T> | Contract | Expectation<T, Contract>;
+
+const KEYS = [
+  'contract',
+  'type',
+  'where',
+  'exchange',
+  'routingKey',
+  'queue',
+  'connection',
+  'error',
+  'times',
+  'timeout',
+];
 
 /** A misspelt key would match everything, and let the test pass. */
-export function toCriteria<T>(query: Query<T, Expectation<T>> = {}): Expectation<T> {
+export function toCriteria<T>(query: AnyQuery<T> = {}): Expectation<T, Contract> {
+  if (query instanceof Contract) return { contract: query };
   if (typeof query === 'function') return { type: query };
   if (typeof query !== 'object' || query === null || query instanceof RegExp)
-    throw invalidOption(`Name a payload class, or criteria such as { queue: 'orders' }, not ${show(query)}.`);
+    throw invalidOption(
+      `Name a payload class, a contract, or criteria such as { queue: 'orders' }, not ${show(query)}.`,
+    );
   refuseUnknownKeys(query, KEYS, 'The criterion ');
   return query;
 }
 
 export function matches<T>(
   record: MessageRecord & Partial<Pick<Sent & Failure, 'queue' | 'queues' | 'error'>>,
-  criteria: Criteria<T>,
+  criteria: Criteria<T, Contract>,
 ): boolean {
-  const { type, where, queue, error } = criteria;
+  const { contract, type, where, queue, error } = criteria;
   const { payload, exchange, routingKey } = record;
   // The default exchange routes by name, which holds also where the broker does not tell the queues.
   const queues = record.queues ? [...record.queues, ...(exchange === '' ? [routingKey] : [])] : [record.queue];
@@ -55,9 +76,16 @@ export function matches<T>(
     ) &&
     (queue === undefined || queues.includes(queue)) &&
     (error === undefined || isError(record.error, error)) &&
+    (contract === undefined || isOf(contract, record)) &&
     (type === undefined || Object(payload) instanceof type) &&
     (where === undefined || where(payload as T, record as MessageRecord<T>))
   );
+}
+
+function isOf(contract: Contract, { message, exchange, routingKey }: MessageRecord): boolean {
+  const name = contractNameIn(message.properties.headers);
+  if (name !== undefined) return name === contract.name;
+  return exchange === contract.exchangeName && isOnRouteOf(contract, exchange, routingKey);
 }
 
 function isError(error: unknown, matcher: ErrorMatcher): boolean {
@@ -67,15 +95,16 @@ function isError(error: unknown, matcher: ErrorMatcher): boolean {
 }
 
 export function describeCriteria<T>({
+  contract,
   type,
   where,
   times: _times,
   timeout: _timeout,
   ...rest
-}: Expectation<T>): string {
+}: Expectation<T, Contract>): string {
   const parts = Object.entries(rest)
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => `${key} ${typeof value === 'function' ? value.name : show(value)}`);
   if (where) parts.push(String(where));
-  return `${type?.name ?? 'a message'}${parts.length > 0 ? ` (${parts.join(', ')})` : ''}`;
+  return `${(contract ?? type)?.name ?? 'a message'}${parts.length > 0 ? ` (${parts.join(', ')})` : ''}`;
 }

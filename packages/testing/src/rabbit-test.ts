@@ -1,5 +1,5 @@
 import type { RabbitApplication, RabbitTemplate } from '#boot';
-import { hasCode, invalidOption } from '#client';
+import { type Contract, hasCode, invalidOption } from '#client';
 import type { Token } from '#context';
 import { Expectations } from './expectations.js';
 import { Faults } from './faults.js';
@@ -9,7 +9,16 @@ import { launchOn } from './launch.js';
 import { show } from './narration.js';
 import { DEFAULT_TIMEOUT, type RabbitTestOptions } from './options.js';
 import { PrivateBrokers } from './private-brokers.js';
-import { type Criteria, type ErrorMatcher, type Expectation, matches, type Query, toCriteria } from './query.js';
+import {
+  type AnyQuery,
+  type Criteria,
+  type ErrorMatcher,
+  type Expectation,
+  matches,
+  type Query,
+  type SentQuery,
+  toCriteria,
+} from './query.js';
 import { RealBroker } from './real-broker.js';
 import type { Failure, Handled, MessageRecord, Parked, Sent } from './records.js';
 import type { TestBroker } from './test-broker.js';
@@ -95,7 +104,7 @@ export class RabbitTest implements AsyncDisposable {
   }
 
   /** The sends so far, also those that failed. */
-  sent<T = unknown>(query?: Query<T>): Sent<T>[] {
+  sent<T = unknown>(query?: SentQuery<T>): Sent<T>[] {
     return select(this.parts.journal.sent, query) as Sent<T>[];
   }
 
@@ -112,7 +121,7 @@ export class RabbitTest implements AsyncDisposable {
   }
 
   /** Waits for a send that the broker has routed or is delaying, and resolves to the latest. */
-  async expectSent<T = unknown>(query?: Query<T, Expectation<T>>): Promise<Sent<T>> {
+  async expectSent<T = unknown>(query?: SentQuery<T, Expectation<T, Contract<T>>>): Promise<Sent<T>> {
     return (await this.expectations.expect('be sent', this.parts.journal.sent, toCriteria(query))) as Sent<T>;
   }
 
@@ -122,7 +131,7 @@ export class RabbitTest implements AsyncDisposable {
   }
 
   /** Waits for a handler to throw, and resolves to the latest such failure. None that match will fail the test. */
-  async expectFailure<T = unknown>(query?: ErrorMatcher | Expectation<T>): Promise<Failure<T>> {
+  async expectFailure<T = unknown>(query?: ErrorMatcher | Contract<unknown, T> | Expectation<T>): Promise<Failure<T>> {
     const expectation = aboutError(query);
     if (expectation.times !== 0) this.expectations.allowFailure(expectation);
     return (await this.expectations.expect('fail', this.parts.journal.failures, expectation)) as Failure<T>;
@@ -136,7 +145,7 @@ export class RabbitTest implements AsyncDisposable {
   }
 
   /** Keeps failures from failing the test, whether or not they happen: those that match, or all. */
-  allowFailures<T = unknown>(query?: ErrorMatcher | Criteria<T>): void {
+  allowFailures<T = unknown>(query?: ErrorMatcher | Contract<unknown, T> | Criteria<T>): void {
     this.expectations.allowFailure(aboutError(query));
   }
 
@@ -169,11 +178,11 @@ export class RabbitTest implements AsyncDisposable {
   }
 }
 
-function select<R extends MessageRecord, T>(records: readonly R[], query: Query<T> | undefined): R[] {
+function select<R extends MessageRecord, T>(records: readonly R[], query: AnyQuery<T> | undefined): R[] {
   const criteria = toCriteria(query);
   return records.filter((record) => matches(record, criteria));
 }
 
-function aboutError<T>(query: ErrorMatcher | Expectation<T> = {}): Expectation<T> {
+function aboutError<T>(query: ErrorMatcher | Contract | Expectation<T> = {}): Expectation<T, Contract> {
   return typeof query === 'object' && !(query instanceof RegExp) ? toCriteria(query) : { error: query };
 }

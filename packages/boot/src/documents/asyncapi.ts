@@ -1,4 +1,16 @@
-import { ANONYMOUS_PREFIX, Binding, Exchange, parseReplyAddress, Queue, typeIdOf } from '#client';
+import {
+  ANONYMOUS_PREFIX,
+  Binding,
+  type Contract,
+  Exchange,
+  parseReplyAddress,
+  Queue,
+  TopicPattern,
+  TYPE_ID,
+  typeAndSchemaOf,
+  typeIdOf,
+  VERSION_HEADER,
+} from '#client';
 import { isClass } from '#context';
 import type { HandlerMethod } from '../listeners/handlers.js';
 import type { Description } from './describe.js';
@@ -40,7 +52,10 @@ class AsyncApiBuilder {
   private readonly schemas = new PayloadSchemas();
   private readonly keys = { channels: new Keys(), operations: new Keys(), messages: new Keys() };
   private readonly queueKeys = new Map<string, string>();
+  private readonly replyKeys = new Map<string, string>();
   private readonly routeKeys = new Map<string, string>();
+  /** The keys of each contract's message and reply. */
+  private readonly contracts = new Map<Contract, { message: string; reply?: string }>();
   private readonly exchanges = new Map<string, Exchange>();
 
   constructor(private readonly description: Description) {}
@@ -53,7 +68,8 @@ class AsyncApiBuilder {
     }
     for (const { id, queues, methods } of listeners) {
       const messages = methods.map((method) => this.message(method));
-      for (const queue of queues) this.receive(id, this.queueChannel(queue), messages);
+      const replies = methods.flatMap(({ contract }) => (contract && this.contracts.get(contract)?.reply) ?? []);
+      for (const queue of queues) this.receive(id, this.queueChannel(queue), messages, replies);
     }
     const bindings = declarables.filter((each) => each instanceof Binding);
     for (const binding of bindings) this.bind(binding);
@@ -120,22 +136,56 @@ class AsyncApiBuilder {
   }
 
   private message(method: HandlerMethod): string {
-    const { type, name, routingKey } = method;
+    const { type, name, routingKey, contract } = method;
+    if (contract) return this.contractMessage(contract);
     const key = this.keys.messages.claim(name);
-    const contentType = type === String ? 'text/plain' : type === Buffer ? 'application/octet-stream' : undefined;
     this.messages[key] = {
       name: isClass(type) && type !== Object ? typeIdOf(type) : undefined,
       summary: `Handled by ${name}${routingKey ? ` when the routing key matches ${routingKey}` : ''}`,
-      contentType,
+      contentType: contentTypeOf(type),
       payload: this.schemas.of(method),
     };
     return key;
   }
 
-  private receive(listenerId: string, channel: string, messages: readonly string[]): void {
+  /** One message, however many listeners handle it. */
+  private contractMessage(contract: Contract): string {
+    const known = this.contracts.get(contract);
+    if (known) return known.message;
+    const { name, version, payload, reply } = contract;
+    const describe = (label: string, shape: Contract['payload'], more?: object): string => {
+      const key = this.keys.messages.claim(label);
+      const described = typeAndSchemaOf(shape);
+      const contentType = contentTypeOf(described.type);
+      this.messages[key] = { ...more, contentType, payload: this.schemas.of(described, label) };
+      return key;
+    };
+    const properties = {
+      [TYPE_ID]: { type: 'string', const: name },
+      [VERSION_HEADER]: { type: 'integer', const: version },
+    };
+    const message = describe(name, payload, { name, headers: { type: 'object', properties } });
+    this.contracts.set(contract, { message, reply: reply && describe(`${name}.reply`, reply) });
+    return message;
+  }
+
+  private receive(listenerId: string, channel: string, messages: readonly string[], replies: readonly string[]): void {
+    const reply = replies.length > 0 ? this.carry(this.replyChannel(listenerId), replies) : undefined;
+    const operation = { action: 'receive', ...this.carry(channel, messages), reply };
+    this.operations[this.keys.operations.claim(listenerId)] = operation;
+  }
+
+  /** Each request says where its reply goes, so the channel has no address. */
+  private replyChannel(listenerId: string): string {
+    return this.channel(this.replyKeys, listenerId, `${listenerId}.replies`, null, {
+      amqp: { is: 'queue', queue: {} },
+    });
+  }
+
+  /** Puts messages on a channel, and returns how an operation refers to both. */
+  private carry(channel: string, messages: readonly string[]): { channel: Reference; messages: Reference[] } {
     for (const key of messages) this.at(channel).messages[key] = { $ref: `#/components/messages/${key}` };
-    this.operations[this.keys.operations.claim(listenerId)] = {
-      action: 'receive',
+    return {
       channel: { $ref: `#/channels/${channel}` },
       messages: messages.map((key) => ({ $ref: `#/channels/${channel}/messages/${key}` })),
     };
@@ -155,14 +205,33 @@ class AsyncApiBuilder {
   private bind({ exchange, routingKey, destination, destinationType, arguments: args }: Binding): void {
     const channel = this.at(this.routeChannel(exchange, routingKey));
     const queue = destinationType === 'queue' ? this.queueChannel(destination) : undefined;
-    if (queue) Object.assign(channel.messages, this.at(queue).messages);
+    if (queue) Object.assign(channel.messages, this.messagesBy(exchange, routingKey, queue));
     const route = { ...(queue ? { channel: queue } : { exchange: destination }), arguments: unlessEmpty(args) };
     channel['x-routes-to'] = [...((channel['x-routes-to'] as object[] | undefined) ?? []), route];
+  }
+
+  /** A contract's message comes by its own route only. Any other may come by each. */
+  private messagesBy(exchange: string, routingKey: string, queue: string): Channel['messages'] {
+    const contracts = new Map([...this.contracts].map(([contract, { message }]) => [message, contract]));
+    const pattern = new TopicPattern(routingKey);
+    const comes = (key: string): boolean => {
+      const contract = contracts.get(key);
+      if (!contract) return true;
+      return (
+        contract.exchangeName === exchange &&
+        (contract.exchangeType === 'fanout' || pattern.matches(contract.routingKey))
+      );
+    };
+    return Object.fromEntries(Object.entries(this.at(queue).messages).filter(([key]) => comes(key)));
   }
 
   private at(key: string): Channel {
     return this.channels[key] as Channel;
   }
+}
+
+function contentTypeOf(type: unknown): string | undefined {
+  return type === String ? 'text/plain' : type === Buffer ? 'application/octet-stream' : undefined;
 }
 
 function unlessEmpty(table: object = {}): object | undefined {

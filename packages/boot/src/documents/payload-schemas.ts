@@ -27,16 +27,16 @@ export class PayloadSchemas {
   private readonly keys = new Keys();
   private readonly known = new Map<Class, string>();
 
-  of({ type, schema }: Pick<Handler, 'type' | 'schema'>): JsonSchema {
+  of({ type, schema }: Pick<Handler, 'type' | 'schema'>, name: string = 'payload'): JsonSchema {
     if (type === Buffer || type === Uint8Array) return { type: 'string', format: 'binary' };
     const converter = (schema as Partial<StandardJSONSchemaV1> | undefined)?.['~standard']?.jsonSchema;
     if (!converter) return this.ofType(type);
     const options = { target: 'draft-07', libraryOptions: { unrepresentable: 'any' } };
     const { $schema: _dialect, ...converted } = converter.input(options);
-    const key = this.keys.claim('payload');
+    const key = this.keys.claim(name);
     // Its references start from its own root, which is not that of the document.
-    this.components[key] = JSON.parse(JSON.stringify(converted), (name, value) =>
-      name === '$ref' && typeof value === 'string' ? value.replace(/^#/, pointerTo(key)) : value,
+    this.components[key] = JSON.parse(JSON.stringify(converted), (field, value) =>
+      field === '$ref' && typeof value === 'string' ? value.replace(/^#/, pointerTo(key)) : value,
     );
     return { $ref: pointerTo(key) };
   }

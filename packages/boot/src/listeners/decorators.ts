@@ -1,22 +1,24 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type {
-  BatchOptions,
   Exchange,
   ExchangeOptions,
   HandlerParameter,
   ListenerOptions,
   ListenerStage,
   MessageRecoverer,
+  PayloadOf,
   PayloadType,
   Queue,
   QueueOptions,
   RabbitListenerErrorHandler,
-  RetryOptions,
+  ReplyInputOf,
 } from '#client';
+import { Contract, isSchema } from '#client';
 import { Annotation, type Token } from '#context';
+import type { HandlerDecorator, PayloadDecorator } from './handler-types.js';
+import type { Checked, DeepOrText, OrText } from './option-types.js';
 
-/** Text may hold `${key:default}` placeholders, and may stand for a number, a duration or a flag. */
-type OrText<T> = { [Key in keyof T]: T[Key] | string };
+type Class<T> = abstract new (...values: never[]) => T;
 type OneOrMany<T> = T | readonly T[];
 
 /** A name alone declares a durable queue, unless a bean declares that name. No name gives an anonymous queue. */
@@ -37,8 +39,10 @@ export interface QueueBinding {
   arguments?: Record<string, unknown>;
 }
 
-export interface RabbitListenerOptions
-  extends OrText<Omit<ListenerOptions, 'retry' | 'batch' | 'errorHandler' | 'recoverer' | 'stages'>> {
+/** The client's options, but for those that may name beans here. */
+type ValueOptions = Omit<ListenerOptions, 'errorHandler' | 'recoverer' | 'stages'>;
+
+export interface RabbitListenerOptions extends DeepOrText<ValueOptions> {
   /** Queues that exist or are declared elsewhere. `'#{beanName}'` is the name of that `Queue` bean. */
   queues?: OneOrMany<string | Queue>;
   /** Queues to declare and listen on. */
@@ -49,9 +53,6 @@ export interface RabbitListenerOptions
   id?: string;
   /** The name of one of the application's `connections`. Default: the default connection. */
   connection?: string;
-  retry?: OrText<RetryOptions>;
-  /** Hands messages to the handler in arrays. Default: false. */
-  batch?: boolean | string | OrText<BatchOptions>;
   /** Sees each failure of a handler first: the object, or its bean's class or name. */
   errorHandler?: RabbitListenerErrorHandler | Token<RabbitListenerErrorHandler>;
   /** Takes a failed message in place of parking: the object, or its bean's class or name. */
@@ -59,6 +60,19 @@ export interface RabbitListenerOptions
   /** Steps of your own around each attempt, outermost first: the objects, or their beans' classes or names. */
   stages?: readonly (ListenerStage | Token<ListenerStage>)[];
 }
+
+type Unchecked<Options, Checked> = Checked & Record<Exclude<keyof Options, keyof Checked>, unknown>;
+type QueueValues = string | (QueueOptions & { name: string });
+type ExchangeValues = string | (ExchangeOptions & { name: string; type: string });
+
+/** What the text in each option must stand for. */
+type ListenerValues = Unchecked<
+  RabbitListenerOptions,
+  ValueOptions & {
+    queuesToDeclare: QueueValues;
+    bindings: Unchecked<QueueBinding, { queue: QueueValues; exchange: ExchangeValues }>;
+  }
+>;
 
 export interface PayloadOptions {
   /** What the body is converted to; `[Order]` is a list. Default: the parameter's declared type. */
@@ -74,24 +88,54 @@ export interface RabbitHandlerOptions extends PayloadOptions {
   isDefault?: boolean;
 }
 
+export interface ContractHandlerOptions<C extends Contract = Contract> {
+  contract: C;
+  /** False leaves it to other bindings to bring the contract's messages to the queue. Default: true. */
+  bind?: boolean;
+}
+
+/** Each way to name a payload of the type `T`, beside the other `Options`. */
+type BySchema<T, Options> = StandardSchemaV1<unknown, T> | (Options & { schema: StandardSchemaV1<unknown, T> });
+type ByType<Type, Options> = Type | (Omit<Options, 'type' | 'schema'> & { type: Type; schema?: undefined });
+
 export const listeners = new Annotation<RabbitListenerOptions>(['class', 'method']);
-export const handlers = new Annotation<RabbitHandlerOptions>(['method']);
+export const handlers = new Annotation<RabbitHandlerOptions & Partial<ContractHandlerOptions>>(['method']);
 export const parameters = new Annotation<HandlerParameter & PayloadOptions>(['parameter']);
 export const replyAddresses = new Annotation<{ address?: string }>(['method', 'class']);
 export const connectionNames = new Annotation<string>(['class', 'method']);
 
 /** Listens on queues: with this method or, on a class, with its `@RabbitHandler` methods. May be repeated. */
-export function RabbitListener(options: RabbitListenerOptions): ClassDecorator & MethodDecorator {
+export function RabbitListener<Given = unknown>(
+  options: RabbitListenerOptions & Checked<Given, ListenerValues>,
+): ClassDecorator & MethodDecorator {
   return listeners.decorator('RabbitListener', options);
 }
 
+/** Marks the method that handles a contract's messages, and binds the listener's queue to get them. */
+export function RabbitHandler<C extends Contract>(
+  contract: C | ContractHandlerOptions<C>,
+): HandlerDecorator<PayloadOf<C>, ReplyInputOf<C>, true>;
+/** Marks a method that handles some of its class's messages, and gets the schema's output. */
+export function RabbitHandler<T>(schema: BySchema<T, RabbitHandlerOptions>): HandlerDecorator<T>;
+/** Marks the method that handles lists of this class. */
+export function RabbitHandler<T>(list: ByType<readonly [Class<T>], RabbitHandlerOptions>): HandlerDecorator<T[]>;
+/** Marks the method that handles the messages of this class. */
+export function RabbitHandler<T>(type: ByType<Class<T>, RabbitHandlerOptions>): HandlerDecorator<T>;
 /** Marks a method that handles some of its class's messages, chosen by payload type or routing key. */
-export function RabbitHandler(typeOrOptions?: PayloadType | StandardSchemaV1 | RabbitHandlerOptions): MethodDecorator {
+export function RabbitHandler(typeOrOptions?: PayloadType | StandardSchemaV1 | RabbitHandlerOptions): MethodDecorator;
+export function RabbitHandler(typeOrOptions?: object): MethodDecorator {
   return handlers.decorator('RabbitHandler', toOptions(typeOrOptions));
 }
 
+/** Marks the parameter that gets the schema's output. */
+export function Payload<T>(schema: BySchema<T, PayloadOptions>): PayloadDecorator<T>;
+/** Marks the parameter that gets the body as a list of this class. */
+export function Payload<T>(list: ByType<readonly [Class<T>], PayloadOptions>): PayloadDecorator<T[]>;
+/** Marks the parameter that gets the body as an instance of this class. */
+export function Payload<T>(type: ByType<Class<T>, PayloadOptions>): PayloadDecorator<T>;
 /** Marks the parameter that gets the converted body. Without it, that is the one with no other role. */
-export function Payload(typeOrOptions?: PayloadType | StandardSchemaV1 | PayloadOptions): ParameterDecorator {
+export function Payload(typeOrOptions?: PayloadType | StandardSchemaV1 | PayloadOptions): ParameterDecorator;
+export function Payload(typeOrOptions?: object): ParameterDecorator {
   return parameters.decorator('Payload', { ...toOptions(typeOrOptions), kind: 'payload' });
 }
 
@@ -130,7 +174,10 @@ export function OnConnection(name: string): ClassDecorator & MethodDecorator {
   return connectionNames.decorator('OnConnection', name);
 }
 
-function toOptions<T extends PayloadOptions>(given?: PayloadType | StandardSchemaV1 | T): T | PayloadOptions {
-  if (Object(given) === given && '~standard' in (given as object)) return { schema: given as StandardSchemaV1 };
-  return typeof given === 'object' && !Array.isArray(given) ? (given as T) : { type: given as PayloadType };
+function toOptions(given: unknown): PayloadOptions & Partial<ContractHandlerOptions> {
+  if (given instanceof Contract) return { contract: given };
+  if (isSchema(given)) return { schema: given };
+  return typeof given === 'object' && !Array.isArray(given)
+    ? (given as PayloadOptions)
+    : { type: given as PayloadType };
 }

@@ -45,7 +45,7 @@ function toEndpoint(
   return { ...(rest as ListenerDefaults), id, queues, handlers, errorHandler, recoverer, stages };
 }
 
-function toHandler({ member, pickers, ...method }: HandlerMethod, instance: Methods): Handler {
+function toHandler({ member, pickers, bind: _bind, ...method }: HandlerMethod, instance: Methods): Handler {
   // Looked up on each call, so that a spy that a test installs later is seen.
   const call = (...values: unknown[]): unknown => instance[member]?.(...values);
   const pick = (value: unknown, index: number): unknown => {

@@ -1,6 +1,7 @@
 import {
   Acknowledgment,
   AmqpError,
+  Contract,
   type Handler,
   type HandlerParameter,
   Message,
@@ -15,6 +16,8 @@ import { handlers, type PayloadOptions, parameters, replyAddresses } from './dec
 /** A handler without the object to call it on. */
 export interface HandlerMethod extends Omit<Handler, 'invoke'> {
   readonly member: Member;
+  /** Whether its contract binds the listener's queue. */
+  readonly bind: boolean;
   /** By parameter: what to pick from the message, for one that wants only its properties or one of them. */
   readonly pickers: ReadonlyMap<number, (message: Message) => unknown>;
 }
@@ -29,11 +32,15 @@ const KINDS = new Map<unknown, 'message' | 'acknowledgment' | 'signal'>([
 export function describeHandler(type: Class, member: Member, isBatch: boolean): HandlerMethod {
   const site = siteOf(type, member);
   const options = handlers.members(type).find((use) => use.member === member)?.value ?? {};
-  const { type: _type, schema: _schema, routingKey, isDefault, ...unknown } = options;
+  const { type: _type, schema: _schema, routingKey, isDefault, contract, bind = true, ...unknown } = options;
   const [unknownKey] = Object.keys(unknown);
   if (unknownKey !== undefined)
     throw new InvalidListenerError(
-      `${site}: @RabbitHandler has no option ${unknownKey}. It takes type, schema, routingKey and isDefault.`,
+      `${site}: @RabbitHandler has no option ${unknownKey}. It takes type, schema, routingKey and isDefault, or contract and bind.`,
+    );
+  if (('contract' in options || 'bind' in options) && !(contract instanceof Contract))
+    throw new InvalidListenerError(
+      `${site}: contract must be what contract() returns. If it is, look for a circular import.`,
     );
   const owner = signatureOwner(type, member);
   const declared = parameterTypes(owner, member);
@@ -51,6 +58,8 @@ export function describeHandler(type: Class, member: Member, isBatch: boolean): 
       throw new InvalidListenerError(
         `${parameterSite} has @Header without a name. Write @Header('name'), or @Headers().`,
       );
+    if (given && 'contract' in given)
+      throw new InvalidListenerError(`${parameterSite} has a contract in @Payload. Give it to @RabbitHandler.`);
     const picker = pickerFor(given, declared?.[index]);
     if (picker) {
       pickers.set(index, picker);
@@ -67,7 +76,7 @@ export function describeHandler(type: Class, member: Member, isBatch: boolean): 
   const schema = payload?.schema ?? options.schema;
   let payloadType = payload?.type ?? (options.type === Message ? undefined : options.type);
   checkPayloadType(payloadType, site);
-  if (payload && payloadType === undefined && !schema) {
+  if (payload && payloadType === undefined && !schema && !contract) {
     const recorded = declared?.[payload.index] as PayloadType | undefined;
     if (recorded === undefined && !isDefault)
       throw untyped(siteOf(type, member, payload.index), declared !== undefined);
@@ -83,6 +92,8 @@ export function describeHandler(type: Class, member: Member, isBatch: boolean): 
     name,
     type: payloadType,
     schema,
+    contract,
+    bind,
     routingKey,
     isDefault,
     sendTo: sendTo(type, member),

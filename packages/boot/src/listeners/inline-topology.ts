@@ -2,13 +2,16 @@ import {
   AmqpError,
   AnonymousQueue,
   Binding,
+  type Contract,
   CustomExchange,
   type Declarable,
   Exchange,
   Queue,
   refuseUnknownKeys,
+  TopicExchange,
 } from '#client';
 import { InvalidListenerError } from '../errors.js';
+import { bindingFor } from './contract-bindings.js';
 import type { InlineExchange, InlineQueue, QueueBinding } from './decorators.js';
 import type { ListenerSpec } from './discovery.js';
 import { readInlineOptions } from './inline-options.js';
@@ -17,7 +20,7 @@ const BEAN_REFERENCE = /^#\{\s*@?([^.}\s]+)(?:\.name|\.getName\(\))?\s*\}$/;
 
 export interface Subscription {
   readonly queues: readonly string[];
-  /** Those in the listener's own options. */
+  /** Those in the listener's own options, and those of its handlers' contracts. */
   readonly bindings: readonly Binding[];
 }
 
@@ -28,11 +31,12 @@ export class InlineTopology {
   /** Given by name alone, and so declared with the defaults unless something else declares them. */
   private readonly impliedQueues = new Set<string>();
   private readonly impliedExchanges = new Map<string, { site: string; key: string }[]>();
+  private readonly impliedTopics = new Set<string>();
   private readonly declarations: Declarable[] = [];
 
   constructor(private readonly beanNamed: (name: string) => unknown) {}
 
-  add({ site, options }: ListenerSpec): Subscription {
+  add({ site, options, methods }: ListenerSpec): Subscription {
     try {
       const bindings = many(options.bindings).flatMap((binding) => this.bind(binding, site));
       const names = [
@@ -40,8 +44,12 @@ export class InlineTopology {
         ...many(options.queuesToDeclare).map((queue) => this.queue(queue)),
         ...bindings.map((binding) => binding.destination),
       ];
-      if (names.length > 0) return { queues: [...new Set(names)], bindings };
-      throw new InvalidListenerError('@RabbitListener names no queue. Give it queues, queuesToDeclare or bindings.');
+      if (names.length === 0)
+        throw new InvalidListenerError('@RabbitListener names no queue. Give it queues, queuesToDeclare or bindings.');
+      const queues = [...new Set(names)];
+      for (const { contract, bind } of methods)
+        if (contract && bind) bindings.push(...this.bindContract(contract, queues, bindings));
+      return { queues, bindings };
     } catch (cause) {
       if (!(cause instanceof Error)) throw cause;
       throw new InvalidListenerError(`${site}: ${cause.message}`, cause instanceof AmqpError ? undefined : { cause });
@@ -56,8 +64,13 @@ export class InlineTopology {
       else if (each instanceof Exchange) this.exchanges.add(each.name);
     }
     for (const name of this.impliedQueues) if (!this.queues.has(name)) taken.push(new Queue(name));
+    const isDeclared = (name: string): boolean => this.exchanges.has(name) || name.startsWith('amq.');
+    for (const name of this.impliedTopics) {
+      if (!isDeclared(name)) taken.push(new TopicExchange(name));
+      this.exchanges.add(name);
+    }
     for (const [name, uses] of this.impliedExchanges) {
-      if (this.exchanges.has(name) || name.startsWith('amq.')) continue;
+      if (isDeclared(name)) continue;
       const pattern = uses.find(({ key }) => key.split('.').some((word) => word === '*' || word === '#'));
       if (pattern)
         throw new InvalidListenerError(
@@ -67,6 +80,7 @@ export class InlineTopology {
       taken.push(new CustomExchange(name, 'direct'));
     }
     this.impliedQueues.clear();
+    this.impliedTopics.clear();
     this.impliedExchanges.clear();
     return taken;
   }
@@ -116,6 +130,15 @@ export class InlineTopology {
     );
     this.declarations.push(...made);
     return made;
+  }
+
+  private bindContract(contract: Contract, queues: readonly string[], own: readonly Binding[]): Binding[] {
+    const { exchange } = contract;
+    if (typeof exchange !== 'string') this.declarations.push(exchange);
+    else if (exchange !== '') this.impliedTopics.add(exchange);
+    const made = many(bindingFor(contract, queues, own));
+    this.declarations.push(...made);
+    return [...made];
   }
 
   private referenced(text: string, type: typeof Queue | typeof Exchange): string | undefined {

@@ -12,18 +12,23 @@ export interface SharedEndpoint {
 
 /**
  * Listeners that bind one queue with different keys mean to get different messages, but as two consumers they would
- * take each other's. They become one consumer that chooses the handler by the key.
+ * take each other's. So would those with different contracts. They become one consumer that chooses the handler.
  */
 export function mergeRivals(bound: readonly BoundListener[], plan: ConnectionPlan): SharedEndpoint[] {
   const byQueue = new Map<string, BoundListener[]>();
-  for (const each of bound)
-    for (const queue of new Set(each.listener.bindings.map((binding) => binding.destination)))
-      byQueue.set(queue, [...(byQueue.get(queue) ?? []), each]);
+  const withContracts = new Set(bound.flatMap((each) => (contractsOf(each).size > 0 ? each.listener.queues : [])));
+  for (const each of bound) {
+    const { queues, bindings } = each.listener;
+    for (const queue of queues)
+      if (withContracts.has(queue) || bindings.some((binding) => binding.destination === queue))
+        byQueue.set(queue, [...(byQueue.get(queue) ?? []), each]);
+  }
   const shared = new Map(bound.map(({ listener, endpoint }) => [endpoint, [listener.id]]));
   for (const [queue, sharing] of byQueue) {
-    const routes = sharing.map(
-      ({ listener }) => new Set(listener.bindings.filter((each) => each.destination === queue)),
-    );
+    const routes = sharing.map((each) => [
+      new Set(each.listener.bindings.filter((binding) => binding.destination === queue)),
+      contractsOf(each),
+    ]);
     if (routes.every((each) => isDeepStrictEqual(each, routes[0]))) continue;
     for (const { endpoint } of sharing) shared.delete(endpoint);
     shared.set(
@@ -32,6 +37,10 @@ export function mergeRivals(bound: readonly BoundListener[], plan: ConnectionPla
     );
   }
   return [...shared].map(([endpoint, ids]) => ({ endpoint, ids }));
+}
+
+function contractsOf({ endpoint }: BoundListener): Set<string> {
+  return new Set(endpoint.handlers.flatMap(({ contract }) => contract?.name ?? []));
 }
 
 function merge(queue: string, rivals: readonly BoundListener[], plan: ConnectionPlan): ListenerEndpoint {
@@ -43,7 +52,7 @@ function merge(queue: string, rivals: readonly BoundListener[], plan: Connection
   };
   const canMerge = ({ listener, endpoint }: BoundListener): boolean =>
     listener.queues.length === 1 &&
-    listener.bindings.every(routesByKey) &&
+    (listener.bindings.every(routesByKey) || endpoint.handlers.every(({ contract }) => contract)) &&
     isDeepStrictEqual(settingsOf(endpoint), settingsOf(first));
   if (!rivals.every(canMerge))
     throw new InvalidListenerError(
@@ -53,7 +62,7 @@ function merge(queue: string, rivals: readonly BoundListener[], plan: Connection
   const handlers = rivals.flatMap(({ listener, endpoint }) => {
     const keys = [...new Set(listener.bindings.map((binding) => binding.routingKey))];
     return endpoint.handlers.flatMap((handler) =>
-      handler.routingKey !== undefined || handler.isDefault
+      handler.routingKey !== undefined || handler.isDefault || handler.contract || keys.length === 0
         ? handler
         : keys.map((routingKey) => ({ ...handler, routingKey })),
     );

@@ -49,6 +49,11 @@ export class PayloadReader {
       : this.validate(payload);
   }
 
+  /** Validates a payload that needs no conversion. */
+  check(payload: unknown): unknown {
+    return this.validate ? this.validate(payload) : payload;
+  }
+
   /** A schema that refuses the text wants the JSON in it, whatever the sender has called it. */
   private async readMislabelled({ body, properties }: Message, raw: unknown, validate: Validator): Promise<unknown> {
     try {

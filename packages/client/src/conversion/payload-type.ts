@@ -25,8 +25,13 @@ export function MessageType(id: string): (target: Class) => void {
   }
   return (target: Class): void => {
     declaredIds.set(target, id);
-    classesById.set(id, [...(classesById.get(id) ?? []), target]);
+    declareTypeId(id, target);
   };
+}
+
+/** Lets a `__TypeId__` header select the class by `id`, in any application of this process. */
+export function declareTypeId(id: string, type: Class): void {
+  classesById.set(id, [...new Set([...(classesById.get(id) ?? []), type])]);
 }
 
 /** The `__TypeId__` of a class: what `@MessageType` says, or else its name. */

@@ -2,6 +2,8 @@ import type { MessageHeaders } from '../message.js';
 import { type Class, typeIdOf } from './payload-type.js';
 
 export const TYPE_ID = '__TypeId__';
+/** The version of the contract that `__TypeId__` names. */
+export const VERSION_HEADER = 'x-contract-version';
 export const JAVA_STRING = 'java.lang.String';
 export const JAVA_BYTES = '[B';
 const CONTENT_TYPE_ID = '__ContentTypeId__';
@@ -36,7 +38,7 @@ export function writeTypeHeaders(headers: MessageHeaders, payload: unknown, type
 }
 
 export function removeTypeHeaders(headers: MessageHeaders): void {
-  for (const name of [TYPE_ID, CONTENT_TYPE_ID, KEY_TYPE_ID]) delete headers[name];
+  for (const name of [TYPE_ID, CONTENT_TYPE_ID, KEY_TYPE_ID, VERSION_HEADER]) delete headers[name];
 }
 
 const JAVA_TYPES: readonly (readonly [RegExp, Class])[] = [

@@ -31,6 +31,10 @@ export class TopologyRegistry {
     return this.queues.get(name) ?? this.described.get(name);
   }
 
+  hasExchange(name: string): boolean {
+    return this.exchanges.has(name);
+  }
+
   owns({ destinationType, destination }: Pick<Binding, 'destination' | 'destinationType'>): boolean {
     return (destinationType === 'queue' ? this.queues : this.exchanges).has(destination);
   }

@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Contract } from '../contract/contract.js';
 import type { PayloadType } from '../conversion/index.js';
 import type { ListenerOptions } from '../options/types.js';
 
@@ -17,6 +18,8 @@ export interface Handler {
   /** The payload's type; in a batch listener, that of one item. Without it, or as `Object`, any payload fits. */
   type?: PayloadType;
   schema?: StandardSchemaV1;
+  /** Takes the messages of this contract, in place of `type`, `schema`, `routingKey` and `isDefault`. It binds nothing. */
+  contract?: Contract;
   /** A topic pattern that the routing key must match. */
   routingKey?: string;
   /** Gets what no other handler takes. */

@@ -1,6 +1,10 @@
+import { Contract } from '../contract/contract.js';
 import { itemIdIn, type PayloadType, type TypeRegistry, typeIdIn } from '../conversion/index.js';
+import { isUserClass } from '../conversion/payload-type.js';
 import { AmqpError } from '../errors.js';
 import type { Message } from '../message.js';
+import { invalidOption } from '../options/resolve.js';
+import { type ContractHandler, ContractHandlers, hasContract } from './contract-handlers.js';
 import type { Handler } from './endpoint.js';
 import { TopicPattern } from './topic-pattern.js';
 
@@ -41,36 +45,45 @@ interface Row {
 
 const specificity = (row: Row): number => row.pattern?.specificity ?? 0;
 
-/** Chooses the handler for a message: by the most specific routing-key pattern, then by the most specific type. */
+/** Chooses the handler for a message: by its contract, then by the most specific routing-key pattern, then by the most specific type. */
 export class HandlerTable {
   private readonly rows: readonly Row[];
   private readonly fallback: Handler | undefined;
   private readonly sole: Handler | undefined;
+  private readonly contracts: ContractHandlers | undefined;
 
   constructor(
     private readonly listenerId: string,
     handlers: readonly Handler[],
     private readonly types: TypeRegistry,
   ) {
+    const withContract = handlers.filter(hasContract);
+    this.refuseContractMistakes(withContract);
+    this.contracts =
+      withContract.length > 0 ? new ContractHandlers(withContract, types, handlers.length === 1) : undefined;
     const defaults = handlers.filter((handler) => handler.isDefault);
     const [first, second] = defaults;
     if (first && second) throw this.ambiguity(first, second, 'are both the default', 'Keep isDefault on one');
     this.fallback = first;
     this.rows = handlers
-      .filter((handler) => !handler.isDefault)
+      .filter((handler) => !handler.isDefault && !handler.contract)
       .map((handler) => ({
         handler,
         pattern: handler.routingKey === undefined ? undefined : new TopicPattern(handler.routingKey),
       }))
       .sort((a, b) => specificity(b) - specificity(a));
-    this.sole = handlers.length === 1 && !this.rows[0]?.pattern ? handlers[0] : undefined;
+    this.sole = handlers.length === 1 && !this.contracts && !this.rows[0]?.pattern ? handlers[0] : undefined;
     this.refuseTies();
   }
 
   select(message: Message): Handler {
+    const named = this.contracts?.named(message);
+    if (named) return named;
     // A declared type beats the header, as in Spring, unless the header names another class of the application.
     const handler = this.sole ?? this.closest(message);
-    if (handler && !this.types.isUnrelated(message, handler.type)) return handler;
+    const fitting = handler && !this.types.isUnrelated(message, handler.type) ? handler : undefined;
+    const chosen = this.contracts?.implied(message, this.isByClass(message, fitting)) ?? fitting;
+    if (chosen) return chosen;
     const { headers, contentType, receivedRoutingKey = '' } = message.properties;
     const items = itemIdIn(headers);
     throw new AmqpError(
@@ -79,6 +92,10 @@ export class HandlerTable {
         `${items ? ` of "${items}"` : ''} with routing key "${receivedRoutingKey}". ` +
         'Add one, or a @RabbitHandler({ isDefault: true }).',
     );
+  }
+
+  private isByClass(message: Message, handler: Handler | undefined): boolean {
+    return isUserClass(handler?.type) && distance(this.types.typeOf(message), handler.type) !== NO_MATCH;
   }
 
   private closest(message: Message): Handler | undefined {
@@ -95,6 +112,25 @@ export class HandlerTable {
       if (steps < shortest) [best, shortest] = [row, steps];
     }
     return (best ?? takerOfEmptyList(message, candidates))?.handler ?? this.fallback;
+  }
+
+  private refuseContractMistakes(handlers: readonly ContractHandler[]): void {
+    for (const handler of handlers) {
+      const { contract, name, type, schema, routingKey, isDefault } = handler;
+      if (!(contract instanceof Contract)) throw invalidOption(`${name}: contract must be what contract() returns.`);
+      if (type || schema || routingKey !== undefined || isDefault)
+        throw invalidOption(
+          `${name} has the contract ${contract.name}, and so takes no type, schema, routingKey or isDefault.`,
+        );
+      const first = handlers.find((other) => other.contract.name === contract.name) as Handler;
+      if (first !== handler)
+        throw this.ambiguity(
+          first,
+          handler,
+          `both take ${contract.name}`,
+          'Keep one, and let its contract upgrade older versions, or give each its own queue',
+        );
+    }
   }
 
   private refuseTies(): void {

@@ -1,3 +1,7 @@
+import type { Contract } from '../contract/contract.js';
+import { ContractCodec } from '../contract/contract-codec.js';
+import type { Shape } from '../contract/shape.js';
+import { asInstanceOf, type ShapeCodec } from '../contract/shape-codec.js';
 import { type Conversion, PayloadReader } from '../conversion/payload-reader.js';
 import { Message } from '../message.js';
 import type { Acknowledgment } from './acknowledgment.js';
@@ -14,7 +18,8 @@ export class Invoker {
     readonly handler: Handler,
     private readonly isBatch: boolean,
     /** Absent for a handler that takes the raw message and no payload. */
-    readonly reader: PayloadReader | undefined,
+    readonly reader: Pick<PayloadReader, 'read' | 'validates'> | undefined,
+    private readonly reply?: ShapeCodec,
   ) {
     this.parameters = parametersOf(handler);
     this.takesOnlyPayload = this.parameters.length === 1 && this.parameters[0]?.kind === 'payload';
@@ -22,6 +27,11 @@ export class Invoker {
   }
 
   static async create(conversion: Conversion, handler: Handler, isBatch: boolean): Promise<Invoker> {
+    if (handler.contract) {
+      const codec = await ContractCodec.create(conversion, handler.contract);
+      // A batch's result belongs to no one message.
+      return new Invoker(handler, isBatch, codec, isBatch ? undefined : codec.reply);
+    }
     if (handler.type) conversion.types.register(handler.type);
     const reader = takes(handler, 'payload')
       ? await PayloadReader.create(conversion, handler.type, handler.schema)
@@ -30,6 +40,24 @@ export class Invoker {
   }
 
   call(
+    deliveries: readonly Delivery[],
+    payload: unknown,
+    acknowledgment?: Acknowledgment,
+    signal?: AbortSignal,
+  ): unknown {
+    const result = this.invoke(deliveries, payload, acknowledgment, signal);
+    if (!this.reply) return result;
+    const isSent = (deliveries[0] as Delivery).message.properties.replyTo || this.handler.sendTo !== undefined;
+    return isSent ? this.checkReply(this.reply, result) : result;
+  }
+
+  private async checkReply(reply: ShapeCodec, result: unknown): Promise<unknown> {
+    const value = asInstanceOf((this.handler.contract as Contract).reply as Shape, await result);
+    await (value instanceof Message ? reply.read(value) : reply.roundTrip(value));
+    return value;
+  }
+
+  private invoke(
     deliveries: readonly Delivery[],
     payload: unknown,
     acknowledgment?: Acknowledgment,

@@ -7,7 +7,7 @@ const KINDS = [
   'settling',
   /** A listener changes its consumer, or looks into a message that has come back. */
   'admitting',
-  /** A send is with a post-processor or an interceptor. */
+  /** A send is with its validation, a post-processor or an interceptor. */
   'preparing',
   'sending',
   'receiving',

@@ -55,7 +55,8 @@ const PROPERTY_OPTIONS = [
 ] as const;
 
 export const SEND_OPTIONS = [...PROPERTY_OPTIONS, 'headers', 'mandatory', 'compression', 'postProcessor', 'signal'];
-export const REQUEST_OPTIONS = [...SEND_OPTIONS, 'timeout', 'type'];
+export const CONTRACT_REQUEST_OPTIONS = [...SEND_OPTIONS, 'timeout'];
+export const REQUEST_OPTIONS = [...CONTRACT_REQUEST_OPTIONS, 'type'];
 
 export const NO_OPTIONS: SendOptions = Object.freeze({});
 

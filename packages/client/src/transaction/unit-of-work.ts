@@ -8,7 +8,7 @@ export abstract class UnitOfWork {
   ended = false;
   /** Whether some of it may have taken effect. From then on, doing the work again could repeat that. */
   mayHaveCommitted = false;
-  /** Sends that were begun in its scope, and are still with a post-processor or an interceptor. */
+  /** Sends that were begun in its scope, and are still with a validation, a post-processor or an interceptor. */
   readonly approaching = new Activity();
   private conclude!: (committed: boolean) => void;
   private committed = this.nextOutcome();
@@ -36,6 +36,8 @@ export abstract class UnitOfWork {
 
   /** Undoes whatever was not committed. */
   async end(): Promise<void> {
+    // A send that was begun in its scope would otherwise go out by itself.
+    if (!this.ended && this.approaching.count > 0) await this.approaching.idle();
     this.ended = true;
     this.conclude(false);
     await this.discard();

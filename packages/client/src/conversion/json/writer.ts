@@ -235,7 +235,8 @@ function refuseOpaque(value: object): void {
   if (isPlain(value)) return;
   const builtIn = Object.prototype.toString.call(value).slice(8, -1);
   if (builtIn in globalThis || types.isGeneratorObject(value) || Symbol.iterator in value) {
-    throw new FieldError(`is of the type ${builtIn}, which JSON cannot carry. Convert it first, or use @Transform`);
+    const cure = builtIn === 'Promise' ? 'Await it first' : 'Convert it first, or use @Transform';
+    throw new FieldError(`is of the type ${builtIn}, which JSON cannot carry. ${cure}`);
   }
 }
 
