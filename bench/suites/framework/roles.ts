@@ -5,7 +5,7 @@ import { withChannel } from '../shared/queue.js';
 import { type Closable, type Driver, guarantees, type Receipt, type Settings } from './drivers/driver.js';
 
 /** The name of a module in `drivers/`. A process loads only the library that it measures. */
-export type Library = 'springhare' | 'golevelup' | 'nest' | 'rabbitmq-client' | 'amqplib';
+export type Library = 'springhare' | 'checked' | 'golevelup' | 'nest' | 'rabbitmq-client' | 'amqplib';
 
 const WARM_UP_MS = 1000;
 const MEASURED_MS = 1500;
@@ -19,9 +19,10 @@ async function load(library: Library): Promise<Driver> {
 }
 
 /** Fills the queue through amqplib, so that every library consumes messages with the same properties. */
-export async function fill(library: Library, { url, queue, typed }: Settings, total: number): Promise<void> {
+export async function fill(library: Library, { url, queue, typed, check }: Settings, total: number): Promise<void> {
   const { wrap = (order: Order): unknown => order } = await load(library);
-  const headers = typed ? { __TypeId__: 'Order' } : {};
+  const ordinary = typed || check ? { __TypeId__: 'Order' } : {};
+  const headers = check?.contract ? { __TypeId__: 'OrderPlaced', 'x-contract-version': 1 } : ordinary;
   await withChannel(url, async (channel) => {
     for (let id = 0; id < total; id++) {
       channel.sendToQueue(queue, Buffer.from(JSON.stringify(wrap(createOrder(id)))), { ...guarantees(), headers });

@@ -96,10 +96,25 @@ function rowsOn(kind: BrokerKind): Row[] {
   ];
 }
 
+/** A contract may cost 15% more than the same check without one. */
+function contractRow(by: 'class' | 'schema'): Row {
+  const listener = (contract: boolean): Run =>
+    side(consume, 'bundled', 'checked', { typed: by === 'class', check: { by, contract } });
+  return {
+    name: `${BROKER_NAMES.bundled}: consume by a contract with a ${by}`,
+    unit: 'a second',
+    target: { ratio: 0.87 },
+    also: { CPU: { unit: 'µs each', better: 'lower' } },
+    sides: { Contract: listener(true), 'Typed listener': listener(false) },
+  };
+}
+
 export default {
   title: 'The framework against its peers, with a 220-byte order (CPU is that of the measured client)',
   rows: [
     ...rowsOn('bundled'),
+    contractRow('class'),
+    contractRow('schema'),
     // With a data directory, a sender with 256 in flight spends much of its time waiting for the flush.
     ...rowsOn('memory').filter(({ name }) => name.includes('batched')),
     ...rowsOn('rabbitmq'),

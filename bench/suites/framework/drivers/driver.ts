@@ -10,6 +10,8 @@ export interface Settings extends Place {
   /** Whether a handler gets class instances or plain JSON. */
   typed?: boolean;
   batching?: boolean;
+  /** For Springhare's `checked` driver: what checks an order, and whether a contract names that. */
+  check?: { by: 'class' | 'schema'; contract: boolean };
 }
 
 export interface Receipt {
