@@ -97,7 +97,12 @@ class Envelope<T> {
   content!: T;
 }
 
+class Marker {}
+type Special = (Order & { kind: 'rush' }) | (Order & { kind: 'gift' });
+
 export class Handlers {
+  @RabbitHandler(Marker) marked(_order: Order) {}
+  @RabbitHandler(Order) subclasses(_order: Special) {}
   @RabbitHandler(OrderPlaced) whole(_order: PayloadOf<typeof OrderPlaced>): void {}
   @RabbitHandler(OrderPlaced) part({ id }: { id: number }, @Header('a') _a: string) {
     return id;

@@ -79,6 +79,8 @@ export class Handlers {
   @RabbitHandler(Signup) schema(_order: Order) {}
   // @ts-expect-error No parameter of the method takes the payload
   @RabbitHandler({ type: Object, schema: Signup }) schemaOption(_signup: { email: number }) {}
+  // @ts-expect-error No parameter of the method takes the payload
+  @RabbitHandler(Order) more(_order: Order & { rush: boolean }) {}
   // @ts-expect-error The parameter does not take the payload
   parameter(@Payload(Order) _refund: Refund) {}
   // @ts-expect-error The parameter does not take the payload

@@ -44,3 +44,9 @@ it('shares one signal listener among applications, and removes it with the last'
   for (const app of apps) await app.close();
   expect(process.listenerCount('SIGTERM')).toBe(before);
 });
+
+it('works from a contract alone', async () => {
+  const program = startProgram('contracts.ts');
+  expect(await program.exit).toEqual([0, null]);
+  expect(program.output).toBe('Quote { cents: 10 }\n');
+}, 90_000);

@@ -8,10 +8,15 @@ type Scalar = string | number | boolean | bigint | Date | Uint8Array;
 type Role = OneOrBatch<Message | MessageProperties> | Acknowledgment | AbortSignal;
 type Is<T, Wanted> = [T] extends [Wanted] ? true : false;
 
-/** A class or a schema may say less than the parameter does: `Object`, `Map`, or a generic class without its arguments. */
-type Refines<Parameter, Payload> = unknown extends Payload
-  ? true
-  : Is<[Parameter, keyof Parameter], [Payload, keyof Payload]>;
+type IsUnion<T, Whole = T> = T extends unknown ? ([Whole] extends [T] ? false : true) : never;
+
+/**
+ * A class or a schema may say less than the parameter does: `Object`, a class without fields, a generic class without
+ * its arguments, or the base of a union of subclasses.
+ */
+type Refines<Parameter, Payload> = [Parameter] extends [Payload]
+  ? Is<keyof Payload, never> | Is<keyof Parameter, keyof Payload> | IsUnion<Parameter>
+  : false;
 
 /** `Set` and `Map` say nothing of what they hold. */
 type Emptied<T> = [T, Set<unknown>] extends [Set<unknown>, T]
