@@ -32,9 +32,10 @@ export class Blueprint {
     refuseUnknownKeys(given, APPLICATION_OPTIONS, '');
     const { components = [], scan, instances, container } = given;
     if (!Array.isArray(components)) throw new InvalidSettingError('components must be an array of classes.');
-    const settings = await loadSettings(given);
+    const all = scan === undefined ? components : [...components, ...(await scanComponents(scan))];
+    const settings = await loadSettings({ ...given, components: all });
     const context = new ApplicationContext({
-      components: scan === undefined ? components : [...components, ...(await scanComponents(scan))],
+      components: all,
       instances,
       stubs,
       container,

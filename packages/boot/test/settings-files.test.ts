@@ -40,10 +40,10 @@ const HABITS: Record<string, Habit> = {
   'zero-width spaces before the keys': (text) => text.replace(/^ *(?=[a-z])/gm, '$&\u200b'),
   'spaces at the ends of lines': (text) => text.replaceAll('\n', ' \t \n'),
   'no-break spaces at the ends of lines': (text) => text.replaceAll('\n', '\u00a0\n'),
-  'blank lines': (text) => text.replaceAll('\n', '\n\n \t\n'),
+  'blank lines': (text) => text.replace(/(?<!\\\s*)\n/g, '\n\n \t\n'),
   'no last line end': (text) => text.trimEnd(),
   'Windows line ends': (text) => text.replaceAll('\n', '\r\n'),
-  'old Mac line ends': (text) => text.replaceAll('\n', '\r'),
+  'old Mac line ends': (text) => text.replace(/\r?\n/g, '\r'),
   'a byte-order mark': (text) => `\ufeff${text}`,
   'two byte-order marks': (text) => `\ufeff\ufeff${text}`,
 };
@@ -57,7 +57,8 @@ describe.each([
 ])('%s', (name, clean) => {
   async function expectTheSame(content: string | Buffer) {
     const { options, notices, get } = await load({ [name]: content });
-    expect({ options, notices, queue: get('orders.queue') }).toEqual({
+    const others = notices.filter((notice) => !notice.includes('space beside the password'));
+    expect({ options, notices: others, queue: get('orders.queue') }).toEqual({
       options: { addresses: ['one:5672', 'two:5673'], username: 'shop', password: '0123', listener: { prefetch: 10 } },
       notices: [],
       queue: 'unpaid',
@@ -89,6 +90,22 @@ describe.each([
     expect((await load(files, { SPRING_RABBITMQ_PASSWORD: 'p' })).options.password).toBe('p');
   });
 
+  it.each(['ï»¿', '\\ufeff'])('names the damaged byte-order mark %s before a key', async (mark) => {
+    const { notices } = await load({ [name]: clean.replace('# The broker\n', mark) });
+    expect(notices).toContainEqual(expect.stringContaining('starts with a damaged byte-order mark'));
+  });
+
+  it.each(['\u00a00123', '0123\u3000', '0123\u200b'])('says so when it trims the password %j', async (password) => {
+    expect(await load({ [name]: clean.replace('0123', password) })).toMatchObject({
+      options: { password: '0123' },
+      notices: containing('space beside the password is dropped'),
+    });
+  });
+
+  it.each(['abc\u00ad#def', 'abc\u00a0#def'])('keeps all of the password %j', async (password) => {
+    expect((await load({ [name]: clean.replace('0123', password) })).options.password).toBe(password);
+  });
+
   it('names a damaged key', async () => {
     const { notices } = await load({ [name]: bytes(clean.replace('queue', 'queue\xa0')) });
     expect(notices).toEqual(containing('has bytes in its key that are not UTF-8'));
@@ -113,6 +130,23 @@ describe('YAML', () => {
     expect((await load({ 'application.yml': text })).options).toEqual({ password: '010', port: 1 });
   });
 
+  it.each([
+    ['"x\u00a0\n    \u3000y\u00a0\n    z"\u00a0', 'x\u00a0 \u3000y\u00a0 z'],
+    ['"x\n  y\n\nz: w" # c', 'x y\nz: w'],
+    ["'it''s\n  y'", "it's y"],
+    ['[\n  x, # ]\n  "y]",\nz\n  ]', ['x', 'y]', 'z']],
+    ['"x"#c', 'x'],
+    ['[x]#c', ['x']],
+  ])('takes the value %j, as Spring does', async (written, value) => {
+    const { get } = await load({ 'application.yml': `a:\n  b: ${written}\n  c: |\n    d: "\n    "\ne: 1` });
+    expect(['a.b', 'a.c', 'e'].map(get)).toEqual([value, 'd: "\n"\n', '1']);
+  });
+
+  it.each(['@a@-@b@', '@a@ x'])('refuses %s only when it is needed', async (value) => {
+    const { get } = await load({ 'application.yml': `info.l: ${value}` });
+    expect(() => get('info.l')).toThrow("Maven's filtering");
+  });
+
   it('keeps no-break spaces within values', async () => {
     const text = 'a: 5\u00a0km\u00a0# far\nb: "\u00a0x\u00a0"\nc: |\n  Note\u00a0: x\u00a0\nd\u00a0: y';
     const { get } = await load({ 'application.yml': text });
@@ -126,7 +160,10 @@ describe('YAML', () => {
     ['spring.rabbitmq:\n  host：a\n  port: 1', 'a space after the colon'],
     ['spring.rabbitmq.host=a', 'a space after the colon'],
     ['spring.rabbitmq.host: {{ broker }}', 'spring.rabbitmq.host must be text'],
-    ['name: @artifactId@-api', "Maven's filtering"],
+    ['spring.rabbitmq.username: @artifactId@-api', "Maven's filtering"],
+    ['a:\n  b: "open\n  c: 1\n  d: "x"', 'line 2, is not valid YAML'],
+    ['a:\n  b: [x,\n  c: 1', 'every [ and { is closed'],
+    ['a: |#x', 'line 1, is not valid YAML'],
   ])('names what is wrong with %j', async (text, cause) => {
     expect(await refusal({ 'application.yml': text })).toContain(cause);
   });
@@ -143,6 +180,18 @@ describe('a properties file', () => {
   it('may have lines that are turned off with // or ;, and clashes among keys that nobody reads', async () => {
     const text = '//spring.rabbitmq.port=1\n;spring.rabbitmq.port=2\nmy-key=1\nmyKey=2\nspring.rabbitmq.host=a';
     expect((await load({ 'application.properties': text })).options).toEqual({ host: 'a' });
+  });
+
+  it.each(['a=x\\\n\n', 'a=x\\ \n'])('has a setting of its own after %j', async (before) => {
+    const { options } = await load({ 'application.properties': `${before}  spring.rabbitmq.host:h` });
+    expect(options).toEqual({ host: 'h' });
+  });
+
+  it.each(['C:\\uploads\\', '\x88\xea\x97\x97\x95\x5c'])('names a value that swallows a setting: %j', async (value) => {
+    const before = (line: string) => ({ 'application.properties': bytes(`app.dir=${value}\r\n${line}`) });
+    expect(await refusal(before('spring.rabbitmq.username=shop'))).toContain('app.dir ends in a backslash');
+    expect((await load(before('orders.queue=q'))).notices).toEqual(containing('app.dir ends in a backslash'));
+    expect((await load(before('  hibernate.format=true'))).notices).toEqual([]);
   });
 
   it('keeps an escaped space or backslash at the end of a line', async () => {
@@ -175,6 +224,13 @@ describe('a password', () => {
     yml('password: {{XYZZY}}'),
     yml('password: [XYZZY]'),
     yml('password: a${XYZZY}b'),
+    yml('password: ${PW:a${XYZZY}b}'),
+    yml('url: amqp://u:a${XYZZY}b@h'),
+    yml('addresses: h1,u:a${XYZZY}@h2'),
+    yml('password: ${spring.rabbitmq.own}\nown: a${XYZZY}b'),
+    yml('url: amqp://u:${spring.rabbitmq.own}@h\nown: a${XYZZY}b'),
+    props('passwd-XYZZY'),
+    props('passwd-XYZZY=='),
     yml('password: ENC(XYZZY)'),
     yml('port: 5672\n  password:XYZZY'),
     yml('port: amqp://shop:XYZZY@host'),
@@ -196,7 +252,18 @@ describe('a password', () => {
   });
 });
 
+it.each(['url: amqp://${USER:u}:${PW}@rabbit-${STAGE}', 'password: ${OTHER:${PW}}'])(
+  'names the variable that is a whole password in %s',
+  async (line) => {
+    expect(await refusal(yml(line))).toContain("needs the setting 'PW'");
+  },
+);
+
 describe('limits', () => {
+  it('leave room for a very long key', async () => {
+    expect((await load(props(`${'a.'.repeat(50_000)}a=1`))).notices).toEqual(containing('no such option'));
+  });
+
   const doubling = (first: string, next: (previous: number) => string) =>
     [`k0: ${first}`, ...Array.from({ length: 30 }, (_, n) => `k${n + 1}: ${next(n)}`)].join('\n');
 

@@ -3,7 +3,7 @@ import { InvalidSettingError, Value } from 'springhare';
 import { describe, expect, it } from 'vitest';
 import { profilesMatch } from '../src/settings/profile-expression.js';
 import { containing, load, props, refusal, yml } from './settings-support.js';
-import { run } from './support.js';
+import { recordingLogger, run } from './support.js';
 
 const under = (prefix: string, keys: string) => keys.split(/\s+/).map((key) => prefix + key);
 
@@ -77,9 +77,12 @@ describe("Spring Boot's keys", () => {
     ['connection-timeout=2000000us', { connectionTimeout: 2000 }],
     ['template.reply-timeout=-PT1S', { template: { replyTimeout: 24 * 86_400_000 } }],
     ['requested-heartbeat=PT1M', { heartbeat: 60_000 }],
+    ['virtual-host=${VH:#{null}}', {}],
+    ['password=${PW:#{null}}', {}],
     ['username=“shop”', { username: 'shop' }],
   ])('take %s', async (line, expected) => {
-    expect(await load(props(line))).toMatchObject({ options: expected, notices: [] });
+    const { options, notices } = await load(props(line));
+    expect({ options, notices }).toEqual({ options: expected, notices: [] });
   });
 
   it.each([
@@ -91,6 +94,8 @@ describe("Spring Boot's keys", () => {
     ['listener.simple.retry.max-interval=30d', { listener: { retry: { maxInterval: 24 * 86_400_000 } } }],
     ['listener.retry.max-retries=9223372036854775807', { listener: { retry: { maxAttempts: 2 ** 53 - 1 } } }],
     ['listener.type=stream', {}],
+    ['requested-heartbeat=100000', { heartbeat: 65_535_000 }],
+    ['heartbeat=2d', { heartbeat: 65_535_000 }],
   ])('take %s with a warning', async (line, expected) => {
     const { options, notices } = await load(props(line));
     expect(options).toEqual(expected);
@@ -104,6 +109,17 @@ describe("Spring Boot's keys", () => {
     ['port=PT1S', 'must be a whole number'],
   ])('refuse %s', async (line, cause) => {
     expect(await refusal(props(line))).toContain(cause);
+  });
+
+  it.each(['ab${c:d}e', '@a.b@c'])('take %s as it is from SPRING_APPLICATION_JSON', async (password) => {
+    const env = { SPRING_APPLICATION_JSON: JSON.stringify({ 'spring.rabbitmq.password': password }) };
+    expect((await load({}, env)).options).toEqual({ password });
+  });
+
+  it('are named when they are indented under another block', async () => {
+    const text = 'spring:\n  datasource.rabbitmq: { username: u, password: p }\n  zipkin.rabbitmq.queue: q';
+    const { notices } = await load({ 'application.yml': text });
+    expect(notices).toEqual(containing('spring.datasource.rabbitmq has no effect'));
   });
 
   it('come as the items of a list, or as JSON, from the environment', async () => {
@@ -147,6 +163,38 @@ describe("the application's own keys", () => {
     });
   });
 
+  it('do not stop the start if @Value reads them', async () => {
+    class Orders {
+      @Value('${spring.rabbitmq.uri}/${spring.rabbitmq.queue}') target!: string;
+    }
+    const lines: string[] = [];
+    const properties = { 'spring.rabbitmq': { uri: 'u', queue: 'q' } };
+    const app = await run([Orders], { logger: recordingLogger(lines) }, { properties });
+    expect(app.get(Orders).target).toBe('u/q');
+    expect(lines.filter((line) => line.startsWith('warn'))).toEqual(containing('uri reaches only @Value'));
+  });
+
+  it('may differ only in a dash, if the placeholder spells one exactly', async () => {
+    const { get } = await load({ 'application.yml': 'queues: { order-1: a, order1: b }' });
+    expect(['queues.order-1', 'queues.order1'].map(get)).toEqual(['a', 'b']);
+    expect(() => get('queues.order_1')).toThrow('is set twice');
+  });
+
+  it.each([
+    ['uuid', /^[\da-f-]{36}$/],
+    ['value', /^[\da-f]{32}$/],
+    ['int', /^-?\d{1,10}$/],
+    ['long', /^-?\d{1,19}$/],
+    ['int(1)', /^0$/],
+    ['int[-3,-1]', /^-[23]$/],
+    ['long(9007199254740993,9007199254740994)', /^9007199254740993$/],
+    ['int(0):none', /^none$/],
+  ])('may be random.%s, and keep their value', async (form, pattern) => {
+    const { get } = await load({ 'application.properties': `id=\${random.${form}}` });
+    expect(get('id')).toMatch(pattern);
+    expect(get('id')).toBe(get('id'));
+  });
+
   it('are a slip where only a weaker place has the right key', async () => {
     expect(await refusal(yml('password: dev'), { SPRING_RABBITMQ_PASWORD: 'prod' })).toContain('Did you mean');
   });
@@ -162,6 +210,7 @@ describe("the application's own keys", () => {
 describe('a setting that loses', () => {
   it.each([
     [['addresses=a:1', 'host=b'], { addresses: ['a:1'] }, 'host has no effect: spring.rabbitmq.addresses takes'],
+    [['url=amqp://a', 'addresses=b'], { url: 'amqp://a' }, 'addresses has no effect: spring.rabbitmq.url takes'],
     [['addresses=a:1', 'port=2'], { addresses: ['a:1'] }, 'port has no effect: spring.rabbitmq.addresses has its own'],
     [['url=amqp://a/x', 'virtual-host=y'], { url: 'amqp://a/x' }, 'virtual-host has no effect'],
     [['virtual.host=x', 'virtual-host=y'], { virtualHost: 'y' }, 'virtual.host has no effect'],
@@ -227,6 +276,27 @@ describe('documents and profiles', () => {
     expect((await load(files)).get('a')).toBe('anywhere');
     expect((await load(files, { KUBERNETES_SERVICE_HOST: 'k' })).get('a')).toBe('pod');
     expect((await load(files, { SPRING_MAIN_CLOUD_PLATFORM: 'KUBERNETES' })).get('a')).toBe('pod');
+  });
+
+  it('take the platform from a file too, and name one that is unknown', async () => {
+    const on = (chosen: string, wanted: string) =>
+      load({
+        'application.yml': `spring.main.cloud-platform: ${chosen}\n---\nspring.config.activate.on-cloud-platform: ${wanted}\na: 1`,
+      });
+    expect((await on('cloud_foundry', 'cloud-foundry')).get('a')).toBe('1');
+    expect((await on('kubernetes', 'k8s')).notices).toEqual(containing('so its document does not count'));
+    expect((await on('k8s', 'kubernetes')).notices).toEqual(containing('main.cloud-platform names no known platform'));
+  });
+
+  it('leave the default profile off beside an included one', async () => {
+    const files = { 'application.yml': 'spring.profiles.default: dev', 'application-dev.yml': 'a: dev' };
+    expect((await load(files)).get('a')).toBe('dev');
+    expect((await load(files, { SPRING_PROFILES_INCLUDE: 'prod' })).get('a')).toBeUndefined();
+  });
+
+  it.each(['activate.on-profiles', 'active.on-profile', 'on-profile'])('name the condition %s', async (key) => {
+    const { notices } = await load({ 'application.yml': `spring.config.${key}: prod` });
+    expect(notices).toEqual(containing(`${key} is not a setting, so it does not limit its document`));
   });
 
   it('take any expression, with & binding tighter than |', () => {

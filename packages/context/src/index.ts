@@ -23,9 +23,10 @@ export {
   Qualifier,
   Service,
   Value,
+  values as valueAnnotation,
 } from './decorators.js';
 export type { BuiltIn, Definition, Instances } from './definitions.js';
 export { ContextError, type ContextErrorCode, messageOf } from './errors.js';
 export { type PropertyLookup, type PropertyValue, resolvePlaceholders } from './placeholders.js';
 export { type Class, classOf, isClass, isSubclass, lineage, type Token } from './token.js';
-export { splitList, type ValueType } from './values.js';
+export { NOTHING, splitList, unquote, type ValueType } from './values.js';

@@ -22,7 +22,7 @@ export interface SettingSource {
 }
 
 /** Spring's way to make a setting optional, as in `${key:#{null}}`. */
-const NOTHING = '#{null}';
+export const NOTHING = '#{null}';
 
 const BOOLEANS = new Map([
   ...['true', 'yes', 'on', '1'].map((word) => [word, true] as const),
@@ -30,14 +30,13 @@ const BOOLEANS = new Map([
 ]);
 
 const PARSERS = new Map<unknown, (text: string) => unknown>([
-  [String, (text) => text],
   [Number, (text) => (text.trim() !== '' && !Number.isNaN(Number(text)) ? Number(text) : undefined)],
   [Boolean, (text) => BOOLEANS.get(text.trim().toLowerCase())],
   [BigInt, (text) => (/^\s*-?\d+\s*$/.test(text) ? BigInt(text) : undefined)],
 ]);
 
 export function isValueType(type: unknown): boolean {
-  return type === Array || Array.isArray(type) || PARSERS.has(type);
+  return type === Array || type === String || Array.isArray(type) || PARSERS.has(type);
 }
 
 export function readSetting({ site, expression, type }: SettingDependency, source: SettingSource): unknown {
@@ -50,7 +49,7 @@ export function readSetting({ site, expression, type }: SettingDependency, sourc
   if (value === NOTHING) return undefined;
   const parse = (text: string, scalar: unknown): unknown => {
     if (scalar === String) return text;
-    const bare = text.trim().replace(/^(["'])(.*)\1$/, '$2');
+    const bare = unquote(text);
     const parsed = PARSERS.get(scalar)?.(bare) ?? (scalar === Number ? source.readDuration?.(bare) : undefined);
     if (scalar === Number && /^[+-]?\d+$/.test(bare) && !Number.isSafeInteger(parsed))
       throw new ContextError(
@@ -65,7 +64,7 @@ export function readSetting({ site, expression, type }: SettingDependency, sourc
     const items = typeof value === 'string' ? splitList(value) : value;
     return items.map((item) => parse(item, Array.isArray(type) ? type[0] : String));
   }
-  if (PARSERS.has(type)) return parse(String(value), type);
+  if (isValueType(type)) return parse(String(value), type);
   if (typeof type === 'function' && type !== Object)
     throw new ContextError(
       'INVALID_COMPONENT',
@@ -86,4 +85,9 @@ export function splitList(text: string): string[] {
     .split(',')
     .map((item) => item.trim())
     .filter((item) => item !== '');
+}
+
+/** Without the spaces and the straight or curly quotes around it. */
+export function unquote(text: string): string {
+  return text.trim().replace(/^(["'])(.*)\1$|^[“‘](.*)[”’]$/, '$2$3');
 }

@@ -4,6 +4,13 @@ import type { RabbitOptions } from '../options.js';
 
 const SCHEME = 'amqp://';
 
+/** The options that say where the broker is. */
+export const LOCATIONS: readonly string[] = ['url', 'addresses', 'host'];
+
+export function isLocation(option: string): boolean {
+  return LOCATIONS.includes(option);
+}
+
 export function addressesIn({ url, addresses, host }: RabbitOptions): string[] {
   if (url) return [String(url)];
   if (addresses) return splitList(String(addresses));

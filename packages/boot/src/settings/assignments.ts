@@ -1,7 +1,8 @@
+import { unquote } from '#context';
 import { InvalidSettingError } from '../errors.js';
 import { type ContainerType, catalogue, type Meaning } from './catalogue.js';
 import { type Layer, type Property, relax, siteOf, squash, type Warn } from './layer.js';
-import { optionValue, unquote } from './option-value.js';
+import { optionValue } from './option-value.js';
 import type { Properties } from './properties.js';
 import { ROOT, UnknownKeys, variableOf } from './unknown-keys.js';
 
@@ -30,9 +31,10 @@ export class Assignments {
   constructor(
     private readonly properties: Properties,
     private readonly connectionNames: readonly string[],
+    components: readonly object[],
     private readonly warn: Warn,
   ) {
-    this.unknownKeys = new UnknownKeys(properties.layers, warn);
+    this.unknownKeys = new UnknownKeys(properties.layers, components, warn);
     this.prefixes = [...connectionNames.map((name) => `${NAMED}${name}.`).sort((a, b) => b.length - a.length), ROOT];
     for (const layer of properties.layers)
       for (const property of layer.properties)

@@ -32,7 +32,7 @@ function variablesLayer(env: Environment): Layer {
 }
 
 function jsonLayer(json: string): Layer {
-  return pairsLayer(flatten(parseObject(json), JSON_VARIABLE), JSON_VARIABLE);
+  return { ...pairsLayer(flatten(parseObject(json), JSON_VARIABLE), JSON_VARIABLE), expands: false };
 }
 
 function parseObject(json: string): object {

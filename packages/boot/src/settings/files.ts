@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { messageOf } from '#client';
 import { InvalidSettingError } from '../errors.js';
-import { type Layer, pairsLayer } from './layer.js';
+import { type Layer, pairsLayer, type Warn } from './layer.js';
 import { parseProperties } from './properties-file.js';
 import { parseYaml } from './yaml-file.js';
 
@@ -15,7 +15,10 @@ export class SettingsFiles {
   /** Relative to the directory, weakest first. */
   private readonly names: readonly string[];
 
-  constructor(private readonly directory: string) {
+  constructor(
+    private readonly directory: string,
+    private readonly warn: Warn,
+  ) {
     this.names = FOLDERS.flatMap((folder) => {
       const present = namesIn(join(directory, folder));
       return EXTENSIONS.flatMap((extension) =>
@@ -34,7 +37,7 @@ export class SettingsFiles {
     let documents: Layer[] = [];
     for (const name of this.names.filter((each) => stemOf(each) === stem)) {
       const parser = /\.properties$/i.test(name) ? parseProperties : parseYaml;
-      const parsed = await parser(readText(join(this.directory, name), name), name);
+      const parsed = await parser(readText(join(this.directory, name), name), name, this.warn);
       documents = documents.concat(parsed.map((pairs) => pairsLayer(pairs, name)));
     }
     return documents;

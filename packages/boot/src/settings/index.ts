@@ -6,6 +6,7 @@ import { OPTIONS } from './catalogue.js';
 import { hasAddress, mergeOptions } from './merge.js';
 import type { Properties } from './properties.js';
 import { directoryOf, loadProperties } from './sources.js';
+import { reportStrayKeys } from './stray-keys.js';
 
 export interface Settings {
   readonly properties: Properties;
@@ -17,9 +18,6 @@ export interface Settings {
 
 const TOP_LEVEL = [...new Set([...OPTIONS.keys()].map((path) => path.replace(/\..*/, '')))];
 
-/** An address that is indented wrongly or lacks its prefix, in a file or in the environment. */
-const ASTRAY = /^(?:(?!spring[._]rabbitmq[._])(?:.*\.)?rabbitmq|spring|spring[._]amqp)[._](url|addresses|host)$/i;
-
 export async function loadSettings(options: ApplicationOptions): Promise<Settings> {
   const { rabbitmq, connections: named = {}, settings = {} } = options;
   if (DEFAULT_CONNECTION in named)
@@ -29,7 +27,7 @@ export async function loadSettings(options: ApplicationOptions): Promise<Setting
   const warn = (notice: string): void => void notices.add(notice);
   const properties = await loadProperties(options.properties, settings, warn);
   const directory = directoryOf(settings || {});
-  const assignments = new Assignments(properties, Object.keys(named), warn);
+  const assignments = new Assignments(properties, Object.keys(named), options.components ?? [], warn);
   const merge = (code: RabbitOptions, name?: string): RabbitOptions => {
     const where = name === undefined ? 'rabbitmq' : `connections.${name}`;
     if (typeof code !== 'object' || code === null)
@@ -45,17 +43,6 @@ export async function loadSettings(options: ApplicationOptions): Promise<Setting
   const isMainUsed = rabbitmq !== undefined || Object.keys(named).length === 0 || hasAddress(main) || main.embedded;
   if (isMainUsed) connections.set(DEFAULT_CONNECTION, main);
   for (const [name, code] of Object.entries(named)) connections.set(name, merge(code, name));
-  if (isMainUsed && !hasAddress(main)) strayAddresses(properties).forEach(warn);
+  reportStrayKeys(properties.layers, Boolean(isMainUsed) && !hasAddress(main), warn);
   return { properties, connections, notices: [...notices] };
-}
-
-function strayAddresses({ layers }: Properties): string[] {
-  return layers
-    .flatMap((layer) => layer.properties)
-    .flatMap(({ key, value }) => {
-      const meant = value.length > 0 && ASTRAY.exec(key)?.[1]?.toLowerCase();
-      return meant
-        ? `${key} is set, and is not where Springhare looks. Set RABBITMQ_URL or spring.rabbitmq.${meant}.`
-        : [];
-    });
 }

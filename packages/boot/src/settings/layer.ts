@@ -1,5 +1,6 @@
 import type { PropertyValue } from '#context';
 import { InvalidSettingError } from '../errors.js';
+import { shownKey } from './secrets.js';
 
 /** One setting as it was written. */
 export interface Property {
@@ -30,6 +31,9 @@ export const MAX_DEPTH = 64;
 /** What decoding leaves in the place of bytes that are not UTF-8. */
 export const UNDECODED = '\ufffd';
 
+/** What an editor or `native2ascii` makes of a byte-order mark that it takes for text. */
+const DAMAGED_MARK = /^(?:ï»¿|\ufeff|\\ufeff)+[a-z]/i;
+
 /** Makes `virtual-host`, `virtual_host` and `virtualHost` one key. */
 export function relax(key: string): string {
   return key
@@ -43,17 +47,15 @@ export function squash(key: string): string {
   return relax(key).replaceAll('.', '');
 }
 
-/** How a message begins. The key is cut where a value, perhaps a password, may have run into it. */
+/** How a message begins. */
 export function siteOf({ key, value, origin }: Property): string {
-  const shown = key
-    .replace(/(?<=[^\p{L}\p{N}_.[\]/-]).+/su, '…')
-    .replace(value.length === 0 ? /(?<=password).+/is : /(?<=password\.).+/is, '…');
-  return `In ${origin}, ${shown}`;
+  return `In ${origin}, ${shownKey(key, value.length > 0)}`;
 }
 
 /** Gathers `list[0]`, `list[1]` into a list. Of a key that is repeated, the last value counts, as in Java. */
 export function pairsLayer(pairs: Iterable<Pair>, origin: string): Layer {
   const byKey = new Map<string, Property>();
+  const bySpelling = new Map<string, Property>();
   const notices = new Set<string>();
   const add = (into: Map<string, Property>, key: string, value: PropertyValue): void => {
     const known = into.get(relax(key));
@@ -61,6 +63,7 @@ export function pairsLayer(pairs: Iterable<Pair>, origin: string): Layer {
     const property = { key, value, origin, isAmbiguous: known?.isAmbiguous || (differs && known.key !== key) };
     if (differs && !property.isAmbiguous) notices.add(`${siteOf(property)} is set twice, and the last value counts.`);
     into.set(relax(key), property);
+    bySpelling.set(key, { key, value, origin });
   };
   const items = new Map<string, Property>();
   const lists = new Map<string, Map<number, string>>();
@@ -71,14 +74,22 @@ export function pairsLayer(pairs: Iterable<Pair>, origin: string): Layer {
   }
   for (const [key, list] of lists) add(byKey, key, inOrder(list));
   const properties = [...byKey.values()];
-  for (const property of properties)
+  for (const property of properties) {
     if (property.key.includes(UNDECODED))
       notices.add(`${siteOf(property)} has bytes in its key that are not UTF-8. Save the file as UTF-8.`);
+    if (DAMAGED_MARK.test(property.key))
+      notices.add(
+        `In ${origin}, a key has no effect: it starts with a damaged byte-order mark. Delete ï»¿ or \\ufeff.`,
+      );
+  }
   return {
     properties,
     expands: true,
     notices: [...notices],
-    find: (key) => byKey.get(relax(key)) ?? items.get(relax(key)),
+    find(key: string): Property | undefined {
+      const found = byKey.get(relax(key)) ?? items.get(relax(key));
+      return found?.isAmbiguous ? (bySpelling.get(key) ?? found) : found;
+    },
   };
 }
 

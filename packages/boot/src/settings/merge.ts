@@ -4,7 +4,7 @@ import { messageOf } from '#client';
 import { splitList } from '#context';
 import { InvalidSettingError } from '../errors.js';
 import type { RabbitOptions } from '../options.js';
-import { addressesIn, isBareHost, overlay, partOf } from './address.js';
+import { addressesIn, isBareHost, isLocation, overlay, partOf } from './address.js';
 import type { Assignment } from './assignments.js';
 import type { Warn } from './layer.js';
 
@@ -13,12 +13,6 @@ type Tree = Record<string, unknown>;
 interface Taken {
   readonly assignment: Assignment;
   readonly value: unknown;
-}
-
-const LOCATIONS: readonly string[] = ['url', 'addresses', 'host'];
-
-export function isLocation(option: string): boolean {
-  return LOCATIONS.includes(option);
 }
 
 export function hasAddress(options: RabbitOptions): boolean {
@@ -65,7 +59,7 @@ export function mergeOptions(
 function isBeaten(assignment: Assignment, taken: readonly Taken[], warn: Warn): boolean {
   const { key, option, site } = assignment;
   const rival = taken.find(({ assignment: other, value }) => {
-    const isSameOption = other.option === option || (option === 'host' && isLocation(other.option));
+    const isSameOption = other.option === option || (isLocation(option) && isLocation(other.option));
     return other.key === key || (value !== null && isSameOption);
   });
   if (!rival) return false;

@@ -1,11 +1,11 @@
 import { OptionSpec, optionKinds, readOption } from '#client';
-import type { PropertyValue } from '#context';
+import { NOTHING, type PropertyValue, unquote } from '#context';
 import { InvalidSettingError } from '../errors.js';
+import { isLocation } from './address.js';
 import type { OptionKey } from './catalogue.js';
 import { millisecondsIn } from './duration.js';
 import { MAVEN_TOKEN } from './flaws.js';
 import { type Property, siteOf, type Warn } from './layer.js';
-import { isLocation } from './merge.js';
 
 /** Jasypt's, and Spring Cloud Config's. */
 const ENCRYPTED = /^(ENC\(.+\)$|\{cipher\})/;
@@ -13,6 +13,7 @@ const COMMENT_AS_VALUE = 'has a # in its value, and in a properties file only a 
 
 /** What a setting gives its option: `undefined` if it is empty, and `null` if it leaves the option alone. */
 export function optionValue(property: Property, value: PropertyValue, meaning: OptionKey, warn: Warn): unknown {
+  if (value === NOTHING) return undefined;
   const site = siteOf(property);
   const remark = (text: string): void => warn(`${site} ${text}.`);
   const cleaned = typeof value === 'string' ? unquote(value) : value.map(unquote);
@@ -37,10 +38,6 @@ export function optionValue(property: Property, value: PropertyValue, meaning: O
   const text = !isText && /^\d[\d_]*$/.test(cleaned) ? cleaned.replaceAll('_', '') : cleaned;
   const adapted = meaning.adapt ? meaning.adapt(text, remark) : text;
   return adapted === undefined ? null : checked(meaning.spec, adapted, site);
-}
-
-export function unquote(text: string): string {
-  return text.trim().replace(/^(["'])(.*)\1$|^[“‘](.*)[”’]$/, '$2$3');
 }
 
 function doubtAboutPassword(property: Property, password: string): string | undefined {

@@ -1,6 +1,6 @@
 import { splitList } from '#context';
 import { InvalidSettingError } from '../errors.js';
-import { fitsPlatform } from './cloud-platform.js';
+import { fitsPlatform, ON_PLATFORM } from './cloud-platform.js';
 import type { SettingsFiles } from './files.js';
 import { type Layer, type Property, siteOf, type Warn } from './layer.js';
 import { profilesMatch } from './profile-expression.js';
@@ -16,14 +16,15 @@ export async function activeDocuments(
   chosen: readonly string[] | undefined,
   warn: Warn,
 ): Promise<Layer[]> {
-  const outside = new Properties(above);
-  const read = async (profile?: string): Promise<Layer[]> =>
-    (await files.read(profile)).filter((document) => fitsPlatform(document, outside));
-  const common = await read();
+  const written = await files.read();
+  const everywhere = written.filter((document) => !conditionOf(document) && !document.find(ON_PLATFORM));
+  const platform = new Properties([...above, ...everywhere.toReversed()]);
+  const isForHere = (document: Layer): boolean => fitsPlatform(document, platform, warn);
+  const common = written.filter(isForHere);
   const unconditional = common.filter((document) => !conditionOf(document));
   // Where no document depends on a profile, a file's choice of one is not needed, and may be a token of Maven's.
   const filesChoose = files.hasProfiles || unconditional.length < common.length;
-  const base = filesChoose ? new Properties([...above, ...unconditional.toReversed()]) : outside;
+  const base = new Properties(filesChoose ? [...above, ...unconditional.toReversed()] : above);
   const listIn = (layer: Layer, property: Property | undefined): string[] =>
     property ? splitList(String(base.valueOf(property, layer))) : [];
 
@@ -32,19 +33,16 @@ export async function activeDocuments(
   const activate = async (names: readonly string[], after: string | undefined): Promise<void> => {
     const added = withGroups(names, base).filter((name) => !ownDocuments.has(name));
     profiles.splice(after === undefined ? profiles.length : profiles.indexOf(after) + 1, 0, ...added);
-    for (const name of added) ownDocuments.set(name, await read(name));
+    for (const name of added) ownDocuments.set(name, (await files.read(name)).filter(isForHere));
   };
   const holds = (document: Layer): boolean => {
     const condition = conditionOf(document);
     return !condition || anyHolds(listIn(document, condition), profiles, condition);
   };
-  const choices = chosen ?? base.list(ACTIVE);
-  const defaults = choices.length > 0 ? [] : base.list('spring.profiles.default');
   const included = base.layers.toReversed().flatMap((layer) => listIn(layer, layer.find(INCLUDE)));
-  await activate(
-    [...included, ...choices, ...defaults, ...(choices.length + defaults.length ? [] : ['default'])],
-    undefined,
-  );
+  const active = [...included, ...(chosen ?? base.list(ACTIVE))];
+  const initial = active.length > 0 ? active : base.list('spring.profiles.default');
+  await activate(initial.length > 0 ? initial : ['default'], undefined);
 
   // Up to Spring Boot 2.3, a profile's own documents include further profiles, which then beat it.
   const dependent = (): Layer[] => [

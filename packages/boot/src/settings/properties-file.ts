@@ -1,20 +1,30 @@
 import { InvalidSettingError } from '../errors.js';
-import type { Pair } from './layer.js';
-import { BLANK, withPlainSpaces } from './odd-spaces.js';
+import { type Pair, siteOf, type Warn } from './layer.js';
+import { BLANK, trimmedPasswordNotice, withPlainSpaces } from './odd-spaces.js';
 
 /** The indent, the key and what separates it from its value. */
 const LEAD = new RegExp(`^${BLANK}*(?:[^\\s=:]{0,256}${BLANK}*[=:]${BLANK}*)?`);
 /** An indented line that is neither a setting nor a comment. */
-const CONTINUATION = /^[ \t]+(?![\s#!])(?!.*(?:=|: ))./;
+const CONTINUATION = /^[ \t]+(?![\s#!]|spring\.)(?!.*(?:=|: ))./;
+/** A setting on a line that continues a value: one that Springhare reads, or else one that is not indented. */
+const SWALLOWED =
+  /\n(?:[ \t]*(spring\.(?:rabbitmq|profiles|config)\b)[\w.[\]-]*[ \t]*[=:]|[\w-]+\.[\w.[\]-]+[ \t]*=)/gi;
 
 /** The documents in a `.properties` file, first to last. */
-export async function parseProperties(text: string, name: string): Promise<Pair[][]> {
-  const { parseLines } = await import('dot-properties');
-  const lines = text.split('\n').map((line) => withPlainSpaces(line, LEAD));
+export async function parseProperties(written: string, name: string, warn: Warn): Promise<Pair[][]> {
+  const library = await import('dot-properties');
+  const text = written
+    .split('\n')
+    .map((line, index) => withPlainSpaces(line, LEAD, () => warn(trimmedPasswordNotice(name, index))))
+    .map((line, index, lines) => withoutEndSpaces(line, lines[index + 1] ?? ''))
+    .join('\n');
   const documents: Pair[][] = [[]];
-  for (const line of parseLines(withoutUnseen(lines).join('\n'))) {
-    if (Array.isArray(line)) documents.at(-1)?.push(line as [string, string]);
-    else if (/^[#!]---$/.test(line)) documents.push([]);
+  for (const node of library.parseLines(text, true)) {
+    if (node instanceof library.Pair) {
+      const pair: Pair = [node.key, node.value];
+      checkContinuation(pair, text.slice(node.range[0], node.range[3]), name, warn);
+      documents.at(-1)?.push(pair);
+    } else if (node instanceof library.Comment && /^[#!]---$/.test(node.comment)) documents.push([]);
   }
   if (documents.flat().some(([key, value]) => key === 'spring' && value === ''))
     throw new InvalidSettingError(
@@ -23,20 +33,21 @@ export async function parseProperties(text: string, name: string): Promise<Pair[
   return documents;
 }
 
-/** Java keeps the spaces at the end of a line, and ends a value at a blank one, where nobody sees or means either. */
-function withoutUnseen(lines: readonly string[]): string[] {
-  const kept: string[] = [];
-  let continued: number | undefined;
-  for (const line of lines) {
-    const visible = line.trimEnd();
-    if (visible !== '' && continued !== undefined && CONTINUATION.test(line)) {
-      kept.splice(continued, kept.length, (kept[continued] ?? '').trimEnd());
-    }
-    if (visible !== '') continued = endsInEscape(visible) ? kept.length : undefined;
-    // An escaped space stays.
-    kept.push(endsInEscape(visible) ? line.slice(0, visible.length + 1) : visible);
-  }
-  return kept;
+function checkContinuation([key, value]: Pair, source: string, origin: string, warn: Warn): void {
+  const swallowed = [...source.matchAll(SWALLOWED)];
+  if (swallowed.length === 0) return;
+  const message =
+    `${siteOf({ key, value, origin })} ends in a backslash, which makes the setting on the next line a part of its value. ` +
+    'Write \\\\ for a backslash. If you see none, save the file as UTF-8.';
+  if (swallowed.some(([, ourPrefix]) => ourPrefix)) throw new InvalidSettingError(message);
+  warn(message);
+}
+
+/** Java keeps the spaces at the end of a line, where nobody sees or means them. */
+function withoutEndSpaces(line: string, next: string): string {
+  const visible = line.trimEnd();
+  const hasEscapedSpace = endsInEscape(visible) && !CONTINUATION.test(next);
+  return hasEscapedSpace ? line.slice(0, visible.length + 1) : visible;
 }
 
 function endsInEscape(line: string): boolean {

@@ -1,7 +1,9 @@
 import { ContextError, type PropertyLookup, type PropertyValue, resolvePlaceholders, splitList } from '#context';
 import { InvalidSettingError } from '../errors.js';
-import { flawOf, isPassword } from './flaws.js';
+import { flawOf } from './flaws.js';
 import { type Layer, type Property, siteOf } from './layer.js';
+import { randomValue } from './random.js';
+import { hasDoubtfulPlaceholder, isPassword, passwordsIn } from './secrets.js';
 
 export interface SettingsOptions {
   /** The folder with `application.yml` or `application.properties`, there or in `config/`. Default: the working directory. */
@@ -28,7 +30,7 @@ export class Properties {
       // `port: ${PORT:5672}` means the variable, although relaxed spelling makes it the key itself.
       if (property && !this.resolving.includes(property)) return this.valueOf(property, layer);
     }
-    return undefined;
+    return randomValue(key);
   };
 
   /** For a setting that is nice to have, and no reason to fail. */
@@ -42,6 +44,8 @@ export class Properties {
 
   /** Throws for a value that cannot be used, so that only one that is needed stops the start. */
   valueOf(property: Property, layer: Layer): PropertyValue {
+    if (property.isAmbiguous)
+      throw new InvalidSettingError(`${siteOf(property)} is set twice, to different values. Remove one.`);
     const known = layer.expands ? this.resolved.get(property) : property.value;
     if (known !== undefined) return known;
     this.resolving.push(property);
@@ -75,8 +79,11 @@ export class Properties {
     try {
       return resolvePlaceholders(text, this.lookup, siteOf(property), this.resolving.length);
     } catch (error) {
-      // What looks like a placeholder in the middle of a password may be a part of it.
-      if (!(error instanceof ContextError && isPassword(property)) || /^["']?\$\{.*\}["']?$/.test(text)) throw error;
+      const isPartOfPassword =
+        isPassword(property.key) ||
+        this.resolving.slice(0, -1).some(({ key, value }) => isPassword(key) || passwordsIn(String(value)).length > 0);
+      const passwords = isPartOfPassword ? [text] : passwordsIn(text);
+      if (!(error instanceof ContextError && passwords.some(hasDoubtfulPlaceholder))) throw error;
       throw new InvalidSettingError(
         `${siteOf(property)} has a placeholder that cannot be filled. Set it, or write '\\\${' for the characters themselves.`,
       );

@@ -5,11 +5,9 @@ import { splitList } from '#context';
 import { InvalidSettingError } from '../errors.js';
 import { environmentLayers } from './environment.js';
 import { SettingsFiles } from './files.js';
-import { flatten, pairsLayer, siteOf, squash, type Warn } from './layer.js';
+import { flatten, pairsLayer, type Warn } from './layer.js';
 import { activeDocuments } from './profiles.js';
 import { Properties, type SettingsOptions } from './properties.js';
-
-const UNREAD_FILE_KEYS = /^springconfig(import|name|location|additionallocation)$/;
 
 export function directoryOf({ directory = '.' }: SettingsOptions): string {
   return directory instanceof URL ? fileURLToPath(directory) : directory;
@@ -29,12 +27,8 @@ export async function loadProperties(
       throw new InvalidSettingError(`settings.directory is ${resolve(directory)}, which does not exist.`);
     layers.push(...environmentLayers(env));
     const chosen = profiles === undefined ? undefined : splitList(String(profiles));
-    layers = layers.concat(await activeDocuments(new SettingsFiles(directory), layers, chosen, warn));
+    layers = layers.concat(await activeDocuments(new SettingsFiles(directory, warn), layers, chosen, warn));
   }
-  for (const layer of layers) {
-    layer.notices.forEach(warn);
-    for (const property of layer.properties.filter(({ key }) => UNREAD_FILE_KEYS.test(squash(key))))
-      warn(`${siteOf(property)} has no effect: only the application files in settings.directory are read.`);
-  }
+  for (const layer of layers) layer.notices.forEach(warn);
   return new Properties(layers);
 }

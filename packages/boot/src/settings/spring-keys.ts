@@ -18,16 +18,17 @@ const isOff = (text: string): boolean => /^(false|no|off|0)$/i.test(text);
 
 /** Spring takes numbers that no option does, and mostly treats them as the nearest that makes sense. */
 const within =
-  (parse: (text: string) => number | undefined, least: number, most: number): Adapter =>
+  (parse: (text: string) => number | undefined, least: number, most: number, mostInWords = String(most)): Adapter =>
   (text, warn) => {
     const number = parse(text);
     if (number === undefined || (number >= least && number <= most)) return text;
     const nearest = number < least ? least : most;
-    warn(`is out of range, and counts as ${nearest === LONGEST_WAIT ? '24 days' : nearest}`);
+    warn(`is out of range, and counts as ${nearest === most ? mostInWords : nearest}`);
     return String(nearest);
   };
 
-const wait = (least: number): Adapter => within(millisecondsIn, least, LONGEST_WAIT);
+const wait = (least: number): Adapter => within(millisecondsIn, least, LONGEST_WAIT, '24 days');
+const heartbeat = within(millisecondsIn, -Infinity, 65_535_000, '65535 seconds');
 const attempts = within(parseNumber, 1, Number.MAX_SAFE_INTEGER);
 
 const timeout =
@@ -51,7 +52,12 @@ const bundle: Adapter = (_, warn) => {
  * one option, the first wins.
  */
 export const SPRING_KEYS: readonly SpringKey[] = [
-  { key: 'requested-heartbeat', option: 'heartbeat', adapt: (text) => (/^\d+$/.test(text) ? `${text}s` : text) },
+  {
+    key: 'requested-heartbeat',
+    option: 'heartbeat',
+    adapt: (text, warn) => heartbeat(/^\d+$/.test(text) ? `${text}s` : text, warn),
+  },
+  { key: 'heartbeat', option: 'heartbeat', adapt: heartbeat },
   { key: 'connection-timeout', option: 'connectionTimeout', adapt: timeout(1, (ms) => ms <= 0) },
   { key: 'template.receive-timeout', option: 'template.receiveTimeout', adapt: timeout(0, (ms) => ms < 0) },
   { key: 'template.reply-timeout', option: 'template.replyTimeout', adapt: timeout(1, (ms) => ms < 0) },

@@ -1,26 +1,31 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { optionKinds } from '#client';
 import { InvalidSettingError } from '../errors.js';
+import { isLocation, LOCATIONS } from './address.js';
 import { catalogue, type Meaning } from './catalogue.js';
 import { type Layer, type Property, relax, siteOf, squash, type Warn } from './layer.js';
-import { isLocation } from './merge.js';
+import { keysNamedInCode, keysNamedInSettings } from './named-keys.js';
 import { MISNOMERS } from './spring-keys.js';
 
 type Meanings = ReadonlyMap<string, Meaning>;
 
 export const ROOT = 'spring.rabbitmq.';
 
+/** No known key is longer, and some comparisons take quadratic time. */
+const LONGEST_KEY = 64;
+
 /** Tells a slip, which stops the start, from a key of the application's own, which gets a warning at most. */
 export class UnknownKeys {
-  /** The keys that placeholders name, squashed. */
-  private readonly referenced = new Set<string>();
+  private readonly referenced: ReadonlySet<string>;
+  private readonly injected: ReadonlySet<string>;
 
   constructor(
     layers: readonly Layer[],
+    components: readonly object[],
     private readonly warn: Warn,
   ) {
-    for (const { value } of layers.flatMap((layer) => (layer.expands ? layer.properties : [])))
-      for (const [, key = ''] of String(value).matchAll(/\$\{([^${}:]+)/g)) this.referenced.add(squash(key.trim()));
+    this.referenced = keysNamedInSettings(layers);
+    this.injected = keysNamedInCode(components);
   }
 
   /** For a key that starts with `prefix`, and is not among `meanings`. */
@@ -33,7 +38,8 @@ export class UnknownKeys {
     refuseLostValue(property, prefix, meanings);
     const meant = correction(squashed, meanings);
     if (meant) this.reportSlip(property, layer, prefix, meant);
-    else this.warn(`${siteOf(property)} has no effect: Springhare has no such option.`);
+    else if (!this.injected.has(squash(property.key)))
+      this.warn(`${siteOf(property)} has no effect: Springhare has no such option.`);
   }
 
   /** For a key that is not under `spring.rabbitmq`, and may have been meant to be. */
@@ -50,14 +56,17 @@ export class UnknownKeys {
     if (meaning) this.reportSlip(property, layer, ROOT, meaning);
   }
 
-  /** A slip does no harm if the right key would do nothing, or stands beside it. */
+  /** A slip does no harm if the right key would do nothing or stands beside it, and may be none if `@Value` reads it. */
   private reportSlip(property: Property, layer: Layer, prefix: string, meant: Meaning): void {
     const right = prefix + meant.key;
     const advice = `Did you mean ${property.key.includes('.') ? right : variableOf(right)}?`;
-    const keys = 'option' in meant && isLocation(meant.option) ? ['url', 'addresses', 'host'] : [meant.key];
+    const isInjected = this.injected.has(squash(property.key));
+    const keys = 'option' in meant && isLocation(meant.option) ? LOCATIONS : [meant.key];
     const isHarmless = ('ignored' in meant && meant.ignored !== '') || keys.some((key) => layer.find(prefix + key));
-    if (!isHarmless) throw new InvalidSettingError(`${siteOf(property)} is not a setting. ${advice}`);
-    this.warn(`${siteOf(property)} has no effect: it is not a setting. ${advice}`);
+    if (!isHarmless && !isInjected) throw new InvalidSettingError(`${siteOf(property)} is not a setting. ${advice}`);
+    this.warn(
+      `${siteOf(property)} ${isInjected ? 'reaches only @Value' : 'has no effect'}: it is not a setting. ${advice}`,
+    );
   }
 }
 
@@ -81,7 +90,7 @@ function refuseLostValue({ key, value, origin }: Property, prefix: string, meani
     throw new InvalidSettingError(`In ${origin}, ${prefix}${meaning.key} ${problem}.`);
   };
   // `password: {abc}` and `host: {{ name }}` are mappings to YAML.
-  const outer = groupsOf(path)
+  const outer = groupsOf(path.slice(0, LONGEST_KEY))
     .map((group) => meanings.get(group))
     .find((meaning) => meaning && 'spec' in meaning);
   if (outer && 'spec' in outer && outer.spec.kind !== optionKinds.flagOrObject) {
@@ -97,7 +106,7 @@ function refuseLostValue({ key, value, origin }: Property, prefix: string, meani
 function correction(squashed: string, meanings: Meanings): Meaning | undefined {
   if (Object.hasOwn(MISNOMERS, squashed)) return meanings.get(squash(MISNOMERS[squashed] ?? ''));
   // `host2` is the application's second broker.
-  if (/\d$/.test(squashed) || squashed.length > 64) return undefined;
+  if (/\d$/.test(squashed) || squashed.length > LONGEST_KEY) return undefined;
   const swapped = [...squashed].map((_, at) => squashed.replace(new RegExp(`^(.{${at}})(.)(.)`), '$1$3$2'));
   const nearest = swapped.find((each) => meanings.has(each)) ?? closest(squashed, [...meanings.keys()]);
   const tolerance = squashed.length < 6 ? 1 : squashed.length < 16 ? 2 : 3;

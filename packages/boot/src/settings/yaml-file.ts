@@ -1,8 +1,8 @@
 import type * as Yaml from 'yaml';
 import { InvalidSettingError } from '../errors.js';
-import { MAVEN_TOKEN } from './flaws.js';
-import { flatten, MAX_DEPTH, type Pair } from './layer.js';
-import { BLANK, hasOddSpaces, withPlainSpaces } from './odd-spaces.js';
+import { flatten, MAX_DEPTH, type Pair, type Warn } from './layer.js';
+import { hasOddSpaces, trimmedPasswordNotice } from './odd-spaces.js';
+import { tidyLayout } from './yaml-layout.js';
 
 type Refuse = (offset: number | undefined, cause: string) => never;
 
@@ -28,31 +28,22 @@ const CAUSES: Partial<Record<Yaml.ErrorCode, string>> = {
 };
 const OTHER_CAUSE = 'check the indentation, and put quotes around a value that starts with a sign such as |, > or [';
 
-/** The indent, a list's dash, and a key with its colon. */
-const LEAD = new RegExp(`^${BLANK}*(?:-${BLANK}+)?(?:[^\\s:"'#]{1,256}${BLANK}*:(?:${BLANK}+|$))?`);
-const OPENS_BLOCK_TEXT = /^[^#]*[:-] +[|>][-+\d]*\s*(?:#|$)/;
-const SPACE_BEFORE_COMMENT = new RegExp(`^([^"'#]*)${BLANK}#`);
-
 /** The documents in a YAML file, first to last. */
-export async function parseYaml(written: string, name: string): Promise<Pair[][]> {
+export async function parseYaml(written: string, name: string, warn: Warn): Promise<Pair[][]> {
   const yaml = await import('yaml');
-  const text = hasOddSpaces(written) ? withoutOddSpaces(written) : written;
+  let text = written;
+  let documents = hasOddSpaces(text) ? undefined : parseDocuments(yaml, text, name);
+  // Tidying goes by the look of a line, so a file that is right as it stands is spared it.
+  if (!documents || documents.some((document) => errorIn(document, text))) {
+    text = tidyLayout(yaml, written, (index) => warn(trimmedPasswordNotice(name, index)));
+    documents = parseDocuments(yaml, text, name);
+  }
   const refuse: Refuse = (offset, cause) => {
     const line = text.slice(0, offset ?? 0).split('\n').length;
     throw new InvalidSettingError(`${name}, line ${line}, is not valid YAML: ${cause}.`);
   };
-  refuseExcess(yaml, text, name);
-  const documents = yaml.parseAllDocuments(text, {
-    // Keeps every scalar as its text, so that `password: 0123` is not the number 123.
-    schema: 'failsafe',
-    merge: true,
-    prettyErrors: false,
-    // Its warnings quote the file, and its search for repeated keys takes quadratic time.
-    logLevel: 'error',
-    uniqueKeys: false,
-  });
   return documents.map((document) => {
-    const error = document.errors.find((each) => !isMavenToken(each, text));
+    const error = errorIn(document, text);
     if (error) refuse(error.pos[0], CAUSES[error.code] ?? OTHER_CAUSE);
     checkNodes(yaml, document, refuse);
     const start = document.contents?.range[0];
@@ -67,16 +58,17 @@ export async function parseYaml(written: string, name: string): Promise<Pair[][]
   });
 }
 
-function withoutOddSpaces(text: string): string {
-  let blockIndent = Number.POSITIVE_INFINITY;
-  const lines = text.split('\n').map((line) => {
-    const indent = line.search(/[^ ]/);
-    if (indent < 0 || indent > blockIndent) return line;
-    const plain = withPlainSpaces(line, LEAD).replace(SPACE_BEFORE_COMMENT, '$1 #');
-    blockIndent = OPENS_BLOCK_TEXT.test(plain) ? plain.search(/[^ ]/) : Number.POSITIVE_INFINITY;
-    return plain;
+function parseDocuments(yaml: typeof Yaml, text: string, name: string): Yaml.Document.Parsed[] {
+  refuseExcess(yaml, text, name);
+  return yaml.parseAllDocuments(text, {
+    // Keeps every scalar as its text, so that `password: 0123` is not the number 123.
+    schema: 'failsafe',
+    merge: true,
+    prettyErrors: false,
+    // Its warnings quote the file, and its search for repeated keys takes quadratic time.
+    logLevel: 'error',
+    uniqueKeys: false,
   });
-  return lines.join('\n');
 }
 
 /** Before parsing, which would take long to find the same. */
@@ -99,10 +91,13 @@ function refuseExcess({ CST, Lexer }: typeof Yaml, text: string, name: string): 
   }
 }
 
-/** The parser reads such a value as text all the same. It is refused if it is needed. */
-function isMavenToken({ code, pos: [start] }: Yaml.YAMLError, text: string): boolean {
-  const [word = ''] = text.slice(start, start + 256).split(/[ \t]*(?:[\n,\]}]|[ \t]#|$)/, 1);
-  return code === 'BAD_SCALAR_START' && MAVEN_TOKEN.test(word);
+/** Passes over errors beside which the parser gives the right value. Maven's token is refused if it is needed. */
+function errorIn({ errors }: Yaml.Document, text: string): Yaml.YAMLError | undefined {
+  return errors.find(({ code, message, pos: [start] }) => {
+    const isMavenToken = code === 'BAD_SCALAR_START' && /^@[\w.-]+@/.test(text.slice(start, start + 256));
+    const isCloseComment = message.startsWith('Comments must be separated') && /["'\]}]/.test(text.charAt(start - 1));
+    return !isMavenToken && !isCloseComment;
+  });
 }
 
 /** Refuses what is valid YAML and would lose a value, and makes `null` empty. */
