@@ -12,7 +12,7 @@ export default defineConfig({
     projects: [
       project('unit', ['packages/*/test/**/*.test.ts', 'samples/**/*.test.ts'], 30_000),
       project('contract', ['test/contract/**/*.test.ts'], 30_000),
-      project('integration', ['test/{project,faults,conservation}/**/*.test.ts'], 240_000),
+      project('integration', ['test/{project,faults,flow,conservation}/**/*.test.ts'], 240_000),
       project('install', ['test/install/**/*.test.ts'], 240_000),
       project('rabbitmq', ['test/rabbitmq/**/*.test.ts'], 240_000),
       project('cluster', ['test/cluster/**/*.test.ts'], 600_000),

@@ -28,7 +28,8 @@ export class RealBroker implements TestBroker {
 
   /** A queue answers only after it has sent off the deliveries that were due before the question. */
   async read(connections: readonly WatchedConnection[]): Promise<Reading> {
-    if (connections.some((watched) => watched.busy(watched.timedCalls === watched.inHand).length > 0)) return { busy: [], progress: 0 };
+    if (connections.some((watched) => watched.busy(watched.timedCalls === watched.inHand).length > 0))
+      return { busy: [], progress: 0 };
     // A listener that waits for the clock or for a manual ack may have used up its prefetch.
     const isClockAwaited = Number.isFinite(this.timeline.nextDue);
     const asked = connections.flatMap(({ listeners, connection: { admin } }) =>

@@ -182,6 +182,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
       ...piping,
       ...{ markers, waitingForTrial, pauseIntake, pause, limiter, breaker, timedCalls: work.of.timed },
       putBack: (lanes ?? breaker) && putBack,
+      dangerTo: (delivery: Delivery): number => intake.dangerTo(delivery),
     }),
     ...{ concurrency, clock, work },
     onOutcome(job: Job, outcome: Outcome, deliveries: readonly Delivery[], time: number): void {

@@ -2,6 +2,8 @@ import { onAbort } from '../support/async.js';
 
 /** Whether the application has paused a listener. It outlasts a stop. */
 export class PauseSwitch {
+  /** Whether messages may have waited for long. */
+  wasUsed = false;
   private resumed: AbortController | undefined;
 
   get isOn(): boolean {
@@ -9,6 +11,7 @@ export class PauseSwitch {
   }
 
   turnOn(): void {
+    this.wasUsed = true;
     this.resumed ??= new AbortController();
   }
 

@@ -10,8 +10,6 @@ import type { Markers } from './guilt/markers.js';
 import type { HandlerTable } from './handler-table.js';
 import type { Stage, Step } from './job.js';
 import type { OutcomePolicy } from './outcome.js';
-import type { PauseSwitch } from './pause-switch.js';
-import type { RateLimiter } from './rate-limiter.js';
 import type { Replier } from './replier.js';
 import type { Settler } from './settler.js';
 import { attemptsStage } from './stages/attempts.js';
@@ -19,7 +17,7 @@ import { type BatchesParts, batchesStage } from './stages/batches.js';
 import { breakerStage } from './stages/breaker.js';
 import { convertBatchStage, convertStage, type Invokers } from './stages/convert.js';
 import { Failures } from './stages/failures.js';
-import { gateStage } from './stages/gate.js';
+import { type GateParts, gateStage } from './stages/gate.js';
 import { invokeStep } from './stages/invoke.js';
 import { ownStage } from './stages/own.js';
 import { replyStage } from './stages/reply.js';
@@ -27,7 +25,7 @@ import { timedCall } from './stages/timeout.js';
 import { trialStage } from './stages/trial.js';
 import { unitOfWorkStage } from './stages/unit-of-work.js';
 
-export interface PipeParts {
+export interface PipeParts extends GateParts {
   readonly listenerId: string;
   readonly settings: ListenerSettings;
   readonly table: HandlerTable;
@@ -42,8 +40,6 @@ export interface PipeParts {
   readonly clock: Clock;
   readonly log: FailureLog;
   readonly pauseIntake: StageContext['pauseIntake'];
-  readonly pause: PauseSwitch;
-  readonly limiter: RateLimiter | undefined;
   readonly breaker: Breaker | undefined;
   readonly putBack: BatchesParts['putBack'];
   readonly timedCalls: Activity;
@@ -58,7 +54,7 @@ export function composePipe(parts: PipeParts): Step {
     batch && batchesStage(parts),
     retry.blocking && attemptsStage(parts.clock, log),
     parts.breaker && breakerStage(parts.breaker, retry.blocking, parts.clock),
-    gateStage(parts.pause, parts.limiter),
+    gateStage(parts),
     settings.ackMode !== 'none' && trialStage(parts.markers, parts.waitingForTrial),
     ...settings.stages.map((stage) => ownStage(stage, listenerId, policy, parts.pauseIntake)),
     transacted && unitOfWorkStage(units, failures),

@@ -67,21 +67,17 @@ export class Receiver {
 
   /** A handler's empty result is `null`, and its text is text, whichever type the caller has hoped for. */
   async readReply(reply: Message, type: PayloadType | undefined): Promise<unknown> {
-    const content = await this.contentOfReply(reply);
+    const content = await this.contentOfReply(reply, type);
     return content && this.read(content, type);
   }
 
   /** Resolves to `null` if the handler has returned nothing. */
-  async contentOfReply(reply: Message): Promise<Message | null> {
+  async contentOfReply(reply: Message, type?: PayloadType): Promise<Message | null> {
     const content = isCompressed(reply) ? await this.expand(reply) : reply;
     const { body, properties } = content;
     const isEmpty = body.length === 0 || (body.length === 'null'.length && String(body) === 'null');
     if (isEmpty && formatOf(properties.contentType) === 'json') return null;
-<<<<<<< HEAD
-    return this.read(READ_FROM_STRING.has(type) ? content : unwrap(content, [JAVA_STRING]), type);
-=======
-    return unwrap(content, [JAVA_STRING]);
->>>>>>> contracts
+    return READ_FROM_STRING.has(type) ? content : unwrap(content, [JAVA_STRING]);
   }
 
   expand(message: Message): Promise<Message> {

@@ -74,8 +74,8 @@ export class Breaker {
   }
 
   /** While it is closed, a message waits here for another to succeed, but no longer than the `patience`. */
-  wait(delivery: Delivery, place: number): Promise<Summons> {
-    const { waiter, summoned } = this.room.enter(delivery, place);
+  wait(deliveries: readonly Delivery[], place: number): Promise<Summons> {
+    const { waiter, summoned } = this.room.enter(deliveries, place);
     if (this.outage) {
       this.outage.prober.goOn();
       return summoned;
@@ -126,7 +126,7 @@ export class Breaker {
     prober.stop();
     this.outage = this.error = undefined;
     for (const waiter of this.room.inOrder) {
-      this.evidence.skipped(waiter.delivery, opening);
+      for (const delivery of waiter.deliveries) this.evidence.skipped(delivery, opening);
       waiter.summon('go');
     }
     logger.info({ listenerId }, `Listener ${listenerId} has closed its breaker, since ${why}`);

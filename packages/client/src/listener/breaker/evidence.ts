@@ -70,6 +70,11 @@ export class Evidence {
     return failing;
   }
 
+  /** Any of them may be the bad one, and a later success shows that one is. */
+  batchFailed(deliveries: readonly Delivery[], call: number): void {
+    for (const delivery of deliveries) if (!delivery.trouble?.failing) this.enter(delivery, call);
+  }
+
   open(): Opening {
     const opening = { wasOutage: false };
     for (const failing of this.unexplained) failing.opening = opening;

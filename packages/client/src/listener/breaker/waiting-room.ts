@@ -5,7 +5,9 @@ import type { Delivery } from '../delivery.js';
 export type Summons = 'probe' | 'go' | 'left';
 
 export interface Waiter {
+  /** For a batch, its first message stands for it. */
   readonly delivery: Delivery;
+  readonly deliveries: readonly Delivery[];
   /** Its place among the others, which it keeps when it comes in again. */
   readonly place: number;
   summon(summons: Summons): void;
@@ -25,7 +27,8 @@ export class WaitingRoom {
     return [...this.waiters].sort((a, b) => a.place - b.place);
   }
 
-  enter(delivery: Delivery, place: number): { waiter: Waiter; summoned: Promise<Summons> } {
+  enter(deliveries: readonly Delivery[], place: number): { waiter: Waiter; summoned: Promise<Summons> } {
+    const delivery = deliveries[0] as Delivery;
     let waiter!: Waiter;
     const summoned = new Promise<Summons>((resolve) => {
       const summon = (summons: Summons): void => {
@@ -34,7 +37,7 @@ export class WaitingRoom {
         resolve(summons);
       };
       const detach = onAbort(delivery.lifetime.endingSignal, () => summon('left'));
-      waiter = { delivery, place, summon };
+      waiter = { delivery, deliveries, place, summon };
       this.waiters.add(waiter);
     });
     return { waiter, summoned };

@@ -75,6 +75,10 @@ export class Intake {
     return true;
   }
 
+  dangerTo(delivery: Delivery): number {
+    return this.consumers.find((consumer) => consumer.queue === delivery.queue)?.dangerTo(delivery) ?? 0;
+  }
+
   /** One queue's ack timeout is likely to be the others' too. */
   suspectAckTimeout(ackTimeout: number): void {
     for (const estimate of this.estimates.values()) {

@@ -64,6 +64,15 @@ export class QueueConsumer {
     return this.subscription?.held ?? [];
   }
 
+  /** Milliseconds for which the ack timeout may close the channel at any moment, since a message has had to wait. */
+  dangerTo(delivery: Delivery): number {
+    const oldest = this.subscription?.oldest;
+    if (!oldest) return 0;
+    // The time that it has spent with a handler does not count, since its work may be meant to take that long.
+    const waitedUntil = oldest === delivery ? undefined : oldest.handledSince;
+    return this.control.estimate.dangerAfter((waitedUntil ?? this.parts.clock.now()) - oldest.arrivedAt);
+  }
+
   /** Whether the broker sends nothing more until a message is settled. */
   get isFull(): boolean {
     return this.subscription?.current?.isFull ?? false;

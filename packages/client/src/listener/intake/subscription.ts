@@ -75,6 +75,10 @@ export class Subscription {
     return [...(this.acker?.unsettled.values() ?? [])].filter((delivery) => delivery !== undefined);
   }
 
+  get oldest(): Delivery | undefined {
+    return this.acker?.unsettled.values().next().value;
+  }
+
   /** Those that are with a handler, or wait for one. */
   get active(): number {
     return (this.acker?.unsettled.size ?? 0) - this.aside;

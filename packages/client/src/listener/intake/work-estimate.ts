@@ -4,6 +4,9 @@ const HORIZON = 200;
 const LONGEST_WAIT = 10_000;
 /** RabbitMQ's default. */
 const USUAL_ACK_TIMEOUT = 1_800_000;
+/** RabbitMQ looks for overdue acknowledgements once a minute. */
+const BROKER_LATENESS = 65_000;
+const LEAST_MARGIN = 10_000;
 const GUESSED_DURATION = 100;
 /** The weight of the latest message in the averages. */
 const WEIGHT = 1 / 8;
@@ -68,6 +71,16 @@ export class WorkEstimate {
   isTooLateAfter(waited: number): boolean {
     const timeout = Math.min(this.ackTimeout, USUAL_ACK_TIMEOUT);
     return waited > timeout / 10 && waited + 2 * (this.duration ?? timeout) > timeout;
+  }
+
+  /**
+   * For how long a call that began now might be cut short, when the channel's oldest message has waited this long.
+   * If the broker has not acted by then, its timeout is longer than was thought.
+   */
+  dangerAfter(waited: number): number {
+    const timeout = Number.isFinite(this.ackTimeout) ? this.ackTimeout : USUAL_ACK_TIMEOUT;
+    const margin = Math.min(timeout / 4, Math.max(2 * (this.duration ?? 0), LEAST_MARGIN));
+    return waited < timeout - margin ? 0 : Math.max(0, timeout + BROKER_LATENESS - waited);
   }
 
   arrived(bytes: number): void {

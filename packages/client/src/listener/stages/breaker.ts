@@ -23,6 +23,7 @@ export function breakerStage(breaker: Breaker, isBlocking: boolean, clock: Clock
   function judge({ job, call, outcome }: Tried, isLastChance: boolean): boolean {
     const { first, result } = job;
     if (result === 'succeeded') breaker.succeeded(first, call);
+    if (outcome.kind === 'split') evidence.batchFailed(job.deliveries, call);
     if (result !== 'failed' || !('error' in outcome) || first.lifetime.isEnding) return false;
     // A caller does not wait, and another attempt after a commit would repeat its sends.
     const canWait = (outcome.kind === 'retry' || outcome.kind === 'park') && !job.unit?.mayHaveCommitted;
@@ -36,7 +37,7 @@ export function breakerStage(breaker: Breaker, isBlocking: boolean, clock: Clock
   function wait({ first, deliveries, slot }: Job, place: number, tried: Tried | undefined): Promise<Summons> {
     const error = tried && 'error' in tried.outcome ? tried.outcome.error : undefined;
     const asked = breaker.isClosed && error instanceof RetryAfterError ? error.delay : 0;
-    const summoned = breaker.wait(first, place);
+    const summoned = breaker.wait(deliveries, place);
     const due = asked > 0 ? pause(asked, first.lifetime.endingSignal, clock).then(() => summoned) : summoned;
     return slot.rest(deliveries, due, 'free');
   }

@@ -1,12 +1,29 @@
+import type { ListenerSettings } from '../../options/types.js';
 import type { Outcome } from '../../strategies.js';
 import { type Eventually, onAbort } from '../../support/async.js';
+import { type Clock, pause as sleep } from '../../support/time.js';
+import type { Delivery } from '../delivery.js';
 import type { Job, Stage, Step } from '../job.js';
 import { HELD_BACK, LEAVE } from '../outcome.js';
 import type { PauseSwitch } from '../pause-switch.js';
 import type { Permit, RateLimiter } from '../rate-limiter.js';
 
-/** Holds each attempt back while the listener is paused or at its rate limit. Waiting jobs keep their slots, and so their order. */
-export function gateStage(pause: PauseSwitch, limiter: RateLimiter | undefined): Stage {
+export interface GateParts {
+  readonly settings: ListenerSettings;
+  readonly pause: PauseSwitch;
+  readonly limiter: RateLimiter | undefined;
+  readonly clock: Clock;
+  /** Milliseconds for which the broker may take the message back in the middle of a call. */
+  dangerTo(delivery: Delivery): number;
+}
+
+/**
+ * Holds each attempt back while the listener is paused or at its rate limit, or while the ack timeout is about to strike,
+ * which would repeat the call. Waiting jobs keep their slots, and so their order.
+ */
+export function gateStage({ settings, pause, limiter, clock, dangerTo }: GateParts): Stage {
+  const holdsMessages = Boolean(limiter || settings.breaker || settings.orderBy);
+
   function pass(job: Job, permit: Permit | undefined, next: Step): Eventually<Outcome> {
     job.permit = permit;
     const outcome = next(job);
@@ -24,9 +41,11 @@ export function gateStage(pause: PauseSwitch, limiter: RateLimiter | undefined):
     for (;;) {
       await pause.whileOn(lifetime.endingSignal);
       const permit = await limiter?.acquire(canBeLeft ? lifetime.endingSignal : lifetime.endedSignal);
+      const danger = dangerTo(job.first);
       // What a stopping listener cannot hand back, it must handle.
-      if (!pause.isOn || lifetime.isEnding) return permit;
+      if ((!pause.isOn && danger === 0) || lifetime.isEnding) return permit;
       permit?.giveBack();
+      if (danger > 0) await sleep(danger, lifetime.endingSignal, clock);
     }
   }
 
@@ -39,7 +58,8 @@ export function gateStage(pause: PauseSwitch, limiter: RateLimiter | undefined):
   }
 
   return (next) => (job) => {
-    if (pause.isOn) return waitAndPass(job, next);
+    if (!holdsMessages && !pause.wasUsed && job.first.trouble === undefined) return next(job);
+    if (pause.isOn || dangerTo(job.first) > 0) return waitAndPass(job, next);
     if (!limiter) return next(job);
     const permit = limiter.tryAcquire();
     return permit ? pass(job, permit, next) : waitAndPass(job, next);
