@@ -13,9 +13,14 @@ interface Key {
   only: QueueType | undefined;
 }
 
+/** As in RabbitMQ, it may exceed 64 bits. A data directory may hold the largest long rounded up, which does. */
+function isInteger(value: unknown): boolean {
+  if (!(value instanceof JsonNumber)) return Number.isInteger(value);
+  return value.long !== undefined || Math.abs(Number(value)) > Number.MAX_SAFE_INTEGER;
+}
+
 function integer(least: number, noun: string, only?: QueueType): Key {
-  const accepts = (value: unknown): boolean =>
-    (value instanceof JsonNumber ? value.long !== undefined : Number.isInteger(value)) && Number(value) >= least;
+  const accepts = (value: unknown): boolean => isInteger(value) && Number(value) >= least;
   return { type: 'integer', accepts, noun, only };
 }
 

@@ -2,13 +2,16 @@ import { isJsonObject, JsonNumber, keySpelling } from '#conventions';
 import { InvalidSettingError } from '../access/errors.js';
 import type { JsonTable } from '../model/fields.js';
 
-/** A number, if that is what the value is or spells. `1000.0` is 1000, and a 64-bit integer keeps its digits. */
+/** A number, if that is what the value is or spells. `1000.0` is 1000, and a large one keeps its digits. */
 export function numberFrom(value: unknown): number | JsonNumber | undefined {
   if (typeof value === 'number') return value;
   const spelt = typeof value === 'string' && /^\s*-?\d+(\.\d+)?\s*$/.test(value);
   if (!spelt && typeof value !== 'bigint' && !(value instanceof JsonNumber)) return undefined;
-  const written = new JsonNumber(String(value).trim());
-  return written.long === undefined ? Number(written.text) : JsonNumber.ofInteger(written.long);
+  // JSON allows no leading zeros.
+  const text = String(value)
+    .trim()
+    .replace(/^(-?)0+(?=\d)/, '$1');
+  return Math.abs(Number(text)) > Number.MAX_SAFE_INTEGER ? new JsonNumber(text) : Number(text);
 }
 
 /** A number that was meant as text, such as a routing key of `1.10`, is taken as it was written. */

@@ -119,3 +119,15 @@ test('64-bit integers in a policy and in arguments outlive a restart', async () 
   expect(text).toContain(`"max-length-bytes":${most}`);
   expect(text).toContain(`"x-max-length":${most}`);
 });
+
+test.each([
+  [2 ** 63, '9223372036854776000'],
+  [10n ** 20n - 1n, '99999999999999999999'],
+  ['009007199254740993', '9007199254740993'],
+])('a data directory opens with a policy of %s', async (limit, shown) => {
+  const dataDir = scratchDirectory();
+  const definitions = { policies: [{ name: 'p', pattern: '', definition: { 'max-length-bytes': limit } }] };
+  await (await startBroker({ dataDir, definitions })).close();
+  const { text } = await (await startManaged({ dataDir })).api.get('/policies');
+  expect(text).toContain(`"max-length-bytes":${shown}}`);
+});
