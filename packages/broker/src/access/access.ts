@@ -115,6 +115,11 @@ export class Access implements AccessRules {
     return policies;
   }
 
+  /** Puts a policy and tells no listener. The caller applies it to the queues and exchanges that exist. */
+  stagePolicy(settings: PolicySettings): void {
+    this.policies.put(settings, ({ vhost }) => this.policiesByVhost.delete(vhost));
+  }
+
   forgetVhost(vhost: string): void {
     for (const map of [this.permissions, this.topicPermissions, this.policies]) {
       map.deleteWhere((settings) => settings.vhost === vhost);

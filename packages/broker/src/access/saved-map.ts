@@ -37,13 +37,13 @@ export class SavedMap<Settings extends object, Value extends Saved<Settings>> {
   }
 
   /** Adds or replaces, and tells whether it added. Throws `InvalidSettingError`, and then changes nothing. */
-  put(settings: Settings): boolean {
+  put(settings: Settings, onChange: (settings: Settings) => void = this.onChange): boolean {
     const value = new this.create(settings);
     const identity = this.identify(settings);
     const added = this.get(...identity) === undefined;
     this.entries.set(JSON.stringify(identity), value);
     this.store?.put(this.kind, identity, value.settings);
-    this.onChange(settings);
+    onChange(settings);
     return added;
   }
 

@@ -20,6 +20,8 @@ export interface Outcomes {
 
 /** Adds a document's objects to a broker, one in each step, and goes on past those that the broker refuses. */
 export class Application {
+  private readonly withNewPolicies = new Set<Vhost>();
+
   constructor(
     private readonly document: DefinitionsDocument,
     private readonly context: DefinitionsContext,
@@ -37,10 +39,11 @@ export class Application {
       document.topicPermissions,
       (value) => this.knows(value.user) && access.topicPermissions.put(value),
     );
-    yield* this.inVhosts(document.policies, (value) => this.putPolicy(value));
+    yield* this.inVhosts(document.policies, (value, vhost) => this.stagePolicy(value, vhost));
     yield* this.inVhosts(document.exchanges, (...item) => this.declareExchange(...item), 'exchanges');
     yield* this.inVhosts(document.queues, (...item) => this.declareQueue(...item), 'queues');
     yield* this.inVhosts(document.bindings, (value, vhost) => this.bind(value, vhost));
+    yield* this.applyPolicies();
   }
 
   private *each<Value>(items: Item<Value>[], action: (item: Item<Value>) => unknown, section?: Named): Generator<void> {
@@ -75,10 +78,19 @@ export class Application {
     throw new InvalidSettingError(`there is no user '${user}'; add it to "users"`);
   }
 
-  /** Each change of a policy is a pass over all of its vhost's queues. */
-  private putPolicy(policy: PolicySettings): void {
-    const { policies } = this.context.access;
-    if (!isDeepStrictEqual(policies.get(policy.vhost, policy.name)?.settings, policy)) policies.put(policy);
+  private stagePolicy(policy: PolicySettings, vhost: Vhost): void {
+    const { access } = this.context;
+    if (isDeepStrictEqual(access.policies.get(policy.vhost, policy.name)?.settings, policy)) return;
+    access.stagePolicy(policy);
+    this.withNewPolicies.add(vhost);
+  }
+
+  /**
+   * Comes last. Any sooner, a limit could drop messages that a later policy spares, or dead-letter them to an exchange
+   * that is not bound yet.
+   */
+  private *applyPolicies(): Generator<void> {
+    for (const vhost of this.withNewPolicies) yield* vhost.applyPolicies();
   }
 
   private declareExchange(exchange: ExchangeDefinition, vhost: Vhost, place: string): void {

@@ -1,4 +1,4 @@
-import type { Clock } from '#conventions';
+import { type Clock, finish } from '#conventions';
 import type { AccessChange, AccessRules } from './access-rules.js';
 import { Deadlines } from './deadlines.js';
 import type { VhostDefinition } from './definitions.js';
@@ -188,7 +188,8 @@ export class BrokerModel {
 
   private accessChanged(change: AccessChange): void {
     this.accessVersion++;
-    if (change.kind === 'policies') this.vhosts.get(change.vhost)?.applyPolicies();
+    const vhost = change.kind === 'policies' && this.vhosts.get(change.vhost);
+    if (vhost) finish(vhost.applyPolicies());
     if (change.kind !== 'user-deleted') return;
     for (const session of this.sessions)
       if (session.user === change.user) session.kill(`user '${change.user}' is deleted`);

@@ -170,9 +170,9 @@ export class Vhost {
     return result;
   }
 
-  applyPolicies(): void {
-    for (const exchange of this.exchanges.values()) exchange.applyPolicy();
-    for (const queue of this.queues.values()) queue.applyPolicy();
+  *applyPolicies(): Generator<void, void> {
+    for (const exchange of this.exchanges.values()) yield exchange.applyPolicy();
+    for (const queue of this.queues.values()) yield queue.applyPolicy();
   }
 
   /** Deletes everything in it. */

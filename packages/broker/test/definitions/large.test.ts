@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { expect, test } from 'vitest';
+import { openChannel } from '../store/brokers.js';
 import { startManaged } from './support.js';
 
 const COUNT = 5000;
@@ -47,4 +48,23 @@ test('an import ends with its broker', async () => {
   await broker.close();
   expect((await importing)?.status).not.toBe(204);
   expect(vhost.queues.size).toBe(size);
+});
+
+test('a queue that has messages gets its policy only once all else is imported', async () => {
+  const { broker, api } = await startManaged({ definitions: { queues: [{ name: 'spared' }, { name: 'limited' }] } });
+  const { channel } = await openChannel(broker.url);
+  for (const queue of ['spared', 'spared', 'limited', 'limited']) channel.sendToQueue(queue, Buffer.from('m'));
+  await channel.waitForConfirms();
+  await api.post('/definitions', {
+    policies: [
+      { name: 'all', pattern: '^(spared|limited)$', definition: { 'max-length': 1, 'dead-letter-exchange': 'dlx' } },
+      ...queues.map(({ name }) => ({ name, pattern: '^$', 'apply-to': 'streams', definition: { expires: 1 } })),
+      { name: 'spare', pattern: '^spared$', priority: 1, definition: { 'max-length': 9 } },
+    ],
+    exchanges: [{ name: 'dlx', type: 'fanout' }],
+    queues: [{ name: 'dead' }],
+    bindings: [{ source: 'dlx', destination: 'dead', destination_type: 'queue' }],
+  });
+  const depths = await Promise.all(['spared', 'limited', 'dead'].map((name) => channel.checkQueue(name)));
+  expect(depths.map(({ messageCount }) => messageCount)).toEqual([2, 1, 1]);
 });
