@@ -68,3 +68,13 @@ test('a queue that has messages gets its policy only once all else is imported',
   const depths = await Promise.all(['spared', 'limited', 'dead'].map((name) => channel.checkQueue(name)));
   expect(depths.map(({ messageCount }) => messageCount)).toEqual([2, 1, 1]);
 });
+
+test('imports take turns, also after one is refused', async () => {
+  const { broker, api } = await startManaged();
+  expect((await api.post('/definitions', { queues: [{}] })).status).toBe(400);
+  const first = api.post('/definitions', { queues });
+  await underWay(broker);
+  const bindings = [{ source: 'amq.direct', destination: `q${COUNT - 1}`, destination_type: 'queue' }];
+  const answers = await Promise.all([first, api.post('/definitions', { bindings })]);
+  expect(answers.map(({ status }) => status)).toEqual([204, 204]);
+});

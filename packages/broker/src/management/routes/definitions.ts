@@ -11,11 +11,20 @@ export function definitionRoutes(routes: Api): void {
   const { management } = api;
   const vhostOf = (call: Call): string | undefined => (call.has('vhost') ? call.vhost().name : undefined);
 
+  const load = async (bytes: Uint8Array, call: Call): Promise<string[]> => {
+    const file = await inSlices(parseDefinitionsFile(bytes), management.model);
+    requireRoom(file.json);
+    return (await importDefinitions(file, management, vhostOf(call))).warnings;
+  };
+  // Imports take turns, or each would count on the same free heap.
+  let lastImport: Promise<unknown> = Promise.resolve();
+
   api.get('/api/definitions/:vhost?', (call) => exportDefinitions(management, vhostOf(call)));
   api.post('/api/definitions/:vhost?', async (call) => {
-    const file = await inSlices(parseDefinitionsFile(await uploaded(call)), management.model);
-    requireRoom(file.json);
-    const { warnings } = await importDefinitions(file, management, vhostOf(call));
+    const bytes = await uploaded(call);
+    const loading = lastImport.then(() => load(bytes, call));
+    lastImport = loading.catch(() => {});
+    const warnings = await loading;
     // RabbitMQ's answer has no body, so the warnings go only to a caller that asks for one.
     return call.request.headers.prefer?.includes('return=representation') ? { warnings } : undefined;
   });
