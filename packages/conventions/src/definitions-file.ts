@@ -10,9 +10,15 @@ export interface DefinitionsFile {
 /** A file that cannot be read. The message quotes nothing of it, since it holds passwords. */
 export class DefinitionsFileError extends Error {}
 
-/** What the ways of typing one key have in common: `auto_delete`, `Auto-Delete` and `autoDelete` are the same. */
+/**
+ * What the ways of typing one key have in common: `auto_delete`, `Auto-Delete` and `autoDelete` are the same.
+ * `_queues` is not `queues`, since that is how people comment out a key in JSON.
+ */
 export function keySpelling(key: string): string {
-  return key.toLowerCase().replace(/[-_\s]/g, '');
+  return key
+    .trim()
+    .toLowerCase()
+    .replace(/(?!^)[-_\s]/g, '');
 }
 
 /** Reads the bytes of a `definitions.json`, and yields now and then. */

@@ -31,20 +31,21 @@ export function booleanFrom(value: unknown): boolean | undefined {
  * for what is left out. A refusal names the key but never the value, which may be a password.
  */
 export class JsonObject {
-  private readonly fields = new Map<string, { key: string; value: unknown; read: boolean }>();
+  private readonly fields = new Map<string, { key: string; value: unknown; read: boolean; twin?: string }>();
 
   constructor(source: unknown) {
     if (!isJsonObject(source)) throw new InvalidSettingError('expected a JSON object');
     for (const [key, value] of Object.entries(source)) {
       const spelling = keySpelling(key);
-      const twin = this.fields.get(spelling);
-      if (twin) throw new InvalidSettingError(`'${twin.key}' and '${key}' are the same setting; keep one`);
-      if (value !== null && value !== undefined) this.fields.set(spelling, { key, value, read: false });
+      const earlier = this.fields.get(spelling);
+      if (earlier) earlier.twin = key;
+      else if (value !== null && value !== undefined) this.fields.set(spelling, { key, value, read: false });
     }
   }
 
   get(key: string): unknown {
     const field = this.fields.get(keySpelling(key));
+    if (field?.twin) throw new InvalidSettingError(`'${field.key}' and '${field.twin}' are the same setting; keep one`);
     if (field) field.read = true;
     return field?.value;
   }

@@ -131,3 +131,10 @@ test.each([
   const { text } = await (await startManaged({ dataDir })).api.get('/policies');
   expect(text).toContain(`"max-length-bytes":${shown}}`);
 });
+
+test('keys that stand for comments are neither read nor refused', async () => {
+  const queue = { name: 'q', _comment: 'a', __comment: 'b', _durable: false };
+  const { api, warnings } = await startManaged({ definitions: { _queues: [{ name: 'off' }], queues: [queue] } });
+  expect(await api.read('/queues')).toMatchObject([{ name: 'q', durable: true }]);
+  expect(warnings.join()).toMatch(/'_durable' is not a known key.*'_queues' is not a known key/);
+});
