@@ -5,7 +5,7 @@ import { InvalidSettingError } from './errors.js';
 type QueueType = 'classic' | 'quorum' | 'stream';
 
 interface Key {
-  type: 'integer' | 'string';
+  type: 'integer' | 'string' | 'any';
   accepts: (value: unknown) => boolean;
   /** What RabbitMQ's refusal calls the value. */
   noun: string;
@@ -28,6 +28,20 @@ function text(noun: string, choices?: string[], only?: QueueType): Key {
   const accepts = (value: unknown): boolean => typeof value === 'string' && (choices?.includes(value) ?? true);
   return { type: 'string', accepts, noun, only };
 }
+
+function anything(only?: QueueType): Key {
+  return { type: 'any', accepts: () => true, noun: 'value', only };
+}
+
+const MIRRORING_KEYS = [
+  'ha-mode',
+  'ha-params',
+  'ha-sync-mode',
+  'ha-sync-batch-size',
+  'ha-promote-on-shutdown',
+  'ha-promote-on-failure',
+];
+const FEDERATION_KEYS = ['federation-upstream', 'federation-upstream-set', 'federation-upstream-pattern'];
 
 const KEYS = new Map<string, Key>([
   ['message-ttl', integer(0, 'message TTL')],
@@ -54,7 +68,24 @@ const KEYS = new Map<string, Key>([
   ['stream-max-segment-size-bytes', integer(0, 'segment size', 'stream')],
   ['initial-cluster-size', integer(1, 'cluster size', 'stream')],
   ['stream-filter-size-bytes', integer(16, 'filter size')],
+  // Only an import brings these. They stay, so that the policy outranks and passes over what it did where it came from.
+  ...MIRRORING_KEYS.map((key) => [key, anything('classic')] as const),
+  ...FEDERATION_KEYS.map((key) => [key, anything()] as const),
 ]);
+
+/** The feature that a key is for, if this broker lacks it. */
+export function missingFeatureOf(key: string): string | undefined {
+  if (MIRRORING_KEYS.includes(key)) return 'mirroring';
+  return FEDERATION_KEYS.includes(key) ? 'federation' : undefined;
+}
+
+export function refuseKeys(keys: string[]): void {
+  if (keys.length === 0) return;
+  const names = keys.map((key) => `'${key}'`).join(', ');
+  throw new InvalidSettingError(
+    `${names} ${keys.length === 1 ? 'is' : 'are'} not among the recognised policy settings`,
+  );
+}
 
 export function isIntegerKey(key: string): boolean {
   return KEYS.get(key)?.type === 'integer';
@@ -67,11 +98,7 @@ export function suitsQueueType(definition: Readonly<JsonTable>, type: QueueType)
 export function checkDefinition(definition: Readonly<JsonTable>): void {
   const entries = Object.entries(definition);
   if (entries.length === 0) throw new InvalidSettingError('no policy provided');
-  const unknown = entries.filter(([name]) => !KEYS.has(name)).map(([name]) => `'${name}'`);
-  if (unknown.length > 0) {
-    const verb = unknown.length === 1 ? 'is' : 'are';
-    throw new InvalidSettingError(`${unknown.join(', ')} ${verb} not among the recognised policy settings`);
-  }
+  refuseKeys(Object.keys(definition).filter((key) => !KEYS.has(key)));
   for (const [name, value] of entries) {
     const { accepts, noun } = KEYS.get(name) as Key;
     if (!accepts(value)) throw new InvalidSettingError(`${stringifyExactJson(value)} is not a valid ${noun}`);

@@ -8,6 +8,7 @@ import type { BindingDefinition, ExchangeDefinition, QueueDefinition, VhostDefin
 import { type Findings, reasonFor } from './findings.js';
 import {
   type Notes,
+  readImportedBinding,
   readImportedExchange,
   readImportedPolicy,
   readImportedQueue,
@@ -16,7 +17,7 @@ import {
   readParameter,
 } from './imported.js';
 import { JsonObject } from './json-object.js';
-import { readBinding, readGrants, readPermission, readTopicPermission } from './read.js';
+import { readGrants, readPermission, readTopicPermission } from './read.js';
 
 const HEADINGS = [
   '$schema',
@@ -74,11 +75,12 @@ export class DefinitionsDocument {
     const { json } = this;
     if (this.target === undefined) yield* this.readBrokerSections();
     json.skip(...HEADINGS, ...BROKER_SECTIONS, ...VHOST_KEYS);
-    yield* this.section('parameters', readParameter);
-    this.policies = yield* this.section('policies', (each, _, vhost) => readImportedPolicy(each, vhost));
+    this.policies = yield* this.section('policies', readImportedPolicy);
     this.exchanges = yield* this.section('exchanges', readImportedExchange);
     this.queues = yield* this.section('queues', readImportedQueue);
-    this.bindings = yield* this.section('bindings', readBinding);
+    this.bindings = yield* this.section('bindings', readImportedBinding);
+    const queueNames = new Set(this.queues.map(({ value }) => value.name));
+    yield* this.section('parameters', (each, notes) => readParameter(each, notes, queueNames));
     this.warnOfUnread('the top level', json);
   }
 

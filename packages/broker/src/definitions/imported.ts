@@ -1,23 +1,25 @@
 // What a definitions file may say of an object beyond the body of a request: the forms of old releases and of
 // `rabbitmqctl`, and the features that this broker lacks.
 import { isJsonObject } from '#conventions';
-import { InvalidSettingError, type PolicySettings, type UserSettings } from '../access/index.js';
+import { InvalidSettingError, missingFeatureOf, type PolicySettings, type UserSettings } from '../access/index.js';
 import { PasswordHash } from '../access/password.js';
-import type { ExchangeDefinition, QueueDefinition, VhostDefinition } from '../model/definitions.js';
+import type { BindingDefinition, ExchangeDefinition, QueueDefinition, VhostDefinition } from '../model/definitions.js';
 import { textOf, toTable } from '../model/fields.js';
 import { reasonFor } from './findings.js';
 import { JsonObject, numberFrom } from './json-object.js';
-import { queueTypeNamed, readExchange, readPolicy, readQueue, readUser, readVhost } from './read.js';
+import { queueTypeNamed, readBinding, readExchange, readPolicy, readQueue, readUser, readVhost } from './read.js';
 import { tidySettings } from './tidy.js';
 
 /** These releases hashed with MD5, and their exports do not say so. */
 const MD5_RELEASE = /^3\.[0-5](\.|$)/;
 /** `rabbitmqctl` exports this one of RabbitMQ's own exchanges, even where it does not exist. */
 const LOG_EXCHANGE = 'amq.rabbitmq.log';
+/** The keys of an operator policy that can keep a message which the queue's own settings would drop. */
+const SPARING_KEYS = ['overflow', 'delivery-limit'];
 
 export interface Notes {
   warn(text: string): void;
-  /** For a feature that is not implemented, and that no message depends on. */
+  /** For a feature that is not implemented, and without which no message is lost or goes astray. */
   omit(text: string): void;
 }
 
@@ -51,15 +53,40 @@ export function readImportedVhost(json: JsonObject, notes: Notes): VhostDefiniti
   return readVhost(json);
 }
 
-/** Shovels, federation and operator policies move or bound messages, so a broker must not start without them. */
-export function readParameter(json: JsonObject, notes: Notes): undefined {
+/** None is implemented. One is refused if messages could be lost without it. `queues` are those that the file declares. */
+export function readParameter(json: JsonObject, notes: Notes, queues: ReadonlySet<string>): undefined {
   const component = json.word('component');
-  if (component !== 'vhost-limits') throw new InvalidSettingError(`the component '${component}' is not implemented`);
-  noteLimits(json.get('value'), notes);
+  const value = json.get('value');
+  if (component === 'vhost-limits') noteLimits(value, notes);
+  else if (/^federation(-|$)/.test(component)) notes.omit('federation is not implemented');
+  else if (component === 'shovel') noteShovel(new JsonObject(json.table('value')), notes, queues);
+  else if (component === 'operator_policy') noteOperatorPolicy(new JsonObject(json.table('value')), notes);
+  else throw new InvalidSettingError(`the component '${component}' is not implemented`);
 }
 
-export function readImportedPolicy(json: JsonObject, vhost: string): PolicySettings {
-  return { ...readPolicy(json, vhost), definition: tidySettings(json.table('definition')) };
+function noteShovel(shovel: JsonObject, notes: Notes, queues: ReadonlySet<string>): void {
+  if (!queues.has(shovel.text('src-queue', ''))) {
+    throw new InvalidSettingError("shovels are not implemented, and no queue of the file holds this one's messages");
+  }
+  notes.omit('shovels are not implemented, so messages wait in the source queue');
+}
+
+function noteOperatorPolicy(policy: JsonObject, notes: Notes): void {
+  const definition = tidySettings(policy.table('definition'));
+  const key = SPARING_KEYS.find((each) => each in definition);
+  if (key)
+    throw new InvalidSettingError(
+      `operator policies are not implemented, and without '${key}' messages may be dropped`,
+    );
+  notes.omit('operator policies are not implemented');
+}
+
+export function readImportedPolicy(json: JsonObject, notes: Notes, vhost: string): PolicySettings {
+  const policy = { ...readPolicy(json, vhost), definition: tidySettings(json.table('definition')) };
+  for (const feature of new Set(Object.keys(policy.definition).map(missingFeatureOf))) {
+    if (feature) notes.omit(`${feature} is not implemented`);
+  }
+  return policy;
 }
 
 function withTidyArguments<Definition>(json: JsonObject, definition: Definition): Definition {
@@ -83,4 +110,10 @@ export function readImportedQueue(json: JsonObject, notes: Notes): QueueDefiniti
     notes.warn("'type' is ignored, as on RabbitMQ; give the argument 'x-queue-type'");
   }
   return queue;
+}
+
+export function readImportedBinding(json: JsonObject, notes: Notes): BindingDefinition | undefined {
+  if (json.text('source') !== LOG_EXCHANGE) return readBinding(json);
+  notes.omit(`logging to '${LOG_EXCHANGE}' is not implemented`);
+  return undefined;
 }

@@ -135,10 +135,7 @@ describe('policies', () => {
     [{ definition: {} }, 'no policy provided'],
     [{ definition: { 'message-ttl': -1 } }, '-1 is not a valid message TTL'],
     [{ definition: { overflow: 'drop' } }, '"drop" is not a valid overflow value'],
-    [
-      { definition: { 'federation-upstream': 'x' } },
-      "'federation-upstream' is not among the recognised policy settings",
-    ],
+    [{ definition: { 'max-lenght': 1 } }, "'max-lenght' is not among the recognised policy settings"],
     [{ applyTo: 'bindings' }, "apply-to 'bindings' unrecognised"],
   ])('refuses %j', (changes, message) => {
     expect(() => new Access().policies.put(policy('p', changes))).toThrow(message);

@@ -131,11 +131,8 @@ test.each<[object, string]>([
     { permissions: [{ user: 'x', vhost: '/', configure: '', write: '', read: '' }] },
     "permissions[0]: there is no user 'x'",
   ],
-  [{ policies: [{ name: 'ha', pattern: '', definition: { 'ha-mode': 'all' } }] }, "policies[0] 'ha': 'ha-mode' is not"],
-  [
-    { parameters: [{ name: 's', component: 'shovel' }] },
-    "parameters[0] 's': the component 'shovel' is not implemented",
-  ],
+  [{ policies: [{ name: 'ha', pattern: '', definition: { 'ha-mood': 'all' } }] }, "policies[0] 'ha': 'ha-mood' is not"],
+  [{ parameters: [{ name: 's', component: 'other' }] }, "parameters[0] 's': the component 'other' is not implemented"],
 ])('refuses %j, and applies nothing', async (mistake, message) => {
   const broker = await startBroker({});
   const before = exported(broker);

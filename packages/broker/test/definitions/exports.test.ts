@@ -55,8 +55,12 @@ test('one refusal names all that is not implemented, and nothing that only follo
   const { status, body } = await api.post('/definitions', {
     users: [{ name: 'u', limits: { 'max-channels': 5 } }],
     vhosts: [{ name: 'logs', default_queue_type: 'stream' }],
-    parameters: ['shovel', 'operator_policy', 'shovel'].map((component, index) => ({ component, name: `p${index}` })),
-    policies: [{ name: 'ha', pattern: '', definition: { 'ha-mode': 'all', 'federation-upstream': 'a' } }],
+    parameters: [
+      { name: 'p0', component: 'shovel', value: { 'src-exchange': 'amq.topic', 'dest-uri': 'amqp://u:hunter2@far' } },
+      { name: 'p1', component: 'operator_policy', value: { definition: { overflow: 'reject-publish' } } },
+      { name: 'p2', component: 'shovel', value: { 'src-queue': 'undeclared' } },
+    ],
+    policies: [{ name: 'ha', pattern: '', definition: { 'ha-mode': 'all', 'max-lenght': 1, ttl: 1 } }],
     exchanges: [{ name: 'x', type: 'x-random' }],
     queues: [stream('s'), stream('t'), { name: 'q' }, { name: 'in logs', vhost: 'logs' }],
     bindings: [
@@ -67,12 +71,13 @@ test('one refusal names all that is not implemented, and nothing that only follo
   expect(status).toBe(400);
   expect(body.reason.split(/; (?=\w+\[)/)).toEqual([
     "vhosts[0] 'logs': the default queue type 'stream' is not implemented; use classic or quorum",
-    "parameters[0] 'p0', parameters[2] 'p2': the component 'shovel' is not implemented",
-    "parameters[1] 'p1': the component 'operator_policy' is not implemented",
     "queues[0] 's', queues[1] 't': the queue type 'stream' is not implemented",
-    "policies[0] 'ha': 'ha-mode', 'federation-upstream' are not among the recognised policy settings",
+    "parameters[0] 'p0', parameters[2] 'p2': shovels are not implemented, and no queue of the file holds this one's messages",
+    "parameters[1] 'p1': operator policies are not implemented, and without 'overflow' messages may be dropped",
+    "policies[0] 'ha': 'max-lenght', 'ttl' are not among the recognised policy settings",
     "exchanges[0] 'x': unknown exchange type 'x-random'",
     "users[0] 'u': 'limits' are not implemented",
+    "policies[0] 'ha': mirroring is not implemented",
   ]);
   expect(await api.names('/queues')).toEqual([]);
 });
@@ -82,14 +87,43 @@ test('what no message depends on is left out, with one warning', async () => {
     definitions: {
       users: [{ name: 'u', limits: { 'max-channels': 5 } }],
       vhosts: [{ name: 'v', tracing: true }],
-      parameters: [{ vhost: 'v', component: 'vhost-limits', name: 'limits', value: { 'max-queues': 9 } }],
+      parameters: [
+        { vhost: 'v', component: 'vhost-limits', name: 'limits', value: { 'max-queues': 9 } },
+        { component: 'federation-upstream', name: 'far', value: { uri: 'amqp://u:hunter2@far' } },
+        { component: 'shovel', name: 'out', value: { 'src-queue': 'q', 'dest-uri': 'amqp://u:hunter2@far' } },
+        { component: 'operator_policy', name: 'cap', value: { pattern: '', definition: { 'max-length': 9 } } },
+      ],
+      policies: [
+        { name: 'f', pattern: '', definition: { 'federation-upstream': 'far', 'ha-mode': 'exactly', 'ha-params': 2 } },
+      ],
+      queues: [{ name: 'q' }],
+      bindings: [{ source: 'amq.rabbitmq.log', destination: 'q', destination_type: 'queue' }],
     },
   });
   expect(await api.names('/vhosts')).toEqual(['/', 'v']);
   expect(warnings).toEqual([
     "Definitions, left out: users[0] 'u', parameters[0] 'limits': 'limits' are not implemented; " +
-      "vhosts[0] 'v': 'tracing' is not implemented.",
+      "vhosts[0] 'v': 'tracing' is not implemented; " +
+      "policies[0] 'f', parameters[1] 'far': federation is not implemented; " +
+      "policies[0] 'f': mirroring is not implemented; " +
+      "bindings[0]: logging to 'amq.rabbitmq.log' is not implemented; " +
+      "parameters[2] 'out': shovels are not implemented, so messages wait in the source queue; " +
+      "parameters[3] 'cap': operator policies are not implemented.",
   ]);
+});
+
+test('a mirroring policy still shields classic queues from a lower one, and only an import can set it', async () => {
+  const dataDir = scratchDirectory();
+  const mirroring = { name: 'ha', pattern: '', priority: 1, definition: { 'ha-mode': 'all' } };
+  const definitions = {
+    policies: [mirroring, { name: 'ttl', pattern: '', definition: { 'message-ttl': 1 } }],
+    queues: [{ name: 'classic' }, { name: 'quorum', arguments: { 'x-queue-type': 'quorum' } }],
+  };
+  await (await startBroker({ dataDir, definitions })).close();
+  const { api } = await startManaged({ dataDir });
+  expect((await api.read('/queues')).map(({ policy }) => policy)).toEqual(['ha', 'ttl']);
+  const { status, body } = await api.put('/policies/%2F/other', mirroring);
+  expect([status, body.reason]).toEqual([400, "'ha-mode' is not among the recognised policy settings"]);
 });
 
 test('warns of each thing that RabbitMQ passes over in silence', async () => {

@@ -1,3 +1,4 @@
+import { missingFeatureOf, refuseKeys } from '../../access/index.js';
 import { JsonObject, policyJson, readPolicy } from '../../definitions/index.js';
 import { type Api, created, deleted } from '../http/api.js';
 import { badRequest, found, notFound } from '../http/errors.js';
@@ -30,7 +31,9 @@ export function policyRoutes(api: Api): void {
   );
   policymaker.put(PATH, async (call) => {
     const json = new JsonObject({ ...(await call.body()), name: call.param('name') });
-    return created(access.policies.put(readPolicy(json, call.vhost().name)));
+    const policy = readPolicy(json, call.vhost().name);
+    refuseKeys(Object.keys(policy.definition).filter(missingFeatureOf));
+    return created(access.policies.put(policy));
   });
   policymaker.delete(PATH, (call) => deleted(access.policies.delete(call.vhost().name, call.param('name'))));
 
