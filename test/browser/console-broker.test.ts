@@ -132,9 +132,12 @@ test('imports and exports definitions', async () => {
   const page = await broker.open('#/admin?tab=definitions');
   const queue = { name: 'imported', vhost: '/', durable: true, auto_delete: false, arguments: { id: 1 } };
   await button(page, 'Import a file').click();
-  const buffer = Buffer.from(`\uFEFF${JSON.stringify({ queues: [queue] }).replace('1', '9007199254740993')}\r\n`);
+  const buffer = Buffer.from(
+    `\uFEFF${JSON.stringify({ queues: [queue], qeues: [] }).replace('1', '9007199254740993')}\r\n`,
+  );
   await page.getByLabel('Definitions file').setInputFiles({ name: 'd.json', mimeType: 'application/json', buffer });
   await complete(page, 'Import');
+  await textOf(page.locator('.toast.tone-bad')).toContain("'qeues' is not a known key");
   const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download definitions').click()]);
   const exported = await readFile(await download.path(), 'utf8');
   expect(JSON.parse(exported).queues).toContainEqual(expect.objectContaining({ name: 'imported' }));

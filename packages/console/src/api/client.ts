@@ -58,6 +58,8 @@ export async function request(method: string, path: string, options: RequestOpti
     headers: {
       authorization: authorization ?? `Bearer ${token}`,
       'content-type': 'application/json',
+      // For the warnings of an import.
+      prefer: 'return=representation',
       'x-requested-with': 'springhare-console',
     },
     body: typeof body === 'string' || body instanceof Blob ? body : stringifyExactJson(body),

@@ -5,7 +5,7 @@ import { change, request } from '../../api/client.js';
 import { Button, Card, Empty } from '../../ui/basics.js';
 import { FormDialog, openDialog } from '../../ui/dialog.js';
 import { type FormValues, Input } from '../../ui/form.js';
-import { attempt } from '../../ui/toast.js';
+import { attempt, toast } from '../../ui/toast.js';
 
 async function exportDefinitions(): Promise<string> {
   const definitions = parseExactJson(await (await request('GET', '/definitions')).text());
@@ -20,7 +20,8 @@ async function exportDefinitions(): Promise<string> {
 async function importDefinitions(values: FormValues): Promise<string> {
   const file = values.file('file');
   // As bytes, since reading it as text here would hide a wrong encoding from the broker.
-  await change('POST', '/definitions', file);
+  const { warnings } = await change<{ warnings: string[] }>('POST', '/definitions', file);
+  if (warnings.length > 0) toast(warnings.map((warning) => `Warning: ${warning}.`).join(' '), 'bad');
   return `Imported ${file.name}.`;
 }
 
