@@ -2,13 +2,16 @@ import { isJsonObject, JsonNumber, keySpelling } from '#conventions';
 import { InvalidSettingError } from '../access/errors.js';
 import type { JsonTable } from '../model/fields.js';
 
-/** A number, if that is what the value is or spells. `1000.0` is 1000, and a 64-bit integer keeps its digits. */
+/** A number, if that is what the value is or spells. `1000.0` is 1000, and a large one keeps its digits. */
 export function numberFrom(value: unknown): number | JsonNumber | undefined {
   if (typeof value === 'number') return value;
   const spelt = typeof value === 'string' && /^\s*-?\d+(\.\d+)?\s*$/.test(value);
   if (!spelt && typeof value !== 'bigint' && !(value instanceof JsonNumber)) return undefined;
-  const written = new JsonNumber(String(value).trim());
-  return written.long === undefined ? Number(written.text) : JsonNumber.ofInteger(written.long);
+  // JSON allows no leading zeros.
+  const text = String(value)
+    .trim()
+    .replace(/^(-?)0+(?=\d)/, '$1');
+  return Math.abs(Number(text)) > Number.MAX_SAFE_INTEGER ? new JsonNumber(text) : Number(text);
 }
 
 /** A number that was meant as text, such as a routing key of `1.10`, is taken as it was written. */
@@ -28,20 +31,21 @@ export function booleanFrom(value: unknown): boolean | undefined {
  * for what is left out. A refusal names the key but never the value, which may be a password.
  */
 export class JsonObject {
-  private readonly fields = new Map<string, { key: string; value: unknown; read: boolean }>();
+  private readonly fields = new Map<string, { key: string; value: unknown; read: boolean; twin?: string }>();
 
   constructor(source: unknown) {
     if (!isJsonObject(source)) throw new InvalidSettingError('expected a JSON object');
     for (const [key, value] of Object.entries(source)) {
       const spelling = keySpelling(key);
-      const twin = this.fields.get(spelling);
-      if (twin) throw new InvalidSettingError(`'${twin.key}' and '${key}' are the same setting; keep one`);
-      if (value !== null && value !== undefined) this.fields.set(spelling, { key, value, read: false });
+      const earlier = this.fields.get(spelling);
+      if (earlier) earlier.twin = key;
+      else if (value !== null && value !== undefined) this.fields.set(spelling, { key, value, read: false });
     }
   }
 
   get(key: string): unknown {
     const field = this.fields.get(keySpelling(key));
+    if (field?.twin) throw new InvalidSettingError(`'${field.key}' and '${field.twin}' are the same setting; keep one`);
     if (field) field.read = true;
     return field?.value;
   }
