@@ -57,8 +57,7 @@ export class WatchedConnection {
       return ['stopped', 'starting', 'stopping'].includes(state) ? `listener ${id} is starting or stopping` : [];
     });
     const working = (Object.keys(WORK) as WorkKind[]).flatMap((kind) => {
-      const isExcused =
-        NEEDS_PUBLISHER.includes(kind) && (this.isBlocked || areHung);
+      const isExcused = NEEDS_PUBLISHER.includes(kind) && (this.isBlocked || areHung);
       const count = isExcused ? 0 : this.parts.work.count(kind);
       return count > 0 ? `connection ${name} has ${WORK[kind]}: ${count}` : [];
     });

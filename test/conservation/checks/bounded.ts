@@ -2,6 +2,7 @@ import { STUCK } from '../play/ledger.js';
 import { isGuilty } from '../situation/messages.js';
 
 const MOST_AHEAD = 320;
+const MOST_ASIDE = 10_000;
 const MOST_BYTES = 128 * 2 ** 20;
 
 const needsCopy = (account) =>
@@ -9,9 +10,11 @@ const needsCopy = (account) =>
 
 /** Runs at each delivery, on what the wire shows that a process has not acknowledged. */
 export function checkHeld({ situation, ledger }, process): void {
-  const { prefetch, concurrency = 1, batch } = situation.listener.options;
+  const { prefetch, concurrency = 1, batch, breaker } = situation.listener.options;
   const atWork = concurrency * (batch?.size ?? 1);
-  const mostCount = prefetch ?? atWork + MOST_AHEAD;
+  // To find another key, or a message to probe with, it looks further.
+  const looksAhead = breaker || (situation.flow.keys && !prefetch);
+  const mostCount = (prefetch ?? atWork + MOST_AHEAD) + (looksAhead ? MOST_ASIDE : 0);
   const mostBytes = prefetch ? Number.POSITIVE_INFINITY : MOST_BYTES + atWork * ledger.accounts[0].size;
   if (process.heldCount <= mostCount && process.heldBytes <= mostBytes) return;
 

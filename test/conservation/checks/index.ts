@@ -1,4 +1,5 @@
 import { nothingIsLost, transactionsAreWhole } from './conserved.js';
+import { keysAreInOrder } from './flow.js';
 import { onlyTheGuiltyAreParked } from './guilt.js';
 import { everythingSettles } from './moving.js';
 import { firstCallsAreInOrder } from './order.js';
@@ -10,4 +11,5 @@ export const CHECKS = [
   onlyTheGuiltyAreParked,
   everythingSettles,
   firstCallsAreInOrder,
+  keysAreInOrder,
 ];

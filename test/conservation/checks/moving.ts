@@ -1,5 +1,6 @@
 import { STUCK } from '../play/ledger.js';
 import { isUnbound, longestDelay } from '../situation/delays.js';
+import { holdsMessages, longestHold } from '../situation/flow.js';
 import { longestRetryWait } from '../situation/listener.js';
 import { anyThat, isGuilty, needAckTimeout } from '../situation/messages.js';
 
@@ -17,6 +18,7 @@ export const patienceFor = (situation) =>
   2 * longestRetryWait(situation) +
   longestRefusal(situation) +
   longestDelay(situation) +
+  longestHold(situation) +
   (situation.realTime ? 10_000 : 5000);
 
 /** Only a quorum queue counts returns, and it counts none for an item of a packed batch. */
@@ -83,8 +85,9 @@ export async function checkAlarmIsShown(world): Promise<void> {
 }
 
 /** An alarm may rightly stop a listener that must publish to go on, or whose prefetch is full of failed messages. */
-export function mustDrainUnderAlarm({ situation: { listener, messages, timing, delays }, ledger }): boolean {
-  if (delays) return false;
+export function mustDrainUnderAlarm({ situation, ledger }): boolean {
+  const { listener, messages, timing, delays } = situation;
+  if (delays || holdsMessages(situation)) return false;
   const returns = timing.ackTimeout || needAckTimeout(messages) || anyThat(messages, 'kills', 'kills-soon', 'requeues');
   const cameBack = ledger.crashes > 0 || ledger.interruptions > 0 || ledger.accounts.some((it) => it.deliveries > 1);
   return !listener.options.prefetch && !listener.options.transacted && !returns && !cameBack && ledger.restarts === 0;

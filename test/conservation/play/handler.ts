@@ -1,5 +1,6 @@
 import { AmqpRejectAndDontRequeueError, ImmediateRequeueAmqpError, Message } from 'springhare';
 import { checkArrival } from '../checks/as-sent.js';
+import { checkCall } from '../checks/flow.js';
 import { checkNotEarly } from '../checks/on-time.js';
 import { RECEIPTS } from '../situation/queue.js';
 import { idsIn } from './content.js';
@@ -33,6 +34,22 @@ export function handlerFor(world, process) {
   const { pace, crawl } = situation.timing;
   const { ackMode, transacted } = situation.listener.options;
 
+  /** Returns whether what the handler depends on is down. */
+  function beginSpells(): boolean {
+    const { outage, pause } = situation.flow;
+    const now = world.stage.clock.now();
+    if (ledger.calls === outage?.afterCalls) {
+      ledger.note('the outage begins');
+      ledger.outageEndsAt = now + outage.length;
+    }
+    if (ledger.calls === pause?.afterCalls) {
+      ledger.note(`${process.name} pauses`);
+      process.listener.pause();
+      world.after(pause.length, () => process.listener.resume());
+    }
+    return now < ledger.outageEndsAt;
+  }
+
   function begin(messages: Message[]) {
     const accounts = messages.flatMap((message) => {
       const account = ledger.find(idsIn(message.body)[0]);
@@ -40,7 +57,9 @@ export function handlerFor(world, process) {
       if (account) checkNotEarly(world, account);
       return account ?? [];
     });
-    const behaviours = accounts.map(behaviourNow);
+    checkCall(world, process, accounts);
+    const isDown = beginSpells();
+    const behaviours = accounts.map((account) => (isDown ? 'fails' : behaviourNow(account)));
     const behaviour = WORST_FIRST.find((it) => behaviours.includes(it));
     const ids = accounts.map(({ id }) => id);
     const number = ++ledger.calls;
@@ -91,7 +110,8 @@ export function handlerFor(world, process) {
     if (['fails', 'is-refused', 'requeues'].includes(behaviour!)) return fail(call, acknowledgment);
 
     if (call.accounts.some(({ handled }) => !handled)) ledger.progress();
-    for (const account of call.accounts) account.successes.push(call.number);
+    for (const account of call.accounts)
+      if (account.successes.push(call.number) === 1) ledger.firstSuccesses.push(account.id);
     ledger.note(`${process.name} call ${call.number} returns`, call.ids);
     // Every third ack comes after the handler has returned.
     if (call.number % 3 === 0) setImmediate(() => acknowledgment?.ack());

@@ -2,7 +2,13 @@ import type { Clock } from 'springhare';
 
 /** The lines of the promise, and the order that a plain listener keeps. */
 export type Line =
-  '1 (nothing is lost)' | '2 (trouble is its own)' | '3 (not stuck or unbounded)' | '4 (as sent)' | 'order' | 'time';
+  | '1 (nothing is lost)'
+  | '2 (trouble is its own)'
+  | '3 (not stuck or unbounded)'
+  | '4 (as sent)'
+  | 'order'
+  | 'rate'
+  | 'time';
 export const LOST: Line = '1 (nothing is lost)';
 export const BLAMED: Line = '2 (trouble is its own)';
 export const STUCK: Line = '3 (not stuck or unbounded)';
@@ -55,6 +61,8 @@ export class Ledger {
   readonly journal: { at: number; text: string; ids?: number[] }[] = [];
   readonly faults = new Map<string, { line: Line; text: string; ids: Set<number> }>();
   readonly firstCalls: number[] = [];
+  readonly firstSuccesses: number[] = [];
+  outageEndsAt = Number.NEGATIVE_INFINITY;
   calls = 0;
   /** Crashes that no message caused. */
   crashes = 0;

@@ -1,6 +1,7 @@
 import { ConnectionFactory, ListenerContainer, RabbitAdmin, RabbitTemplate } from 'springhare';
 import { checkHeld } from '../checks/bounded.js';
 import { isUnbound } from '../situation/delays.js';
+import { keyOf } from '../situation/flow.js';
 import { deliveryLimitOf } from '../situation/policy.js';
 import { EXCHANGE, KEY, QUEUE, topologyOf } from '../situation/queue.js';
 import { idsIn } from './content.js';
@@ -23,7 +24,8 @@ export class Process {
   heldCount = 0;
   heldBytes = 0;
   openSends = 0;
-  private stopping = false;
+  stopping = false;
+  readonly callTimes: number[] = [];
 
   constructor(
     private readonly world,
@@ -61,6 +63,7 @@ export class Process {
       queues: [QUEUE],
       handlers,
       ...situation.listener.options,
+      orderBy: situation.flow.keys && (({ body }) => keyOf(situation, idsIn(body)[0])),
     });
     try {
       await this.factory.start();

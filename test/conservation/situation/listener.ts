@@ -29,6 +29,6 @@ export const listener = {
 };
 
 export function longestRetryWait({ listener: { options } }): number {
-  const { initialInterval = 1000, maxAttempts = 3 } = options.retry ?? {};
-  return initialInterval * 2 ** (maxAttempts - 2);
+  const { initialInterval = 1000, maxAttempts = 3, jitter = 0 } = options.retry ?? {};
+  return initialInterval * 2 ** (maxAttempts - 2) * (1 + jitter);
 }

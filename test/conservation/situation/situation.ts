@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { Dice } from '../../rabbitmq/differential/dice.js';
 import { delays } from './delays.js';
 import { events } from './events.js';
+import { flow } from './flow.js';
 import { listener } from './listener.js';
 import { messages } from './messages.js';
 import { policy } from './policy.js';
@@ -9,7 +10,7 @@ import { queue } from './queue.js';
 import { timing } from './timing.js';
 
 /** Each part makes the field of its name from the fields before it, and can say it in words. */
-const PARTS = { queue, messages, timing, listener, policy, events, delays };
+const PARTS = { queue, messages, timing, listener, policy, events, delays, flow };
 
 /** Dice that can also decide on a feature by name, so that a run can leave it out. */
 class FeatureDice extends Dice {

@@ -222,14 +222,9 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     },
   });
 
-  const statusReader: StatusReader = new StatusReader(
-    intake,
-    dispatcher,
-    parker,
-    waitingForTrial,
-    settings.stallTimeout,
-    clock,
-    () => (pause.isOn ? 'the application has paused it' : breaker?.reason),
-  );
+  const statusReader: StatusReader = new StatusReader({
+    ...{ intake, dispatcher, lanes, parker, waitingForTrial, clock, stallTimeout: settings.stallTimeout },
+    pausedBecause: () => (pause.isOn ? 'the application has paused it' : breaker?.reason),
+  });
   return { intake, backlog, dispatcher, settler, parker, markers, statusReader, breaker, goOn };
 }

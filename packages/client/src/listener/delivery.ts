@@ -22,7 +22,7 @@ export interface Trouble {
   nextAttemptAt?: number;
   /** Calls that have outlasted the ack timeout. */
   hangs?: number;
-  /** It is not put in a batch, since one that it was in has hung. */
+  /** It is not put in a batch, since one that it was in has failed or hung. */
   unbatched?: boolean;
   /** During one of its calls, the event loop was blocked past the heartbeat. */
   spannedBlock?: boolean;

@@ -65,12 +65,14 @@ export class Breaker {
   failed(delivery: Delivery, call: number, error: unknown, isLast: boolean): boolean {
     const { evidence, room } = this;
     this.error = error;
-    evidence.failed(delivery, call, this.outage?.opening);
-    const isDoubtful = isLast && !this.isOwnFault(delivery);
-    const isRun = evidence.run >= (isDoubtful || room.size > 0 ? 2 : this.parts.settings.threshold);
-    if (!this.outage && isRun) this.open();
+    const { settings, clock } = this.parts;
+    const failing = evidence.failed(delivery, call, this.outage?.opening);
+    // Where a message would otherwise be parked, two are enough.
+    if (!this.outage && evidence.run >= (isLast || room.size > 0 ? 2 : settings.threshold)) this.open();
     if (error instanceof RetryAfterError) this.outage?.prober.keepQuiet(error.delay);
-    return this.outage !== undefined || isDoubtful;
+    if (this.outage || !isLast || evidence.isOwnFault(failing)) return this.outage !== undefined;
+    failing.waitsUntil ??= clock.now() + settings.patience;
+    return clock.now() < failing.waitsUntil;
   }
 
   /** While it is closed, a message waits here for another to succeed, but no longer than the `patience`. */
@@ -80,8 +82,9 @@ export class Breaker {
       this.outage.prober.goOn();
       return summoned;
     }
-    const { clock, settings } = this.parts;
-    const cancel = clock.schedule(settings.patience, () => this.isClosed && waiter.summon('go'));
+    const { clock } = this.parts;
+    const patience = (waiter.delivery.trouble?.failing?.waitsUntil ?? 0) - clock.now();
+    const cancel = clock.schedule(Math.max(0, Math.ceil(patience)), () => this.isClosed && waiter.summon('go'));
     void summoned.then(cancel);
     this.parts.onWantsMore();
     return summoned;

@@ -18,6 +18,8 @@ export interface Failing {
   readonly attempts: number;
   /** The number of its latest failed call, or 0. */
   lastCall: number;
+  /** The clock's time until which it waits for another message, once it has used its attempts. */
+  waitsUntil?: number;
   /** Present while its attempts are to be given back. */
   opening: Opening | undefined;
 }

@@ -46,6 +46,10 @@ export class Lanes implements JobSource, TurnObserver {
 
   constructor(private readonly parts: LanesParts) {}
 
+  get hasWaiting(): boolean {
+    return [...this.byKey.values()].some(({ waiting }) => waiting?.length);
+  }
+
   /** Those that have waited and new ones take turns, so that a few busy keys do not keep all the slots. */
   take(): readonly Delivery[] | undefined {
     this.prefersNew = !this.prefersNew;

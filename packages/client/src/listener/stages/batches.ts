@@ -57,6 +57,8 @@ export function batchesStage({ table, policy, settler, log, putBack }: BatchesPa
         `failed a batch of ${deliveries.length}, and takes its messages one by one`,
         outcome.error,
       );
+      // If they come back before each has had its turn, they must not be a batch again.
+      for (const delivery of deliveries) delivery.note({ unbatched: true });
       if (putBack) return deliveries;
       for (const delivery of deliveries) if (!delivery.abandoned) await run(new Job([delivery], job.slot), next);
       return [];

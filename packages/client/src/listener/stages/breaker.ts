@@ -20,14 +20,14 @@ export function breakerStage(breaker: Breaker, isBlocking: boolean, clock: Clock
   const isOpen = (): boolean => !breaker.isClosed;
 
   /** Returns whether the message is to wait for the breaker, in place of its outcome. */
-  function judge({ job, call, outcome }: Tried, isLastChance: boolean): boolean {
+  function judge({ job, call, outcome }: Tried): boolean {
     const { first, result } = job;
     if (result === 'succeeded') breaker.succeeded(first, call);
     if (outcome.kind === 'split') evidence.batchFailed(job.deliveries, call);
     if (result !== 'failed' || !('error' in outcome) || first.lifetime.isEnding) return false;
     // A caller does not wait, and another attempt after a commit would repeat its sends.
     const canWait = (outcome.kind === 'retry' || outcome.kind === 'park') && !job.unit?.mayHaveCommitted;
-    const isLast = canWait && outcome.kind === 'park' && !isLastChance;
+    const isLast = canWait && outcome.kind === 'park';
     const waits = breaker.failed(first, call, outcome.error, isLast) && canWait;
     const failing = first.trouble?.failing;
     if (!waits && !isBlocking && outcome.kind === 'retry' && failing) evidence.sentAway(first, failing);
@@ -58,10 +58,8 @@ export function breakerStage(breaker: Breaker, isBlocking: boolean, clock: Clock
   async function guard(job: Job, next: Step, made?: Tried): Promise<Outcome> {
     const { first } = job;
     const place = made?.call ?? evidence.nextCall();
-    let isLastChance = false;
     for (let tried = made, isProbe = false; ; ) {
-      const waits: boolean = tried && tried.outcome !== HELD_BACK ? judge(tried, isLastChance) : isOpen();
-      const waitsForAnother: boolean = waits && breaker.isClosed;
+      const waits: boolean = tried && tried.outcome !== HELD_BACK ? judge(tried) : isOpen();
       const waiting = waits && !first.lifetime.isEnding ? wait(job, place, tried) : undefined;
       // It is back in the room by now, so that the next probe is another.
       if (isProbe) breaker.probed(tried?.job.result !== undefined || tried?.outcome.kind === 'split');
@@ -75,7 +73,6 @@ export function breakerStage(breaker: Breaker, isBlocking: boolean, clock: Clock
         if (isProbe) breaker.probed(false);
         return LEAVE;
       }
-      isLastChance = waitsForAnother && !first.trouble?.failing?.opening;
       // Others that were let go before it may have opened the breaker again.
       const mayRun: boolean = isProbe || isEnding;
       tried = mayRun || breaker.isClosed ? await attempt(tried?.job ?? job, mayRun, next) : undefined;
