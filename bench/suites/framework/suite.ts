@@ -96,16 +96,17 @@ function rowsOn(kind: BrokerKind): Row[] {
   ];
 }
 
-/** A contract may cost 15% more than the same check without one. */
-function contractRow(by: 'class' | 'schema'): Row {
-  const listener = (contract: boolean): Run =>
-    side(consume, 'bundled', 'checked', { typed: by === 'class', check: { by, contract } });
+/** A feature may cost 15% more than the same check without it. */
+function featureRow(name: string, feature: string, check: NonNullable<Options['check']>): Row {
+  const { by } = check;
+  const listener = (given: Options['check']): Run =>
+    side(consume, 'bundled', 'checked', { typed: by === 'class', check: given });
   return {
-    name: `${BROKER_NAMES.bundled}: consume by a contract with a ${by}`,
+    name: `${BROKER_NAMES.bundled}: consume ${name}`,
     unit: 'a second',
     target: { ratio: 0.87 },
     also: { CPU: { unit: 'µs each', better: 'lower' } },
-    sides: { Contract: listener(true), 'Typed listener': listener(false) },
+    sides: { [feature]: listener(check), 'Typed listener': listener({ by }) },
   };
 }
 
@@ -113,8 +114,9 @@ export default {
   title: 'The framework against its peers, with a 220-byte order (CPU is that of the measured client)',
   rows: [
     ...rowsOn('bundled'),
-    contractRow('class'),
-    contractRow('schema'),
+    featureRow('by a contract with a class', 'Contract', { by: 'class', contract: true }),
+    featureRow('by a contract with a schema', 'Contract', { by: 'schema', contract: true }),
+    featureRow('in order, with 10,000 keys', 'With orderBy', { by: 'class', keys: 10_000 }),
     // With a data directory, a sender with 256 in flight spends much of its time waiting for the flush.
     ...rowsOn('memory').filter(({ name }) => name.includes('batched')),
     ...rowsOn('rabbitmq'),

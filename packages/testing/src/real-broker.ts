@@ -33,10 +33,14 @@ export class RealBroker implements TestBroker {
     // A listener that waits for the clock or for a manual ack may have used up its prefetch.
     const isClockAwaited = Number.isFinite(this.timeline.nextDue);
     const asked = connections.flatMap(({ listeners, connection: { admin } }) =>
-      listeners.flatMap(({ queues, settings }) =>
+      listeners.flatMap(({ queues, settings, status }) =>
         queues.map(async (queue) => {
           const ready = (await admin.getQueueInfo(queue))?.messageCount ?? 0;
-          return { queue, ready, isDue: ready > 0 && !isClockAwaited && settings.ackMode !== 'manual' };
+          return {
+            queue,
+            ready,
+            isDue: ready > 0 && !isClockAwaited && settings.ackMode !== 'manual' && status.state !== 'paused',
+          };
         }),
       ),
     );

@@ -32,6 +32,7 @@ const prints = {
   'order-timeout': ['order 1: it is paid', 'order 2: it is closed'],
   'request-reply': ['€3.00', 'The service failed: We do not sell caviar'],
   'retry-and-replay': ['Attempt 2 failed', 'Parked: The mail server is down', 'Delivered to ada@example.com'],
+  payments: ['The breaker is open', 'The breaker is closed', 'All 300 charges went through'],
   cluster: ['All 5 payments are booked'],
   'spring-interop': ['Java reads com.example.shop.Shipment {"orderId":7,"trackingCode":"SH-2026-7"}'],
 };

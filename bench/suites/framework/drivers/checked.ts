@@ -20,7 +20,10 @@ function handlerFor({ queue, check }: Settings): MethodDecorator {
 
 /** Springhare, with the order's class or schema named by a contract or by the handler itself. */
 function listen(settings: Settings, handle: (order: Order) => unknown): Promise<Closable> {
-  @RabbitListener({ queues: [settings.queue], prefetch: PREFETCH, concurrency: PREFETCH })
+  const keys = settings.check?.keys;
+  const orderBy = keys === undefined ? undefined : ({ id }: Order): string => `customer-${id % keys}`;
+
+  @RabbitListener({ queues: [settings.queue], prefetch: PREFETCH, concurrency: PREFETCH, orderBy })
   class Listener {
     @handlerFor(settings)
     async onMessage(order: unknown): Promise<unknown> {

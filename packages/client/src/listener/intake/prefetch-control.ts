@@ -75,6 +75,12 @@ export class PrefetchControl {
     this.isClassic = known !== undefined && !known.quorum;
   }
 
+  /** Whether a cancel might make another instance the active one, which would pass the messages that are held here. */
+  get mustKeepItsPlace(): boolean {
+    const { orderBy, exclusive, ackMode } = this.settings;
+    return orderBy !== undefined && !this.isShared && !exclusive && ackMode !== 'none';
+  }
+
   /** The prefetch of a new channel. */
   initial(): number {
     const { estimate, settings } = this;

@@ -105,7 +105,9 @@ export class QueueConsumer {
   cancel(): Promise<void> {
     const { subscription } = this;
     subscription?.lifetime.windDown();
-    const { changing } = this.control;
+    const { changing, mustKeepItsPlace } = this.control;
+    // The close of its channel ends the consumer and returns its messages in one step.
+    if (mustKeepItsPlace) return Promise.resolve(changing);
     this.cancelling ??= changing ? changing.then(() => subscription?.cancelAll()) : subscription?.cancelAll();
     return Promise.resolve(this.cancelling);
   }
