@@ -41,7 +41,7 @@ it('tails a binding on a 64-bit header', async () => {
 
 it('imports, lists and exports a 64-bit argument', async () => {
   await springhare('definitions', 'import', '-').output(
-    `{"exchanges":[{"name":"x","type":"direct","arguments":{"id":${ID}}}]}`,
+    `{"exchanges":[{"name":"x","type":"direct","durable":true,"auto_delete":false,"arguments":{"id":${ID}}}]}`,
   );
   expect(await springhare('list', 'exchanges').output()).toContain(`{"id":${ID}}`);
   expect(await springhare('definitions', 'export', '--vhost', api.vhost).output()).toContain(`  "id": ${ID}\n`);

@@ -12,7 +12,7 @@ const target = useTarget();
 
 const bytes = (minLength, maxLength = minLength) =>
   fc.uint8Array({ minLength, maxLength }).map((it) => Buffer.from(it));
-const WIDTHS = { t: 1, b: 1, B: 1, s: 2, u: 2, I: 4, i: 4, l: 8, T: 8, D: 5 };
+const WIDTHS = { b: 1, B: 1, s: 2, u: 2, I: 4, i: 4, l: 8, T: 8, D: 5 };
 const text = fc.string({ unit: 'grapheme', maxLength: 5 });
 const name = fc.oneof(text, fc.constantFrom('!', '__proto__', 'toString', 'value', '7'));
 const tableOf = (value) => fc.array(fc.tuple(name, value), { maxLength: 6 }).map(Object.fromEntries);
@@ -22,6 +22,7 @@ const { field } = fc.letrec((tie) => ({
     fc.oneof(...Object.entries(WIDTHS).map(([tag, width]) => bytes(width).map((it) => new Typed(tag, it)))),
     fc.float({ noNaN: true, noDefaultInfinity: true }).map((it) => new Typed('f', it)),
     fc.double({ noNaN: true, noDefaultInfinity: true }).map((it) => new Typed('d', it)),
+    fc.nat(1).map((bit) => new Typed('t', Buffer.of(bit))),
     fc.nat().map((seconds) => new Typed('T', seconds)),
     bytes(0, 20).map((it) => new Typed('S', encode('longstr', it))),
     fc.oneof(text, bytes(0, 20), fc.constant(null)),

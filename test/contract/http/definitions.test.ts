@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import { expect, it, onTestFinished } from 'vitest';
-import { unique } from '../../support/target.js';
+import { rabbitmqVersion, unique } from '../../support/target.js';
 import { Api, useApi } from './api.js';
 
 const api = useApi();
+/** RabbitMQ 3.10 is stricter with these. */
+const since4 = it.skipIf(rabbitmqVersion?.startsWith('3.'));
 
 function hashOf(algorithm: string) {
   const salt = Buffer.from('salt');
@@ -37,7 +39,7 @@ it('imports the permissions that a user brings along', async () => {
   expect(await api.read(`/permissions/~/${name}`)).toMatchObject({ read: '^a' });
 });
 
-it('imports queues as far as they can be declared, and passes over the default exchange', async () => {
+since4('imports queues as far as they can be declared, and passes over the default exchange', async () => {
   const queues = [
     { name: 'twice' },
     { name: 'twice', durable: false },
@@ -49,7 +51,7 @@ it('imports queues as far as they can be declared, and passes over the default e
   expect(await api.read('/queues/~/typed')).toMatchObject({ type: 'classic' });
 });
 
-it.each([
+since4.each([
   [{ 'max-age': '1D' }, 'all', true],
   [{ 'stream-max-segment-size-bytes': 1000 }, 'queues', true],
   [{ 'initial-cluster-size': 3 }, 'queues', true],
@@ -75,7 +77,7 @@ it.each(['queues', 'exchanges'])('drops a line break from the name of one of the
   expect((await api.put(`/${kind}/~/ab`, body)).status).toBe(204);
 });
 
-it('keeps a line break in an imported name', async () => {
+since4('keeps a line break in an imported name', async () => {
   await api.post('/definitions/~', { queues: [{ name: 'a\nb' }] });
   expect(await api.read('/queues/~/a%0Ab')).toMatchObject({ name: 'a\nb' });
 });

@@ -164,7 +164,8 @@ describe('on a quorum queue', () => {
   ] as const)('a strategy of %s by policy and %s by argument keeps dead letters: %s', async ([policy, own, keeps]) => {
     const args = { ...atLeastOnce, ...toNowhere, 'x-dead-letter-strategy': own };
     const { refusesAnyOf } = await setUp({ 'dead-letter-strategy': policy }, args);
-    expect(await refusesAnyOf(20)).toBe(keeps);
+    // A busy RabbitMQ may find the queue full for a moment, before it has dropped them.
+    await expect.poll(() => refusesAnyOf(20)).toBe(keeps);
   });
 
   /** The queue dead-letters to `argument`, and also to a queue that refuses everything. */

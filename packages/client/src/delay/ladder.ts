@@ -1,5 +1,6 @@
 import type { Connection } from '../connection/connection.js';
 import type { Link } from '../connection/link.js';
+import { hasCode } from '../errors.js';
 import type { Declarable } from '../topology/declarable.js';
 import { Exchange } from '../topology/exchange.js';
 import { Queue } from '../topology/queue.js';
@@ -64,7 +65,9 @@ export class Ladder {
     const { declared } = this;
     const parts = declared < 0 ? topology.base() : [];
     for (let step = Math.max(declared, 0); step < height; step++) parts.push(...topology.step(step));
-    await declareOwn(connection, topology.prefix, parts);
+    const declare = (): Promise<void> => declareOwn(connection, topology.prefix, parts);
+    // Whoever has made a repair necessary may still be deleting.
+    await declare().catch((error: unknown) => (hasCode(error, 'NOT_FOUND') ? declare() : Promise.reject(error)));
     this.height = Math.max(this.height, height);
     this.declared = height;
   }
