@@ -12,8 +12,8 @@ export function checkCall({ situation, ledger, stage }, process, accounts): void
   const keys = accounts.map(({ id }) => keyOf(situation, id));
   // A call that has timed out, or whose message has been taken back, may still run.
   const isHeld = (id) => process.held.some(({ ids }) => ids.includes(id));
-  const counts = ({ id, behaviour, deliveries }) =>
-    keys.includes(keyOf(situation, id)) && !behaviour.startsWith('hangs') && deliveries === 1 && isHeld(id);
+  const counts = ({ id, hasHung, deliveries }) =>
+    keys.includes(keyOf(situation, id)) && !hasHung && deliveries === 1 && isHeld(id);
   const beside = ledger.accounts.filter((account) => account.inCall && counts(account));
   if (beside.length > 0) ledger.fault('order', 'Two calls at once for one key', [...beside, ...accounts]);
 }

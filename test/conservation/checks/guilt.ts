@@ -19,8 +19,12 @@ export function onlyTheGuiltyAreParked({ situation, ledger, settled }): void {
   const commitsInDoubt = options.transacted && ledger.interruptions + ledger.alarms > 0;
   // A dead letter carries no error, so that is unknown if the process died before it could tell.
   const mayBeForCommit = (account, reason) => /commit/i.test(reason) || (!account.parked && account.handled);
+  // It failed while others succeeded, and then again in an outage that no other message had shown yet.
+  const isTakenForBad = (account) => situation.flow.outage && account.wasInDoubt;
   const isExcused = (account) =>
-    account.indefensible || (commitsInDoubt && account.parkings.every((reason) => mayBeForCommit(account, reason)));
+    account.indefensible ||
+    isTakenForBad(account) ||
+    (commitsInDoubt && account.parkings.every((reason) => mayBeForCommit(account, reason)));
   const isWronged = (account) =>
     isGuilty(account) ? settled && account.replayed && !account.handled : account.parkings.length > 0;
   const wronged = ledger.accounts.filter((account) => isWronged(account) && !isExcused(account));

@@ -45,7 +45,10 @@ export function handlerFor(world, process) {
     if (ledger.calls === pause?.afterCalls) {
       ledger.note(`${process.name} pauses`);
       process.listener.pause();
-      world.after(pause.length, () => process.listener.resume());
+      world.after(pause.length, () => {
+        ledger.progress();
+        process.listener.resume();
+      });
     }
     return now < ledger.outageEndsAt;
   }
@@ -65,6 +68,8 @@ export function handlerFor(world, process) {
     const number = ++ledger.calls;
     for (const account of accounts) {
       account.inCall = true;
+      account.hasHung ||= behaviour === 'hangs';
+      account.wasInDoubt ||= !isDown && behaviour !== 'succeeds';
       if (account.calls++ === 0) ledger.firstCalls.push(account.id);
       if (account.calls <= MOST_CALLS) ledger.progress();
     }

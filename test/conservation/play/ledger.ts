@@ -31,6 +31,10 @@ export class Account {
   calls = 0;
   /** Its latest delivery is with a handler. */
   inCall = false;
+  /** It, or a batch that it was in, has hung. */
+  hasHung = false;
+  /** It, or a batch that it was in, has had trouble that no outage caused. */
+  wasInDoubt = false;
   failures = 0;
   kills = 0;
   /** The numbers of the calls that returned. */

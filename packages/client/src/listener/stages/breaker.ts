@@ -24,10 +24,12 @@ export function breakerStage(breaker: Breaker, isBlocking: boolean, clock: Clock
     const { first, result } = job;
     if (result === 'succeeded') breaker.succeeded(first, call);
     if (outcome.kind === 'split') evidence.batchFailed(job.deliveries, call);
-    if (result !== 'failed' || !('error' in outcome) || first.lifetime.isEnding) return false;
+    if (result !== 'failed' || !('error' in outcome) || first.lifetime.isOver) return false;
     // A caller does not wait, and another attempt after a commit would repeat its sends.
     const canWait = (outcome.kind === 'retry' || outcome.kind === 'park') && !job.unit?.mayHaveCommitted;
     const isLast = canWait && outcome.kind === 'park';
+    // A listener that is stopping cannot wait to compare, and leaves that to the next.
+    if (first.lifetime.isEnding) return isLast && first.canHandBack;
     const waits = breaker.failed(first, call, outcome.error, isLast) && canWait;
     const failing = first.trouble?.failing;
     if (!waits && !isBlocking && outcome.kind === 'retry' && failing) evidence.sentAway(first, failing);

@@ -52,8 +52,11 @@ export function gateStage({ settings, pause, limiter, clock, dangerTo }: GatePar
   async function waitAndPass(job: Job, next: Step): Promise<Outcome> {
     const permit = await job.slot.rest(job.deliveries, wait(job), 'keep');
     const isGivenUp = job.first.abandoned || job.first.settled;
-    if (!isGivenUp && !job.mustHoldBack?.()) return pass(job, permit, next);
+    // Another that was let through with it may have paused the listener.
+    const isPaused = pause.isOn && !job.first.lifetime.isEnding;
+    if (!isGivenUp && !isPaused && !job.mustHoldBack?.()) return pass(job, permit, next);
     permit?.giveBack();
+    if (!isGivenUp && isPaused) return waitAndPass(job, next);
     return isGivenUp ? LEAVE : HELD_BACK;
   }
 
