@@ -155,5 +155,33 @@ test.for(['auto', 'none'])('loses nothing when it is stopped while open, under a
   const listener = await listen({ concurrency: 10, breaker: true, ackMode }, () => failIf(true));
   await advance(MINUTE);
   await listener.stop();
-  expect([await ready(), parked().length]).toEqual(ackMode === 'auto' ? [40, 0] : [0, 40]);
+  await advance(SECOND);
+  expect([await ready(), parked()]).toEqual([40, []]);
+});
+
+test('parks every message of one bad key, though no good one is left to compare with', async () => {
+  const { send, listen, advance, done, parked } = await setUp();
+  await send(100, 10);
+  await listen({ concurrency: 10, orderBy: byKey, breaker: true }, ({ key }) => failIf(key === 3));
+  await advance(30 * SECOND);
+  expect([done.length, parked()]).toEqual([90, range(10).map((n) => n * 10 + 3)]);
+});
+
+test('keeps the rest of a batch whose first message cannot be read', async () => {
+  const { send, listen, advance, kit, now, done } = await setUp();
+  await send(6);
+  await listen({ concurrency: 6, batch: { size: 2 }, breaker: true }, () => failIf(now() < 2 * MINUTE));
+  await advance(MINUTE);
+  await kit.template.convertAndSend('', 'work', '{', { contentType: 'application/json' });
+  await send(1);
+  await advance(2 * MINUTE);
+  expect(sorted(done)).toEqual(range(7));
+});
+
+test('looks no further than a thousand messages past a prefetch that is set', async () => {
+  const { send, listen, advance, ready } = await setUp();
+  await send(1500, 3);
+  await listen({ concurrency: 3, prefetch: 50, orderBy: byKey, breaker: true }, () => failIf(true));
+  await advance(MINUTE);
+  expect(await ready()).toBeGreaterThan(400);
 });

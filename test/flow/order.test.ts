@@ -138,3 +138,24 @@ test('refuses what would break the order', async () => {
   await listen(ORDERED);
   await expect(listen({ id: 'other' })).rejects.toThrow(/work and other both consume from "work"/);
 });
+
+test('validates several payloads at once, and keeps their order', async () => {
+  const { send, kit } = await setUp();
+  await send(20, 2);
+  const [waiting, done] = [[], []];
+  const validate = (value) =>
+    new Promise((resolve) => (waiting.length < 4 ? waiting.push(() => resolve({ value })) : resolve({ value })));
+  const handlers = [
+    { name: 'work', schema: { '~standard': { validate } } as any, invoke: (job) => void done.push(job) },
+  ];
+  await new ListenerContainer(kit.app.connection().connectionFactory, {
+    id: 'w',
+    queues: ['work'],
+    handlers,
+    ...ORDERED,
+  }).start();
+  await expect.poll(() => waiting.length).toBe(4);
+  for (const pass of waiting.toReversed()) pass();
+  await kit.idle();
+  expect([done.length, outOfOrder(done)]).toEqual([20, []]);
+});

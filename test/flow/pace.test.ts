@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RabbitListener, RetryAfterError } from 'springhare';
 import { RabbitTest } from 'springhare/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -37,6 +38,16 @@ describe('a rate limit', () => {
     expect(numbersOf(done)).toEqual(range(40));
   });
 
+  test.for([{}, { orderBy: byKey }])('loses nothing at a stop without acks, with %o', async (options) => {
+    const { send, listen, advance, done, ready } = await setUp();
+    await send(100, 3);
+    const listener = await listen({ ...options, ackMode: 'none', rateLimit: { max: 5 } });
+    await advance(0);
+    await listener.stop();
+    await advance(SECOND);
+    expect([done.length, await ready()]).toEqual([5, 95]);
+  });
+
   test('leaves the backlog in the queue, and blames no message for waiting past the ack timeout', async () => {
     const { send, listen, advance, done, parked, ready } = await setUp({ quorum: true });
     await send(30);
@@ -71,16 +82,20 @@ describe('a timeout', () => {
   test('leaves a call that has timed out no say, and none of its sends', async () => {
     const { send, listen, advance, kit, calls, ready, parked } = await setUp({}, { timeout: 200 });
     await send(1);
+    const late = [];
     const work = async (_, acknowledgment, signal) => {
       await kit.template.convertAndSend('work', { n: 9 });
       await once(signal, 'abort');
       acknowledgment.ack();
+      await sleep(5);
+      late.push(await kit.template.convertAndSend('work', { n: 9 }).catch((error) => error.code));
     };
     await listen({ timeout: SECOND, ackMode: 'manual', transacted: true, retry: { maxAttempts: 2 } }, work, [
       'acknowledgment',
       'signal',
     ]);
     await advance(MINUTE);
+    await expect.poll(() => late).toEqual(['HANDLER_TIMEOUT', 'HANDLER_TIMEOUT']);
     expect([numbersOf(calls), parked(), await ready()]).toEqual([[0, 0], [0], 0]);
   });
 
@@ -149,6 +164,19 @@ describe('a pause', () => {
     listener.resume();
     await advance(0);
     expect([sorted(done), outOfOrder(done)]).toEqual([range(60), []]);
+  });
+
+  test.for([70 * MINUTE, 3 * HOUR])('keeps each key in order when a handler begins it, for %i ms', async (length) => {
+    const { send, listen, advance, done } = await setUp({ quorum: true });
+    await send(200, 20);
+    const listener = await listen({ concurrency: 10, orderBy: byKey, autoStartup: false }, async ({ n }) => {
+      await Promise.resolve();
+      if (n === 50) listener.pause();
+    });
+    await advance(length);
+    listener.resume();
+    await advance(MINUTE);
+    expect([sorted(done), outOfOrder(done)]).toEqual([range(200), []]);
   });
 
   test('holds a message that waits for the rate limit', async () => {

@@ -121,12 +121,15 @@ export class ListenerContainer {
 
   private async begin(): Promise<void> {
     if (this.run) return;
-    const { parts, id: listenerId, queues, settings, table, history, detours, pauseSwitch: pause, limiter } = this;
+    const { parts, id: listenerId, queues, settings, table, history, detours, pauseSwitch, limiter } = this;
     const isBatch = settings.batch !== undefined;
     const made = await Promise.all(this.handlers.map((handler) => Invoker.create(parts.conversion, handler, isBatch)));
     if (!this.wanted) return;
     const invokers = new Map(made.map((invoker) => [invoker.handler, invoker]));
-    const run = new Run({ listenerId, queues, settings, table, invokers, history, detours, pause, limiter }, parts);
+    const run = new Run(
+      { listenerId, queues, settings, table, invokers, history, detours, pauseSwitch, limiter },
+      parts,
+    );
     this.run = run;
     try {
       await run.start();

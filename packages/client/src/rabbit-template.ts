@@ -3,8 +3,7 @@ import type { Publication } from './connection/wire.js';
 import type { ConnectionFactory } from './connection-factory.js';
 import { Contract, type PayloadInputOf, type ReplyOf, type RequestContract } from './contract/contract.js';
 import { label } from './contract/labels.js';
-import type { ShapeCodec } from './contract/shape-codec.js';
-import { asInstanceOf } from './contract/shape-codec.js';
+import { asInstanceOf, type ShapeCodec } from './contract/shape-codec.js';
 import { isCompressed } from './conversion/index.js';
 import { AmqpError } from './errors.js';
 import { aroundSend } from './interceptor.js';
@@ -178,6 +177,7 @@ export class RabbitTemplate extends AmqpTemplate {
 
   private async ask(outgoing: Outgoing, options: RequestOptions): Promise<Message> {
     let reply: Message | undefined;
+    if (this.parts.line.isBusy) await this.parts.line.passed();
     await this.dispatch(outgoing, options, async (publication: Outgoing): Promise<void> => {
       const compression = options.compression ?? this.defaults.compression;
       const timeout = options.timeout ?? this.defaults.replyTimeout;

@@ -15,7 +15,7 @@ type IsUnion<T, Whole = T> = T extends unknown ? ([Whole] extends [T] ? false : 
  * its arguments, or the base of a union of subclasses.
  */
 type Refines<Parameter, Payload> = [Parameter] extends [Payload]
-  ? Is<keyof Payload, never> | Is<keyof Parameter, keyof Payload> | IsUnion<Parameter>
+  ? Is<keyof Payload, never> | Is<keyof Parameter, keyof Payload> | IsUnion<Parameter> | Is<Payload, Uint8Array>
   : false;
 
 /** `Set` and `Map` say nothing of what they hold. */
@@ -80,9 +80,18 @@ type PayloadFirst<Payload, Reply> =
   | ((payload: Payload, ...others: never[]) => Returns<Reply>)
   | ((batch: Payload[], ...others: never[]) => Returns<Reply>);
 
+// biome-ignore lint/complexity/noBannedTypes: it is the type of a MethodDecorator's target
+type NoMembers = Object;
+
 /** A method decorator for a method that takes `Payload` and returns `Reply`. */
 export interface HandlerDecorator<Payload, Reply = unknown, IsExact = false> {
   (target: object, member: Member, descriptor: { value?: PayloadFirst<Payload, Reply> }): void;
+  /** A decorator that calls this one knows nothing of the method. */
+  <Target>(
+    target: Target & (NoMembers extends Target ? unknown : never),
+    member: Member,
+    descriptor: PropertyDescriptor,
+  ): void;
   <Found>(
     target: object,
     member: Member,

@@ -47,6 +47,9 @@ import { StatusReader } from './status.js';
 /** How long a handler whose delivery is lost keeps its slot, so that it does not meet its own message again. */
 const GRACE = 5000;
 
+/** A message must not run in the transaction or the trace of whoever has started its listener, or made way for it. */
+const inOwnScope = AsyncLocalStorage.snapshot();
+
 /** What all listeners of one connection factory share. */
 export interface ListenerParts {
   readonly settings: ClientSettings;
@@ -79,7 +82,7 @@ export interface ListenerPlan {
   readonly invokers: Invokers;
   readonly history: History;
   readonly detours: DetourMap;
-  readonly pause: PauseSwitch;
+  readonly pauseSwitch: PauseSwitch;
   readonly limiter: RateLimiter | undefined;
 }
 
@@ -99,7 +102,7 @@ export interface Assembly {
 
 /** Joins intake, backlog, dispatcher, pipe and settler, in the order in which a message meets them. */
 export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTracker, lifetime: Lifetime): Assembly {
-  const { listenerId, queues, settings, table, invokers, history, pause, limiter } = plan;
+  const { listenerId, queues, settings, table, invokers, history, pauseSwitch, limiter } = plan;
   const { logger, events, clock, topology, replier, returns, parking, interceptors, units } = shared;
   const { consumerLink: link, publisherLink } = shared;
   const { recoverer, batch, concurrency, orderBy, rateLimit } = settings;
@@ -107,8 +110,6 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
   const { admitting } = work.of;
   const pump = (): void => dispatcher.pump();
   const review = (): void => intake.review();
-  // The next message must not run in the transaction or the trace of whoever has made way for it.
-  const inOwnScope = AsyncLocalStorage.snapshot();
   const pumpSoon = (): void => inOwnScope(queueMicrotask, pump);
   const goOn = (): void => {
     admitting.begin();
@@ -158,13 +159,14 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
 
   const ordering = { backlog, admitting, onUnreadable, onReady: pumpSoon, isBatch: batch !== undefined };
   // A stage of the application's may change a message before it is converted.
-  const lanes = readKey && new Lanes({ ...ordering, readKey, reusesPayload: settings.stages.length === 0 });
+  const lanes =
+    readKey && new Lanes({ ...ordering, readKey, concurrency, reusesPayload: settings.stages.length === 0 });
   const batcher = batch && new Batcher(lanes ?? backlog, batch, clock, pump);
   const source = batcher ?? lanes ?? backlog;
   const breaker =
     settings.breaker &&
     new Breaker({ listenerId, settings: settings.breaker, clock, logger, events, onWantsMore: goOn });
-  const admits = (): boolean => (!pause.isOn && (breaker?.admits ?? true)) || lifetime.isEnding;
+  const admits = (): boolean => (!pauseSwitch.isOn && (breaker?.admits ?? true)) || lifetime.isEnding;
 
   const pauseIntake = (reason: string = 'a stage has paused it'): (() => void) => {
     const resume = lifetime.isEnding ? undefined : dispatcher.pause(reason);
@@ -180,7 +182,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     observer: lanes,
     pipe: composePipe({
       ...piping,
-      ...{ markers, waitingForTrial, pauseIntake, pause, limiter, breaker, timedCalls: work.of.timed },
+      ...{ markers, waitingForTrial, pauseIntake, pauseSwitch, limiter, breaker, timedCalls: work.of.timed },
       putBack: (lanes ?? breaker) && putBack,
       dangerTo: (delivery: Delivery): number => intake.dangerTo(delivery),
     }),
@@ -202,7 +204,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     read: (message: Message): Message => asSent(message, shared.delays.sawUnattended),
     earliness: (message: Message): number =>
       publisherLink.blocked === undefined ? shared.delays.earliness(message) : 0,
-    needsAnother: () => !pause.isOn && (breaker?.wantsMore ?? false),
+    needsAnother: () => !pauseSwitch.isOn && (breaker?.wantsMore ?? false),
     isParkingStuck: () => parker.failure !== undefined,
     onConnected({ heartbeat }: Connection): void {
       blame.heartbeat = heartbeat;
@@ -224,7 +226,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
 
   const statusReader: StatusReader = new StatusReader({
     ...{ intake, dispatcher, lanes, parker, waitingForTrial, clock, stallTimeout: settings.stallTimeout },
-    pausedBecause: () => (pause.isOn ? 'the application has paused it' : breaker?.reason),
+    pausedBecause: () => (pauseSwitch.isOn ? 'the application has paused it' : breaker?.reason),
   });
   return { intake, backlog, dispatcher, settler, parker, markers, statusReader, breaker, goOn };
 }

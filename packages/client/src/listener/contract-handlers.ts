@@ -29,9 +29,10 @@ export class ContractHandlers {
 
   /**
    * For a message from Spring or `convertAndSend`, which names no contract. Where two could be meant, it is neither.
-   * `hasClassHandler` says that a handler without a contract takes the message's class.
+   * `hasClassHandler` says that a handler without a contract takes the message's class, and `hasOtherHandler` that one
+   * takes the message at all, other than by default.
    */
-  implied(message: Message, hasClassHandler: boolean): Handler | undefined {
+  implied(message: Message, hasClassHandler: boolean, hasOtherHandler: boolean): Handler | undefined {
     const { headers, receivedExchange: exchange = '', receivedRoutingKey: key = '' } = message.properties;
     if (contractNameIn(headers) !== undefined) return undefined;
     const possible = this.handlers.filter(
@@ -40,7 +41,11 @@ export class ContractHandlers {
     const isOfClass = ({ contract }: ContractHandler): boolean => this.isOfClass(message, contract);
     const onRoute = possible.filter(({ contract }) => isOnRouteOf(contract, exchange, key));
     if (onRoute.length > 0) {
-      const closest = preferring(onRoute, ({ contract }) => contract.exchangeName === exchange);
+      const isOnExchange = ({ contract }: ContractHandler): boolean => contract.exchangeName === exchange;
+      // Another exchange may use the same key for something else.
+      const closest = hasOtherHandler
+        ? onRoute.filter((each) => isOnExchange(each) || isOfClass(each))
+        : preferring(onRoute, isOnExchange);
       return onlyOne(hasClassHandler ? closest.filter(isOfClass) : preferring(closest, isOfClass));
     }
     // Another key is another kind of message, however alike, unless it is only the name of the queue.

@@ -105,6 +105,11 @@ export class Delivery implements Parkable {
     return !this.settled && (!this.isAside || this.mustFinish) && !this.trouble?.parking;
   }
 
+  /** Whether it must not be put in a batch. */
+  get goesAlone(): boolean {
+    return Boolean(this.trouble?.suspect || this.trouble?.unbatched);
+  }
+
   /** Whether a listener that is stopping may leave it to the broker. A packed batch that has been begun is finished. */
   get canBeLeft(): boolean {
     return this.canDeadLetter && !this.mustFinish;

@@ -82,7 +82,12 @@ export class HandlerTable {
     // A declared type beats the header, as in Spring, unless the header names another class of the application.
     const handler = this.sole ?? this.closest(message);
     const fitting = handler && !this.types.isUnrelated(message, handler.type) ? handler : undefined;
-    const chosen = this.contracts?.implied(message, this.isByClass(message, fitting)) ?? fitting;
+    const chosen =
+      this.contracts?.implied(
+        message,
+        this.isByClass(message, fitting),
+        fitting !== this.fallback && fitting !== undefined,
+      ) ?? fitting;
     if (chosen) return chosen;
     const { headers, contentType, receivedRoutingKey = '' } = message.properties;
     const items = itemIdIn(headers);

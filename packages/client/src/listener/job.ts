@@ -33,8 +33,8 @@ export class Job {
   isRefused = false;
   /** The call may go on, and has no more say. */
   hasTimedOut = false;
-  /** How the attempt went, if that says anything about what the handler depends on. */
-  result: 'succeeded' | 'failed' | undefined = undefined;
+  /** How the attempt went, if that says anything about an outage. `held-back`: the breaker opened before it began. */
+  result: 'succeeded' | 'failed' | 'held-back' | undefined = undefined;
   /** The rate limit's, to use when the handler is called. */
   permit: Permit | undefined = undefined;
   /** Asked after a wait, in which the breaker may have opened. */
@@ -47,6 +47,13 @@ export class Job {
 
   get first(): Delivery {
     return this.deliveries[0] as Delivery;
+  }
+
+  /** After a wait: leaves out the messages that need no handler any more, unless that is all. Returns whether any do. */
+  keepWanted(): boolean {
+    const wanted = this.deliveries.filter(({ settled, abandoned }) => !settled && !abandoned);
+    if (wanted.length > 0) this.deliveries = wanted;
+    return wanted.length > 0;
   }
 
   /**

@@ -11,12 +11,16 @@ import { DIRECT_REPLY_TO } from '../replying/address.js';
 import { takesSilenceForNull } from '../replying/caller.js';
 import type { Outcome } from '../strategies.js';
 import { backoffInterval, LONGEST_TIMER } from '../support/time.js';
+import type { Delivery } from './delivery.js';
 import type { Handler } from './endpoint.js';
 
 export const ACK: Outcome = { kind: 'ack' };
 export const LEAVE: Outcome = { kind: 'leave' };
-/** From the gate to the breaker, which has opened while the attempt waited. */
-export const HELD_BACK: Outcome = { kind: 'leave' };
+
+/** For a message that a stopping listener may not handle now. Without acks, only a copy can return it to its queue. */
+export function giveUp({ canHandBack }: Pick<Delivery, 'canHandBack'>): Outcome {
+  return canHandBack ? LEAVE : { kind: 'requeue', error: new ImmediateRequeueAmqpError('The listener stopped first') };
+}
 
 /** Whether the handler has said what is to become of the message, so that the error is no sign of an outage. */
 export function isVerdict(error: unknown): boolean {

@@ -61,7 +61,7 @@ export function composePipe(parts: PipeParts): Step {
     batch ? convertBatchStage(table, invokers, policy, settler) : convertStage(table, invokers, policy),
     transacted && replyStage(parts.replier, units, policy),
   ];
-  const timed = settings.timeout > 0 ? timedCall(settings.timeout, parts.clock, parts.timedCalls) : undefined;
+  const timed = settings.timeout > 0 ? timedCall(settings.timeout, parts.clock, parts.timedCalls, units) : undefined;
   const invoke = invokeStep({ listenerId, settings, interceptors, units, policy, failures, settler, timed });
   return stages.reduceRight<Step>((next, stage) => (stage ? stage(next) : next), invoke);
 }

@@ -149,7 +149,9 @@ export class Settler {
     const { returns, work, clock } = this.parts;
     const { message, lifetime } = delivery;
     const { redelivered, retryCount } = message.properties;
-    if (this.parts.putBack) return this.keepInPlace(delivery, error, this.parts.putBack);
+    const { putBack } = this.parts;
+    if (putBack && delivery.lane && (delivery.canHandBack || !lifetime.isEnding))
+      return this.keepInPlace(delivery, error, putBack);
     // Requeuing an item's whole batch would repeat the other items.
     if (!delivery.canDeadLetter) return this.sendBack(delivery, { error, attempt: retryCount, delay: REQUEUE_PAUSE });
     const earlier = (copyRecordOf(message).requeues ?? 0) + returnsOf(message);
@@ -170,7 +172,7 @@ export class Settler {
     const { returns, work, clock } = this.parts;
     const requeues = delivery.trouble?.requeues ?? 0;
     const most = returns.declaredLimit(delivery.message) ?? DEFAULT_LIMIT;
-    if (requeues >= most || (delivery.lifetime.isEnding && !delivery.canHandBack)) return this.park(delivery, error);
+    if (requeues >= most) return this.park(delivery, error);
     delivery.note({ requeues: requeues + 1 });
     delivery.setAside();
     if (requeues > 0) await work.waitFor('settling', pause(REQUEUE_PAUSE, delivery.lifetime.endingSignal, clock));

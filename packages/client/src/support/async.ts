@@ -18,6 +18,15 @@ export function onAbort(signal: AbortSignal | undefined, reaction: () => void): 
   };
 }
 
+/** Resolves as `work` does, or to `undefined` once `signal` has fired. `work` must not reject. */
+export function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve) => {
+    const detach = onAbort(signal, () => resolve(undefined));
+    if (signal.aborted) resolve(undefined);
+    void work.then(resolve).finally(detach);
+  });
+}
+
 export function isPromise<T>(value: T | PromiseLike<T>): value is PromiseLike<T> {
   return typeof (value as PromiseLike<T> | undefined)?.then === 'function';
 }

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { AmqpError } from '../errors.js';
 import type { Send } from '../sending/send.js';
 import { Activity } from '../support/activity.js';
 
@@ -55,9 +56,25 @@ export abstract class UnitOfWork {
   }
 }
 
+/** Takes the place of the unit of a call that has been given up, and that still runs. */
+class AbandonedUnit extends UnitOfWork {
+  hold(send: Send): Promise<void> {
+    const error = new AmqpError(
+      'HANDLER_TIMEOUT',
+      'The message was not sent: its transaction ended when the handler timed out.',
+    );
+    send.fail(error);
+    return send.done;
+  }
+
+  protected async apply(): Promise<void> {}
+
+  protected async discard(): Promise<void> {}
+}
+
 /** Opens units of work, and finds the one that the calling code runs in. */
 export class UnitsOfWork {
-  private readonly scope = new AsyncLocalStorage<UnitOfWork>();
+  private readonly scope = new AsyncLocalStorage<{ unit: UnitOfWork }>();
   private open = 0;
 
   constructor(
@@ -66,7 +83,7 @@ export class UnitsOfWork {
   ) {}
 
   get current(): UnitOfWork | undefined {
-    const unit = this.open > 0 ? this.scope.getStore() : undefined;
+    const unit = this.open > 0 ? this.scope.getStore()?.unit : undefined;
     return unit?.ended ? undefined : unit;
   }
 
@@ -89,14 +106,28 @@ export class UnitsOfWork {
       return await use(unit);
     } finally {
       await unit.end();
-      this.open--;
-      // While it is enabled, it slows every promise in the process.
-      if (this.open === 0) this.scope.disable();
+      this.close();
     }
+  }
+
+  /** Gives the function that makes every later send of the calling scope fail, until its `work` has ended. */
+  prepareToAbandon(): ((work: PromiseLike<unknown>) => void) | undefined {
+    const scope = this.open > 0 ? this.scope.getStore() : undefined;
+    if (!scope) return undefined;
+    return (work: PromiseLike<unknown>): void => {
+      scope.unit = new AbandonedUnit();
+      this.open++;
+      work.then(this.close, this.close);
+    };
   }
 
   /** What `work` sends, in any code that it calls, goes to `unit`. */
   enter<T>(unit: UnitOfWork, work: () => T): T {
-    return this.scope.run(unit, work);
+    return this.scope.run({ unit }, work);
   }
+
+  private readonly close = (): void => {
+    // While it is enabled, it slows every promise in the process.
+    if (--this.open === 0) this.scope.disable();
+  };
 }

@@ -70,7 +70,11 @@ export class Breaker {
     // Where a message would otherwise be parked, two are enough.
     if (!this.outage && evidence.run >= (isLast || room.size > 0 ? 2 : settings.threshold)) this.open();
     if (error instanceof RetryAfterError) this.outage?.prober.keepQuiet(error.delay);
-    if (this.outage || !isLast || evidence.isOwnFault(failing)) return this.outage !== undefined;
+    if (this.outage || !isLast) return this.outage !== undefined;
+    if (evidence.isOwnFault(failing)) {
+      evidence.provedBad(delivery, failing);
+      return false;
+    }
     failing.waitsUntil ??= clock.now() + settings.patience;
     return clock.now() < failing.waitsUntil;
   }

@@ -55,6 +55,7 @@ export class Evidence {
 
   succeeded(delivery: Delivery, call: number): void {
     this.latestSuccess = Math.max(this.latestSuccess, call);
+    if (delivery.lane) delivery.lane.badSince = undefined;
     const failing = delivery.trouble?.failing;
     if (failing?.opening && failing.lastCall > 0) failing.opening.wasOutage = true;
     if (this.unexplained.size === 0) return;
@@ -64,12 +65,17 @@ export class Evidence {
   /** `opening` is the present one, if the breaker is open. */
   failed(delivery: Delivery, call: number, opening: Opening | undefined): Failing {
     const known = delivery.trouble?.failing;
-    const failing = known && !known.opening?.wasOutage ? known : this.enter(delivery, call);
+    const failing = known && !known.opening?.wasOutage ? known : this.enter(delivery, delivery.lane?.badSince ?? call);
     failing.lastCall = call;
     // A message that is known to be bad gets no attempts back for a failure of its own.
     failing.opening = opening && (failing.opening || !this.isOwnFault(failing)) ? opening : undefined;
     if (!opening && !this.isOwnFault(failing)) this.unexplained.add(failing);
     return failing;
+  }
+
+  /** The messages behind it could not be tried while others succeeded, and one bad customer may have many. */
+  provedBad({ lane }: Delivery, { since }: Failing): void {
+    if (lane) lane.badSince = since;
   }
 
   /** Any of them may be the bad one, and a later success shows that one is. */

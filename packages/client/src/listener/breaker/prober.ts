@@ -3,7 +3,7 @@ import { backoffInterval, type Clock } from '../../support/time.js';
 import type { Waiter, WaitingRoom } from './waiting-room.js';
 
 /** How many messages the listener takes in at most, to find a good one. */
-const MOST_WAITING = 1000;
+export const MOST_WAITING = 1000;
 const LONGEST_STEP = 32;
 /** Rounds in which the probe is the next message in line. After them it skips ahead, further each time. */
 const CAREFUL_ROUNDS = 3;
@@ -89,7 +89,7 @@ export class Prober {
 
   private schedule(): void {
     const { settings, clock } = this.parts;
-    const wait = backoffInterval({ ...settings, multiplier: 2 }, this.round + 1);
+    const wait = Math.max(settings.initialInterval, backoffInterval({ ...settings, multiplier: 2 }, this.round + 1));
     this.nextRoundAt = clock.now() + wait;
     this.cancelTimer = clock.schedule(wait, this.onTime);
   }

@@ -24,7 +24,7 @@ export class Batcher implements JobSource {
     while (this.loners.length === 0 && this.collected.length < this.limits.size) {
       const [next] = this.source.take() ?? [];
       if (!next) break;
-      if (next.trouble?.suspect || next.trouble?.unbatched) this.loners.push(next);
+      if (next.goesAlone) this.loners.push(next);
       else this.collected.push(next);
     }
     const [first] = this.collected;

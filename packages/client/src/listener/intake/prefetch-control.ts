@@ -2,6 +2,7 @@ import type { ListenerSettings } from '../../options/types.js';
 import type { Activity } from '../../support/activity.js';
 import { ignore } from '../../support/async.js';
 import type { Queue } from '../../topology/queue.js';
+import { MOST_WAITING } from '../breaker/prober.js';
 import type { Delivery } from '../delivery.js';
 import type { Consumer } from './consumer.js';
 import { hasBacklog } from './has-backlog.js';
@@ -17,7 +18,7 @@ const GROWTH = 16;
 const MOST_CARRIED = 64;
 /** Messages between two looks at whether the queue has a backlog. */
 const LOOK_EVERY = 8;
-/** Messages that a listener holds at most while they cannot be parked, or wait for their key or for the breaker. */
+/** Messages that a listener holds at most while they cannot be parked or wait for their key. */
 const MOST_ASIDE = 10_000;
 /** A single active consumer may lose its place when it is replaced, so that takes this much gain, load and time. */
 const SINGLE = { gain: 8, messages: 100, time: 2000, timeIfStarved: 500 };
@@ -131,7 +132,7 @@ export class PrefetchControl {
     const wanted = adaptsPrefetch ? Math.min(capacity.busy, this.estimate.prefetch) : 1;
     if (active >= wanted || bytes >= capacity.mostBytes) return false;
     if (adaptsPrefetch && aside < (orderBy ? this.estimate.mostInTurn(MOST_ASIDE) : prefetch)) return true;
-    if (active === 0 && aside < MOST_ASIDE && this.load.needsAnother()) return true;
+    if (active === 0 && aside < MOST_WAITING && this.load.needsAnother()) return true;
     const takesItsRoom = ({ source, trouble }: Delivery): boolean => source === current && !!trouble?.parking;
     return aside < MOST_ASIDE && this.load.isParkingStuck() && subscription.held.some(takesItsRoom);
   }

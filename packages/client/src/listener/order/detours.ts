@@ -28,6 +28,25 @@ interface Detour {
   usedAt: number;
 }
 
+/** What a message carries with it to the back of the queue. */
+interface Place {
+  readonly convoy: string | undefined;
+  readonly rank: number;
+  /** The detour's, when it set out. */
+  readonly version: number;
+  /** How often it has gone round with no change of version. */
+  readonly laps: number;
+}
+
+function placeOf({ trouble, message }: Delivery): Place {
+  const [convoy, rank, version, laps] = (trouble?.place ?? copyRecordOf(message).place ?? '').split(' ');
+  return { convoy, rank: Number(rank), version: Number(version), laps: Number(laps) };
+}
+
+function setPlace(delivery: Delivery, { convoy, rank, version, laps }: Place): void {
+  delivery.note({ place: `${convoy} ${rank} ${version} ${laps}` });
+}
+
 /** What a listener knows of the keys that have messages away. It outlasts a stop. */
 export type DetourMap = Map<string, Detour>;
 
@@ -66,11 +85,11 @@ export class Detours {
   }
 
   /** A packed batch has many keys, and one that cannot be read is parked. */
-  private async keyOf({ message, queue }: Delivery): Promise<string | undefined> {
+  private async keyOf({ message, queue, lifetime }: Delivery): Promise<string | undefined> {
     const { readKey, maxDecompressedBytes } = this.parts;
     if (isBatch(message)) return undefined;
     const content = isCompressed(message) ? await decompress(message, maxDecompressedBytes).catch(() => {}) : message;
-    return content ? `${queue}\0${(await readKey(content)).key}` : undefined;
+    return content ? `${queue}\0${(await readKey(content, lifetime)).key}` : undefined;
   }
 
   private decide(delivery: Delivery, key: string, isWorn: boolean, wasHere: boolean): boolean {
@@ -78,12 +97,12 @@ export class Detours {
     this.forgetOld();
     const detour = byKey.get(key) ?? { convoys: [], version: 0, usedAt: 0 };
     const { convoys } = detour;
-    const [id, ...numbers] = (delivery.trouble?.place ?? copyRecordOf(delivery.message).place ?? '').split(' ');
-    const known = convoys.find((each) => each.id === id);
+    const place = placeOf(delivery);
+    const known = convoys.find(({ id }) => id === place.convoy);
     const convoy = known ?? this.convoyToJoin(convoys, delivery.lifetime, isWorn, wasHere);
     if (!convoy) return false;
-    const [rank = convoy.size++, version, lapsBefore = 0] = known ? numbers.map(Number) : [];
-    const laps = version === detour.version ? lapsBefore + 1 : 0;
+    const rank = known ? place.rank : convoy.size++;
+    const laps = known && place.version === detour.version ? place.laps + 1 : 0;
     const earlier = convoys.slice(0, convoys.indexOf(convoy));
     const isDue = rank <= convoy.next && earlier.every(({ next, size }) => next >= size);
     const stays = !isWorn && (isDue || laps >= MOST_LAPS);
@@ -92,7 +111,7 @@ export class Detours {
       convoy.next = stays ? Math.max(convoy.next, rank + 1) : Math.min(convoy.next, rank);
       detour.version++;
     }
-    delivery.note({ place: `${convoy.id} ${rank} ${detour.version} ${laps}` });
+    setPlace(delivery, { convoy: convoy.id, rank, version: detour.version, laps });
     detour.usedAt = clock.now();
     // The map stays in the order of use.
     byKey.delete(key);

@@ -2,9 +2,10 @@ import { inspect } from 'node:util';
 import { AmqpError, messageOf } from '../../errors.js';
 import type { Message } from '../../message.js';
 import type { OrderBy } from '../../options/types.js';
-import { type Eventually, isPromise } from '../../support/async.js';
+import { type Eventually, isPromise, until } from '../../support/async.js';
 import type { HandlerTable } from '../handler-table.js';
 import type { Invoker } from '../invoker.js';
+import type { Lifetime } from '../lifetime.js';
 import type { Invokers } from '../stages/convert.js';
 
 /** A message's key, and the conversion that it took to find it. */
@@ -17,7 +18,8 @@ export interface Keyed {
   readonly error?: AmqpError;
 }
 
-export type ReadKey = (content: Message) => Eventually<Keyed>;
+/** A validation that hangs is given up when `lifetime` is over. */
+export type ReadKey = (content: Message, lifetime: Lifetime) => Eventually<Keyed>;
 
 /** The pipe says what is wrong with it, or has a stage that makes it readable. */
 const UNREADABLE: Keyed = { key: '\0unreadable' };
@@ -38,15 +40,16 @@ export function keyReader(orderBy: OrderBy, table: HandlerTable, invokers: Invok
     }
   }
 
-  return (content: Message): Eventually<Keyed> => {
+  return (content: Message, lifetime: Lifetime): Eventually<Keyed> => {
     try {
       const invoker = invokers.get(table.select(content)) as Invoker;
       const payload = invoker.reader?.read(content);
       if (!invoker.reader?.validates || !(payload instanceof Promise)) return keyed(content, invoker, payload);
-      return payload.then(
+      const validated = payload.then(
         (valid: unknown) => keyed(content, invoker, valid),
         () => UNREADABLE,
       );
+      return until(lifetime.endedSignal, validated).then((result) => result ?? UNREADABLE);
     } catch {
       return UNREADABLE;
     }

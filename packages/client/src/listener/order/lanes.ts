@@ -15,6 +15,8 @@ export class Lane {
   isGathering = false;
   isInTurn = false;
   isReady = false;
+  /** For the breaker, while its latest message has proved bad: the call at which that first failed. */
+  badSince: number | undefined = undefined;
 
   constructor(readonly key: string) {}
 }
@@ -23,6 +25,8 @@ export interface LanesParts {
   readonly backlog: JobSource;
   readonly readKey: ReadKey;
   readonly isBatch: boolean;
+  /** How many payloads may be validated at once. */
+  readonly concurrency: number;
   /** Whether the first attempt may have the payload that gave the key. */
   readonly reusesPayload: boolean;
   readonly admitting: Activity;
@@ -31,7 +35,6 @@ export interface LanesParts {
   onReady(): void;
 }
 
-const goesAlone = ({ trouble }: Delivery): boolean => Boolean(trouble?.suspect || trouble?.unbatched);
 /** A message that is being parked is not coming to a handler again. */
 const isDone = ({ settled, lifetime, trouble }: Delivery): boolean =>
   settled || lifetime.isOver || trouble?.verdict !== undefined;
@@ -41,13 +44,13 @@ export class Lanes implements JobSource, TurnObserver {
   private readonly byKey = new Map<string, Lane>();
   private readonly ready = new Fifo<Lane>();
   /** Nothing may overtake a message while its payload is validated. */
-  private reading: { delivery: Delivery; keyed?: Keyed } | undefined;
+  private readonly reading = new Fifo<{ delivery: Delivery; keyed?: Keyed }>();
   private prefersNew = false;
 
   constructor(private readonly parts: LanesParts) {}
 
   get hasWaiting(): boolean {
-    return [...this.byKey.values()].some(({ waiting }) => waiting?.length);
+    return this.reading.length > 0 || [...this.byKey.values()].some(({ waiting }) => waiting?.length);
   }
 
   /** Those that have waited and new ones take turns, so that a few busy keys do not keep all the slots. */
@@ -92,28 +95,38 @@ export class Lanes implements JobSource, TurnObserver {
   }
 
   private takeNew(): Delivery | undefined {
+    const { backlog, readKey, concurrency } = this.parts;
+    const { reading } = this;
     for (;;) {
-      const [delivery] = this.reading ? [this.reading.delivery] : (this.parts.backlog.take() ?? []);
-      const keyed = delivery && (this.reading ? this.reading.keyed : this.readKey(delivery));
-      if (!keyed) return undefined;
-      this.reading = undefined;
-      if (delivery.abandoned) continue;
-      if (keyed.error) this.parts.onUnreadable(delivery, keyed.error);
-      else if (this.join(delivery, keyed)) return delivery;
+      const oldest = reading.peek();
+      if (oldest?.keyed) {
+        reading.shift();
+        if (this.admit(oldest.delivery, oldest.keyed)) return oldest.delivery;
+        continue;
+      }
+      const delivery = reading.length < concurrency ? backlog.take()?.[0] : undefined;
+      if (!delivery) return undefined;
+      const keyed = readKey(delivery.content, delivery.lifetime);
+      if (keyed instanceof Promise) this.readLater(delivery, keyed);
+      else if (oldest) reading.push({ delivery, keyed });
+      else if (this.admit(delivery, keyed)) return delivery;
     }
   }
 
-  private readKey(delivery: Delivery): Keyed | undefined {
-    const keyed = this.parts.readKey(delivery.content);
-    if (!(keyed instanceof Promise)) return keyed;
-    const reading: Lanes['reading'] = { delivery };
-    this.reading = reading;
-    const read = keyed.then((result) => {
-      reading.keyed = result;
+  private readLater(delivery: Delivery, keyed: Promise<Keyed>): void {
+    const read: { delivery: Delivery; keyed?: Keyed } = { delivery };
+    this.reading.push(read);
+    const done = keyed.then((result) => {
+      read.keyed = result;
       this.parts.onReady();
     });
-    void this.parts.admitting.track(read);
-    return undefined;
+    void this.parts.admitting.track(done);
+  }
+
+  private admit(delivery: Delivery, keyed: Keyed): boolean {
+    if (delivery.abandoned) return false;
+    if (keyed.error) this.parts.onUnreadable(delivery, keyed.error);
+    return !keyed.error && this.join(delivery, keyed);
   }
 
   /** Returns whether the message has its turn at once. */
@@ -149,12 +162,12 @@ export class Lanes implements JobSource, TurnObserver {
   }
 
   private mayHold(lane: Lane, delivery: Delivery): boolean {
-    return !lane.isInTurn && (lane.holders.length === 0 || (lane.isGathering && !goesAlone(delivery)));
+    return !lane.isInTurn && (lane.holders.length === 0 || (lane.isGathering && !delivery.goesAlone));
   }
 
   private hold(lane: Lane, delivery: Delivery): void {
     lane.holders.push(delivery);
-    lane.isGathering = this.parts.isBatch && !goesAlone(delivery);
+    lane.isGathering = this.parts.isBatch && !delivery.goesAlone;
   }
 
   private unready(lane: Lane): void {

@@ -5,7 +5,7 @@ import { type Clock, pause } from '../../support/time.js';
 import type { Breaker } from '../breaker/breaker.js';
 import type { Summons } from '../breaker/waiting-room.js';
 import { Job, type Stage, type Step } from '../job.js';
-import { HELD_BACK, LEAVE } from '../outcome.js';
+import { giveUp } from '../outcome.js';
 
 /** One attempt that has been made. */
 interface Tried {
@@ -29,7 +29,7 @@ export function breakerStage(breaker: Breaker, isBlocking: boolean, clock: Clock
     const canWait = (outcome.kind === 'retry' || outcome.kind === 'park') && !job.unit?.mayHaveCommitted;
     const isLast = canWait && outcome.kind === 'park';
     // A listener that is stopping cannot wait to compare, and leaves that to the next.
-    if (first.lifetime.isEnding) return isLast && first.canHandBack;
+    if (first.lifetime.isEnding) return isLast;
     const waits = breaker.failed(first, call, outcome.error, isLast) && canWait;
     const failing = first.trouble?.failing;
     if (!waits && !isBlocking && outcome.kind === 'retry' && failing) evidence.sentAway(first, failing);
@@ -44,40 +44,38 @@ export function breakerStage(breaker: Breaker, isBlocking: boolean, clock: Clock
     return slot.rest(deliveries, due, 'free');
   }
 
-  async function attempt({ first, deliveries, slot }: Job, mayRunIfOpen: boolean, next: Step): Promise<Tried> {
+  async function attempt({ first, deliveries, slot }: Job, isProbe: boolean, next: Step): Promise<Tried> {
     const failing = evidence.of(first);
     if (failing?.opening) {
       first.setAttempts(failing.attempts);
       first.note({ attempts: failing.attempts });
     }
     const job = new Job(deliveries, slot);
-    if (!mayRunIfOpen) job.mustHoldBack = isOpen;
+    if (!isProbe) job.mustHoldBack = isOpen;
     const call = evidence.nextCall();
     return { job, call, outcome: await next(job) };
   }
 
   /** `made` is the attempt that has just failed, if any. */
   async function guard(job: Job, next: Step, made?: Tried): Promise<Outcome> {
-    const { first } = job;
     const place = made?.call ?? evidence.nextCall();
     for (let tried = made, isProbe = false; ; ) {
-      const waits: boolean = tried && tried.outcome !== HELD_BACK ? judge(tried) : isOpen();
-      const waiting = waits && !first.lifetime.isEnding ? wait(job, place, tried) : undefined;
+      // A batch loses the messages that cannot be read.
+      if (tried) job.deliveries = tried.job.deliveries;
+      const called: Tried | undefined = tried?.job.result === 'held-back' ? undefined : tried;
+      const waits: boolean = called ? judge(called) : isOpen();
+      const { first } = job;
+      const waiting = waits && !first.lifetime.isEnding ? wait(job, place, called) : undefined;
       // It is back in the room by now, so that the next probe is another.
-      if (isProbe) breaker.probed(tried?.job.result !== undefined || tried?.outcome.kind === 'split');
-      if (tried && !waits && tried.outcome !== HELD_BACK) {
-        job.deliveries = tried.job.deliveries;
-        return tried.outcome;
-      }
+      if (isProbe) breaker.probed(called?.job.result !== undefined || called?.outcome.kind === 'split');
+      if (called && !waits) return called.outcome;
       isProbe = (await waiting) === 'probe';
-      const { isEnding } = first.lifetime;
-      if (first.settled || (waits && isEnding && first.canHandBack)) {
+      if (!job.keepWanted() || (waits && job.first.lifetime.isEnding)) {
         if (isProbe) breaker.probed(false);
-        return LEAVE;
+        return giveUp(job.first);
       }
       // Others that were let go before it may have opened the breaker again.
-      const mayRun: boolean = isProbe || isEnding;
-      tried = mayRun || breaker.isClosed ? await attempt(tried?.job ?? job, mayRun, next) : undefined;
+      tried = isProbe || breaker.isClosed ? await attempt(job, isProbe, next) : undefined;
     }
   }
 

@@ -1,16 +1,16 @@
 import type { ListenerSettings } from '../../options/types.js';
 import type { Outcome } from '../../strategies.js';
 import { type Eventually, onAbort } from '../../support/async.js';
-import { type Clock, pause as sleep } from '../../support/time.js';
+import { type Clock, pause } from '../../support/time.js';
 import type { Delivery } from '../delivery.js';
 import type { Job, Stage, Step } from '../job.js';
-import { HELD_BACK, LEAVE } from '../outcome.js';
+import { giveUp, LEAVE } from '../outcome.js';
 import type { PauseSwitch } from '../pause-switch.js';
 import type { Permit, RateLimiter } from '../rate-limiter.js';
 
 export interface GateParts {
   readonly settings: ListenerSettings;
-  readonly pause: PauseSwitch;
+  readonly pauseSwitch: PauseSwitch;
   readonly limiter: RateLimiter | undefined;
   readonly clock: Clock;
   /** Milliseconds for which the broker may take the message back in the middle of a call. */
@@ -21,7 +21,7 @@ export interface GateParts {
  * Holds each attempt back while the listener is paused or at its rate limit, or while the ack timeout is about to strike,
  * which would repeat the call. Waiting jobs keep their slots, and so their order.
  */
-export function gateStage({ settings, pause, limiter, clock, dangerTo }: GateParts): Stage {
+export function gateStage({ settings, pauseSwitch, limiter, clock, dangerTo }: GateParts): Stage {
   const holdsMessages = Boolean(limiter || settings.breaker || settings.orderBy);
 
   function pass(job: Job, permit: Permit | undefined, next: Step): Eventually<Outcome> {
@@ -36,33 +36,36 @@ export function gateStage({ settings, pause, limiter, clock, dangerTo }: GatePar
     });
   }
 
-  async function wait(job: Job): Promise<Permit | undefined> {
-    const { lifetime, canBeLeft } = job.first;
+  async function wait({ first }: Job): Promise<Permit | undefined> {
+    const { endingSignal } = first.lifetime;
     for (;;) {
-      await pause.whileOn(lifetime.endingSignal);
-      const permit = await limiter?.acquire(canBeLeft ? lifetime.endingSignal : lifetime.endedSignal);
-      const danger = dangerTo(job.first);
-      // What a stopping listener cannot hand back, it must handle.
-      if ((!pause.isOn && danger === 0) || lifetime.isEnding) return permit;
+      await pauseSwitch.whileOn(endingSignal);
+      const permit = await limiter?.acquire(endingSignal);
+      const danger = dangerTo(first);
+      if ((!pauseSwitch.isOn && danger === 0) || endingSignal.aborted) return permit;
       permit?.giveBack();
-      if (danger > 0) await sleep(danger, lifetime.endingSignal, clock);
+      if (danger > 0) await pause(danger, endingSignal, clock);
     }
   }
 
   async function waitAndPass(job: Job, next: Step): Promise<Outcome> {
+    const { first } = job;
     const permit = await job.slot.rest(job.deliveries, wait(job), 'keep');
-    const isGivenUp = job.first.abandoned || job.first.settled;
+    const isStopping = first.lifetime.isEnding;
+    const isWanted = job.keepWanted() && !(isStopping && job.first === first);
     // Another that was let through with it may have paused the listener.
-    const isPaused = pause.isOn && !job.first.lifetime.isEnding;
-    if (!isGivenUp && !isPaused && !job.mustHoldBack?.()) return pass(job, permit, next);
+    const waitsAgain = job.first !== first || pauseSwitch.isOn;
+    if (isWanted && !waitsAgain && !job.mustHoldBack?.()) return pass(job, permit, next);
     permit?.giveBack();
-    if (!isGivenUp && isPaused) return waitAndPass(job, next);
-    return isGivenUp ? LEAVE : HELD_BACK;
+    if (!isWanted) return giveUp(first);
+    if (waitsAgain) return waitAndPass(job, next);
+    job.result = 'held-back';
+    return LEAVE;
   }
 
   return (next) => (job) => {
-    if (!holdsMessages && !pause.wasUsed && job.first.trouble === undefined) return next(job);
-    if (pause.isOn || dangerTo(job.first) > 0) return waitAndPass(job, next);
+    if (!holdsMessages && !pauseSwitch.wasUsed && job.first.trouble === undefined) return next(job);
+    if (pauseSwitch.isOn || (dangerTo(job.first) > 0 && !job.first.lifetime.isEnding)) return waitAndPass(job, next);
     if (!limiter) return next(job);
     const permit = limiter.tryAcquire();
     return permit ? pass(job, permit, next) : waitAndPass(job, next);

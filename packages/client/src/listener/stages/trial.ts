@@ -2,7 +2,7 @@ import { AmqpError, hasCode } from '../../errors.js';
 import { copyRecordOf } from '../../parking/copy-record.js';
 import type { Outcome } from '../../strategies.js';
 import type { Activity } from '../../support/activity.js';
-import { ignore, onAbort } from '../../support/async.js';
+import { ignore, until } from '../../support/async.js';
 import { within } from '../../support/time.js';
 import type { Delivery } from '../delivery.js';
 import { timeEachRun } from '../guilt/block-timer.js';
@@ -16,14 +16,6 @@ import { LEAVE } from '../outcome.js';
 /** Deaths of the process while a message ran alone, after which it is parked. */
 const STRIKES = 3;
 const LONGEST_MANUAL_WAIT = 30_000;
-
-function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T | undefined> {
-  return new Promise((resolve) => {
-    const detach = onAbort(signal, () => resolve(undefined));
-    if (signal.aborted) resolve(undefined);
-    void work.then(resolve).finally(detach);
-  });
-}
 
 /** A crash during a renewal, or as a delay ends, leaves two copies. */
 function mayHaveTwin(delivery: Delivery): boolean {
