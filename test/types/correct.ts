@@ -214,3 +214,11 @@ RabbitListener({
   errorHandler: { handleError: (_error, { attempt }) => attempt.toFixed() },
   stages: [{ handle: (_context, next) => next() }, 'bean'],
 });
+
+export function Composed(): MethodDecorator {
+  return (target, member, descriptor) => RabbitHandler(Order)(target, member, descriptor);
+}
+
+export class Bytes {
+  @RabbitHandler(Uint8Array) store(_bytes: Buffer): void {}
+}

@@ -401,3 +401,21 @@ describe('requests', () => {
     expect(replies[0]).toBeInstanceOf(Price);
   });
 });
+
+test("leaves another exchange's message with the same key to the handler that is there for it", async () => {
+  const [Placed, users] = [define(), unique('users')];
+  const { got, rabbit } = await listen(
+    { order: Placed, user: { routingKey: 'order.placed', type: Object } },
+    { queuesToDeclare: undefined, bindings: { queue: unique('q'), exchange: users, key: 'order.placed' } },
+  );
+  await rabbit.convertAndSend(users, 'order.placed', { id: 1 });
+  await rabbit.convertAndSend(Placed.exchangeName, 'order.placed', { id: 2 });
+  await expect.poll(() => got.map(([name, { id }]) => `${name} ${id}`)).toEqual(['user 1', 'order 2']);
+});
+
+test('a request does not pass a publish that is still being validated', async () => {
+  const Slow = define({ payload: Id.refine(async () => true) });
+  const { got, rabbit, queue } = await listen({ any: Slow });
+  await Promise.all([rabbit.publish(Slow, { id: 1 }), rabbit.convertSendAndReceive(queue, { id: 2 })]);
+  expect(got.map(([, { id }]) => id)).toEqual([1, 2]);
+});

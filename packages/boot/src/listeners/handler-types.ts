@@ -15,7 +15,7 @@ type IsUnion<T, Whole = T> = T extends unknown ? ([Whole] extends [T] ? false : 
  * its arguments, or the base of a union of subclasses.
  */
 type Refines<Parameter, Payload> = [Parameter] extends [Payload]
-  ? Is<keyof Payload, never> | Is<keyof Parameter, keyof Payload> | IsUnion<Parameter> | Is<Payload, Uint8Array>
+  ? Is<keyof Payload, never> | Is<keyof Parameter, keyof Payload> | IsUnion<Parameter>
   : false;
 
 /** `Set` and `Map` say nothing of what they hold. */
@@ -33,7 +33,10 @@ type FitsOne<Parameter, Payload, IsExact> = [Payload] extends [Parameter]
       ? Parameter extends readonly (infer Taken)[]
         ? FitsOne<Taken, Unboxed<Item>, false>
         : false
-      : Refines<NonNullable<Parameter>, Unboxed<Payload>> | Is<Emptied<Unboxed<Payload>>, Parameter>;
+      :
+          | Refines<NonNullable<Parameter>, Unboxed<Payload>>
+          | Is<Emptied<Unboxed<Payload>>, Parameter>
+          | Is<Parameter | Payload, Uint8Array>;
 
 /** Holds `true` if the parameter takes the payload, or a batch of them. */
 type Fits<Parameter, Payload, IsExact> = FitsOne<Parameter, Payload, IsExact> | FitsOne<Parameter, Payload[], IsExact>;

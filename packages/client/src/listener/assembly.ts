@@ -204,7 +204,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     read: (message: Message): Message => asSent(message, shared.delays.sawUnattended),
     earliness: (message: Message): number =>
       publisherLink.blocked === undefined ? shared.delays.earliness(message) : 0,
-    needsAnother: () => !pauseSwitch.isOn && (breaker?.wantsMore ?? false),
+    breaker,
     isParkingStuck: () => parker.failure !== undefined,
     onConnected({ heartbeat }: Connection): void {
       blame.heartbeat = heartbeat;

@@ -36,7 +36,7 @@ const NO_LINE: Load = {
   returnable: (): Delivery[] => [],
   withdraw: ignore,
   mustKeep: (): boolean => false,
-  needsAnother: () => false,
+  breaker: undefined,
   isParkingStuck: (): boolean => false,
 };
 

@@ -25,7 +25,7 @@ export interface IntakeParts extends Omit<ConsumerParts, 'onDelivery'> {
   readonly redeliveries: ReadonlyMap<string, RedeliveryMarker>;
   readonly admitting: Activity;
   isParkingStuck(): boolean;
-  needsAnother(): boolean;
+  readonly breaker: Load['breaker'];
   earliness(message: Message): number;
   onArrival(): void;
 }
@@ -139,7 +139,7 @@ export class Intake {
       },
       mustKeep: ({ message }: Delivery): boolean => returns.isWorn(message, 1),
       isParkingStuck: this.parts.isParkingStuck,
-      needsAnother: this.parts.needsAnother,
+      breaker: this.parts.breaker,
     };
   }
 }

@@ -2,6 +2,7 @@ import type { ListenerSettings } from '../../options/types.js';
 import type { Activity } from '../../support/activity.js';
 import { ignore } from '../../support/async.js';
 import type { Queue } from '../../topology/queue.js';
+import type { Breaker } from '../breaker/breaker.js';
 import { MOST_WAITING } from '../breaker/prober.js';
 import type { Delivery } from '../delivery.js';
 import type { Consumer } from './consumer.js';
@@ -33,8 +34,7 @@ export interface Load {
   /** Whether one more return would cost it its place in a quorum queue. */
   mustKeep(delivery: Delivery): boolean;
   isParkingStuck(): boolean;
-  /** Whether the breaker needs a further message to try. */
-  needsAnother(): boolean;
+  readonly breaker: Pick<Breaker, 'isClosed' | 'wantsMore'> | undefined;
 }
 
 /**
@@ -116,11 +116,26 @@ export class PrefetchControl {
     if (subscription.isTurningAway) this.change(subscription, subscription.handBack([], 1));
     else if (standby && this.isStandbyDue(subscription, current, standby))
       this.change(subscription, subscription.promoteStandby());
-    else if (this.isStarved(subscription, current)) {
+    else if (!standby && this.mustTakeTheRest(subscription, current)) {
+      const step = Math.min(Math.max(this.estimate.prefetch, CAUTIOUS), this.estimate.mostAtOnce);
+      this.change(subscription, this.resize(subscription, this.settings.adaptsPrefetch ? step : current.prefetch));
+    } else if (this.isStarved(subscription, current)) {
       if (!standby) this.change(subscription, this.resize(subscription, this.grown(current, subscription.aside)));
     } else if (this.settings.adaptsPrefetch && !this.shrink(subscription, standby ?? current)) {
       this.grow(subscription, current, standby ?? current);
     }
+  }
+
+  /**
+   * A quorum queue keeps returned messages in the order of their return. If a listener took only the first of them and
+   * lost those again, they would come after the rest.
+   */
+  private mustTakeTheRest({ lastWasRedelivered, active, aside, bytes }: Subscription, current: Consumer): boolean {
+    const { orderBy, adaptsPrefetch } = this.settings;
+    // Only a breaker has a listener hold more than a prefetch that is set.
+    const mayHaveHeldMore = adaptsPrefetch || this.load.breaker?.isClosed === false;
+    if (!orderBy || !mayHaveHeldMore || this.isClassic || !lastWasRedelivered || !current.isFull) return false;
+    return active + aside < 2 * MOST_ASIDE && bytes < this.estimate.capacity.mostBytes;
   }
 
   /** Whether the broker sends nothing more, although a handler is free. */
@@ -132,7 +147,7 @@ export class PrefetchControl {
     const wanted = adaptsPrefetch ? Math.min(capacity.busy, this.estimate.prefetch) : 1;
     if (active >= wanted || bytes >= capacity.mostBytes) return false;
     if (adaptsPrefetch && aside < (orderBy ? this.estimate.mostInTurn(MOST_ASIDE) : prefetch)) return true;
-    if (active === 0 && aside < MOST_WAITING && this.load.needsAnother()) return true;
+    if (active === 0 && aside < MOST_WAITING && this.load.breaker?.wantsMore) return true;
     const takesItsRoom = ({ source, trouble }: Delivery): boolean => source === current && !!trouble?.parking;
     return aside < MOST_ASIDE && this.load.isParkingStuck() && subscription.held.some(takesItsRoom);
   }
@@ -181,8 +196,9 @@ export class PrefetchControl {
     if (waited > estimate.longestWait) estimate.expectAtLeast({ duration: waited });
     const wanted = estimate.prefetch;
     const isTooMuch = waited > estimate.longestWait || estimate.timeFor(subscription.active) > estimate.longestWait;
-    // RabbitMQ 3 would put them at the back of a quorum queue.
-    const canHandBack = this.isShared && (this.isClassic || subscription.connection.majorVersion !== 3);
+    // RabbitMQ 3 would put them at the back of a quorum queue, and 4 ahead of earlier ones that come back later.
+    const losesOrder = subscription.connection.majorVersion === 3 || this.settings.orderBy !== undefined;
+    const canHandBack = this.isShared && (this.isClassic || !losesOrder);
     const waiting = isTooMuch && canHandBack && subscription.active > 2 * wanted ? load.returnable(subscription) : [];
     if (waiting.length > wanted) {
       load.withdraw(waiting);

@@ -170,13 +170,13 @@ export class QueueConsumer {
 
   private observerOf(subscription: () => Subscription): SubscriptionObserver {
     const { control } = this;
-    const { adaptsPrefetch } = this.parts.settings;
+    const { adaptsPrefetch, orderBy } = this.parts.settings;
     return {
       read: this.parts.read,
       admits: (delivery: Delivery, consumer: Consumer): boolean => control.admits(subscription(), delivery, consumer),
       delivered: (delivery: Delivery, isFirstBack: boolean): void => {
         this.parts.onDelivery(delivery, isFirstBack);
-        if (adaptsPrefetch) this.review();
+        if (adaptsPrefetch || orderBy) this.review();
       },
       worked: (duration: number): void => {
         control.estimate.worked(duration);

@@ -48,6 +48,7 @@ export class Subscription {
   /** Of those that it holds: how many need no handler for now, and the memory that all take. */
   aside = 0;
   bytes = 0;
+  lastWasRedelivered = false;
   /** Those that the broker may still deliver to. */
   private readonly consumers = new Set<Consumer>();
   private readonly acker: Acker<Delivery | undefined> | undefined;
@@ -55,7 +56,6 @@ export class Subscription {
   private turnedAway: [number, Consumer][] | undefined;
   private starting: Promise<void> | undefined;
   private expectsReturned = false;
-  private lastWasRedelivered = false;
   private ackFramesAtCancel = 0;
   private readAt: number | undefined;
 
