@@ -3,9 +3,10 @@ import { ConversionError, messageOf } from '../../errors.js';
 import { losesDigits, MAX_DIGITS, SAFE_DIGITS } from './digits.js';
 import { replaceNumerals } from './scan.js';
 
-/** Spelled out, the pattern skips ahead much faster. */
-const LONG_DIGITS = new RegExp('[\\d.]'.repeat(SAFE_DIGITS + 1));
-const LARGE_EXPONENT = /[eE][+-]?\d\d\d+(?:[\s,\]}]|$)/;
+const LONG_DIGITS = '[\\d.]'.repeat(SAFE_DIGITS + 1);
+const LARGE_EXPONENT = /\d[eE][+-]?\d\d\d+(?:[\s,\]}]|$)/.source;
+/** Spelled out and in one pattern, these skip ahead much faster. */
+const MAY_BE_INEXACT = new RegExp(`${LONG_DIGITS}|${LARGE_EXPONENT}`);
 const JSON_NUMERAL = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const INTEGER = /^-?\d+$/;
 const NUMERAL_TAG = randomUUID();
@@ -27,7 +28,7 @@ export function parseJson(source: string, maxDepth: number): JsonDocument {
   const text = source.slice(source.charCodeAt(0) === 0xfeff ? 1 : 0, source.endsWith('\0') ? -1 : undefined);
   let hasLongNumerals = false;
   let tagged = text;
-  if (text.length > 2 * maxDepth || LONG_DIGITS.test(text) || LARGE_EXPONENT.test(text)) {
+  if (text.length > 2 * maxDepth || MAY_BE_INEXACT.test(text)) {
     const tag = (numeral: string): string | undefined => {
       hasLongNumerals = true;
       return tagIfInexact(numeral);
