@@ -11,6 +11,7 @@ import type { ClientSettings, ListenerSettings } from '../options/types.js';
 import { asSent, type UnattendedHook } from '../parking/arrival.js';
 import type { Parking } from '../parking/parking.js';
 import type { Returns } from '../parking/returns.js';
+import type { Repeats } from '../relay/repeats.js';
 import type { Outcome } from '../strategies.js';
 import { Activity } from '../support/activity.js';
 import { type Clock } from '../support/time.js';
@@ -69,6 +70,7 @@ export interface ListenerParts {
   readonly delays: {
     listensTo(queues: readonly string[]): void;
     readonly sawUnattended: UnattendedHook;
+    readonly repeats: Repeats;
     earliness(message: Message): number;
   };
 }
@@ -147,7 +149,11 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
   const outliving = queues.filter((queue) => !topology.queue(queue)?.exclusive);
   const redeliveries = new Map(outliving.map((queue) => [queue, new RedeliveryMarker(queue, markers)]));
   const detours = readKey && new Detours({ byKey: plan.detours, readKey, maxDecompressedBytes, clock });
-  const screening = new Screening({ history, returns, settler, redeliveries, admitting, detours, onScreened: pump });
+  const screening = new Screening({
+    ...{ history, returns, settler, redeliveries, admitting, detours },
+    repeats: shared.delays.repeats,
+    onScreened: pump,
+  });
 
   const backlog = new Backlog({
     ...{ maxDecompressedBytes, admitting, onUnreadable },

@@ -19,6 +19,7 @@ import { AckGatherer } from './ack-gatherer.js';
 import { Courier, type CourierParts } from './courier.js';
 import { DelayedMessage } from './delayed-message.js';
 import { DueOrder } from './due-order.js';
+import type { Repeats } from './repeats.js';
 
 /** A message that comes earlier than this goes back to wait in the broker. */
 const LONGEST_HOLD = 1500;
@@ -45,6 +46,7 @@ export interface LaneParts extends CourierParts {
   readonly sender: Sender;
   readonly reconnect: Backoff;
   readonly admitting: Activity;
+  readonly repeats: Repeats;
   declareLane(connection: Connection, lane: string): Promise<void>;
   isUsed(target: DestinationKey): boolean;
   /** Called when the user may not send to a due message's target. Returns true if it then stops this consumer. */
@@ -136,7 +138,10 @@ export class LaneConsumer {
       await pause(Math.random() * HAND_BACK_WITHIN, undefined);
       return delivery.requeue();
     }
-    const fate = await this.courier.deliver(delivery, delayed);
+    const delivered = this.courier.deliver(delivery, delayed);
+    const flushAcks = (): void => this.acks.flush();
+    if (delayed.returns > 0) this.parts.repeats.add(delivery.message, delivered.then(flushAcks));
+    const fate = await delivered;
     if (fate === 'forbidden' && !this.parts.leavesToOthers()) delivery.deadLetter();
   }
 

@@ -16,6 +16,7 @@ import { FirstUse } from './first-use.js';
 import type { Keeper } from './keeper.js';
 import { LaneConsumer, type LaneParts } from './lane-consumer.js';
 import type { Notices } from './notices.js';
+import { Repeats } from './repeats.js';
 
 /** RabbitMQ logs an error for each look at a lane that is not there. */
 const MOST_LOOKS = 100;
@@ -24,7 +25,7 @@ const MOST_TARGETS = 100_000;
 /** Between two looks that a message which the broker passed on has prompted. */
 const LOOK_AGAIN_AFTER = 10_000;
 
-export interface RelayParts extends Omit<LaneParts, 'declareLane' | 'isUsed' | 'leavesToOthers'> {
+export interface RelayParts extends Omit<LaneParts, 'repeats' | 'declareLane' | 'isUsed' | 'leavesToOthers'> {
   readonly registry: TopologyRegistry;
   readonly ladder: Ladder;
   readonly lanes: Lanes;
@@ -35,6 +36,7 @@ export interface RelayParts extends Omit<LaneParts, 'declareLane' | 'isUsed' | '
 
 /** Has the application attend to the due messages of the targets that it declares, listens to or delays to. */
 export class Relay {
+  readonly repeats = new Repeats();
   private readonly used = new Set<DestinationKey>();
   /** Those that it has declared or listens to, whose lanes another process may have made. */
   private readonly sought = new Set<DestinationKey>();
@@ -171,6 +173,7 @@ export class Relay {
     if (this.isStopped || this.consumers.has(lane)) return;
     const consumer = new LaneConsumer(lane, {
       ...this.parts,
+      repeats: this.repeats,
       declareLane: async (connection: Connection): Promise<void> => {
         this.parts.onDamage();
         await ladder.reach(0);

@@ -1,6 +1,7 @@
 import { AmqpError, ImmediateRequeueAmqpError } from '../../errors.js';
 import { copyRecordOf } from '../../parking/copy-record.js';
 import { type Returns, returnsOf } from '../../parking/returns.js';
+import type { Repeats } from '../../relay/repeats.js';
 import type { Activity } from '../../support/activity.js';
 import { ignore } from '../../support/async.js';
 import type { Delivery, Trouble } from '../delivery.js';
@@ -20,6 +21,7 @@ export interface ScreeningParts {
   readonly redeliveries: ReadonlyMap<string, RedeliveryMarker>;
   readonly admitting: Activity;
   readonly detours: Detours | undefined;
+  readonly repeats: Repeats;
   /** Called when a message may go on. */
   onScreened(): void;
 }
@@ -41,17 +43,15 @@ export class Screening {
 
   /** `isFirstBack` is whether the message before it on its channel, if any, was new. */
   screen(delivery: Delivery, isFirstBack: boolean): void {
-    this.holdWhile(delivery, this.examine(delivery, isFirstBack));
+    const relayed = this.parts.repeats.pendingFor(delivery.message);
+    const examined = this.examine(delivery, isFirstBack);
+    this.holdWhile(delivery, relayed ? Promise.all([relayed, examined]) : examined);
   }
 
-  /** For a new message: it follows the others of its key, if those have gone to the back of the queue. */
-  keepOrder(delivery: Delivery): void {
-    const { detours, settler } = this.parts;
-    if (!detours?.isActive) return;
-    const follow = async (): Promise<void> => {
-      if (await detours.route(delivery, false, false)) await settler.renew(delivery);
-    };
-    this.holdWhile(delivery, follow());
+  admitNew(delivery: Delivery): void {
+    const { detours, repeats } = this.parts;
+    const relayed = repeats.pendingFor(delivery.message);
+    if (relayed || detours?.isActive) this.holdWhile(delivery, Promise.all([relayed, this.keepOrder(delivery)]));
   }
 
   /** For a delayed message that has come before its time. If it cannot wait again, it is handled. */
@@ -78,6 +78,12 @@ export class Screening {
       else if (this.resume(item, { suspect: trouble.suspect, ...own }) && own)
         this.holdWhile(item, this.conclude(item));
     }
+  }
+
+  /** It follows the others of its key, if those have gone to the back of the queue. */
+  private async keepOrder(delivery: Delivery): Promise<void> {
+    const { detours, settler } = this.parts;
+    if (detours?.isActive && (await detours.route(delivery, false, false))) await settler.renew(delivery);
   }
 
   private holdWhile(delivery: Delivery, work: Promise<unknown>): void {

@@ -118,7 +118,7 @@ export class Intake {
     const early = hasPast || message.properties.receivedDelay !== undefined ? this.parts.earliness(message) : 0;
     if (early > 0) screening.postpone(delivery, early);
     else if (hasPast && canHandBack) screening.screen(delivery, isFirstBack);
-    else if (canHandBack) screening.keepOrder(delivery);
+    else if (canHandBack) screening.admitNew(delivery);
     backlog.push(delivery);
     this.parts.onArrival();
   };
