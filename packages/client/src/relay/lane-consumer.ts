@@ -1,6 +1,7 @@
 import type { Connection } from '../connection/connection.js';
 import type { Link } from '../connection/link.js';
 import { SHARED_LANE, targetOf } from '../delay/delay-topology.js';
+import type { Repeats } from '../delay/repeats.js';
 import { AmqpError } from '../errors.js';
 import { RabbitEvents } from '../events.js';
 import type { Delivery } from '../listener/delivery.js';
@@ -19,7 +20,6 @@ import { AckGatherer } from './ack-gatherer.js';
 import { Courier, type CourierParts } from './courier.js';
 import { DelayedMessage } from './delayed-message.js';
 import { DueOrder } from './due-order.js';
-import type { Repeats } from './repeats.js';
 
 /** A message that comes earlier than this goes back to wait in the broker. */
 const LONGEST_HOLD = 1500;

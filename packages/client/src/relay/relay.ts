@@ -3,6 +3,7 @@ import type { TopologyRegistry } from '../declaration/registry.js';
 import { SHARED_LANE } from '../delay/delay-topology.js';
 import type { Ladder } from '../delay/ladder.js';
 import type { Lanes } from '../delay/lanes.js';
+import { Repeats } from '../delay/repeats.js';
 import { MAX_DELAY } from '../delay/steps.js';
 import type { Targets } from '../delay/targets.js';
 import { messageOf } from '../errors.js';
@@ -16,7 +17,6 @@ import { FirstUse } from './first-use.js';
 import type { Keeper } from './keeper.js';
 import { LaneConsumer, type LaneParts } from './lane-consumer.js';
 import type { Notices } from './notices.js';
-import { Repeats } from './repeats.js';
 
 /** RabbitMQ logs an error for each look at a lane that is not there. */
 const MOST_LOOKS = 100;

@@ -1,7 +1,7 @@
+import type { Repeats } from '../../delay/repeats.js';
 import { AmqpError, ImmediateRequeueAmqpError } from '../../errors.js';
 import { copyRecordOf } from '../../parking/copy-record.js';
 import { type Returns, returnsOf } from '../../parking/returns.js';
-import type { Repeats } from '../../relay/repeats.js';
 import type { Activity } from '../../support/activity.js';
 import { ignore } from '../../support/async.js';
 import type { Delivery, Trouble } from '../delivery.js';
