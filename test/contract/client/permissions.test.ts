@@ -43,8 +43,10 @@ test('delays under a prefix that the user may use', async () => {
 });
 
 test('uses a ladder that was made beforehand without configure permission, as high as it goes', async () => {
+  // A client that is running already deletes the ladder's sign while that has no binding.
+  const ladder = new DelayTopology('springhare.delay').whole(['exchange:app.x'], 2000);
+  await connect(api.amqpUrl).admin.declare(new DirectExchange('app.x'), ...ladder);
   const { delay, owner } = await clients('^$', both, both);
-  await owner.admin.declare(...new DelayTopology('springhare.delay').whole(['exchange:app.x'], 2000));
   await delay(1100);
   await owner.holds('app.q', 1);
   await expect(delay(20_000)).rejects.toThrow(/access to exchange 'springhare\.delay\.step\.1'/);
