@@ -14,7 +14,7 @@ import type { Publisher } from '../sending/publisher.js';
 import type { Sender } from '../sending/sender.js';
 import { Activity } from '../support/activity.js';
 import { ignore } from '../support/async.js';
-import { type Backoff, goodbyeTimeout, pause, within } from '../support/time.js';
+import { type Backoff, backoffInterval, goodbyeTimeout, pause, within } from '../support/time.js';
 import type { DestinationKey } from '../topology/declarable.js';
 import { AckGatherer } from './ack-gatherer.js';
 import { Courier, type CourierParts } from './courier.js';
@@ -27,7 +27,11 @@ const LONGEST_HOLD = 1500;
 const GRAIN = 16;
 /** The shared lane's consumers take turns, so a message that is handed back soon finds its own application. */
 const MOST_HAND_BACKS = 32;
-const HAND_BACK_WITHIN = 10;
+/**
+ * Two messages that go back in step keep missing their consumers. A random pause parts them only once it is longer than
+ * the broker takes to hand one back, which a slow disk or link draws out.
+ */
+const HAND_BACK_WITHIN: Backoff = { initialInterval: 10, multiplier: 1.4, maxInterval: 250 };
 const MOST_MESSAGES = 4000;
 const MOST_BYTES = 16 * 2 ** 20;
 
@@ -134,8 +138,10 @@ export class LaneConsumer {
     if (delivery.lifetime.isOver) return;
     if (!this.isOurs(delayed)) {
       if (this.lane !== SHARED_LANE || delayed.returns >= MOST_HAND_BACKS) return delivery.deadLetter();
-      // Several that went back at once could keep missing their consumers, in step.
-      await pause(Math.random() * HAND_BACK_WITHIN, undefined);
+      await pause(
+        Math.random() * backoffInterval(HAND_BACK_WITHIN, delayed.returns + 1),
+        delivery.lifetime.endingSignal,
+      );
       return delivery.requeue();
     }
     const delivered = this.courier.deliver(delivery, delayed);
