@@ -1,6 +1,5 @@
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, test } from 'vitest';
 import { rabbitmqVersion } from '../support/target.js';
-import { LOST, STUCK } from './play/ledger.js';
 import { play } from './play/play.js';
 import { report, wholeJournal } from './report.js';
 import { situationOf } from './situation/situation.js';
@@ -13,7 +12,6 @@ const realTime = rabbitmqVersion !== undefined;
 const firstSeed = Number(env.CONSERVATION_SEED ?? 1);
 const count = Number(env.CONSERVATION_COUNT ?? (env.CONSERVATION_SEED ? 1 : realTime ? 20 : 75));
 const without = env.CONSERVATION_WITHOUT?.split(',');
-const DIED = expect.stringMatching(/process died/);
 
 // amqplib takes a stack trace at each call, and vitest maps every line of it to its source.
 beforeAll(() => {
@@ -30,7 +28,9 @@ beforeAll(async () => {
 });
 
 const openStage = (situation, frames) => (node ? rabbitStage(node, situation, frames) : bundledStage(situation));
-const seeds = Array.from({ length: count }, (_, index) => firstSeed + index);
+/** Each has found a fault that the first seeds do not meet. */
+const TELLING = realTime || env.CONSERVATION_SEED ? [] : [2038, 2742, 2928, 4118, 4987];
+const seeds = [...Array.from({ length: count }, (_, index) => firstSeed + index), ...TELLING];
 
 // A simulated clock moves when the whole process is still, so those situations take turns.
 test.for(seeds)('messages are conserved with seed %i', { concurrent: realTime }, async (seed, { expect }) => {
@@ -38,10 +38,4 @@ test.for(seeds)('messages are conserved with seed %i', { concurrent: realTime },
   const ledger = await play(situation, openStage);
   if (env.CONSERVATION_JOURNAL) console.log(wholeJournal(ledger));
   if (ledger.faults.size > 0) expect.fail(report(situation, ledger));
-});
-
-test.skipIf(realTime)('a delayed message that kills the process is not delivered anew for ever', async ({ expect }) => {
-  const ledger = await play(situationOf(4987, realTime), openStage);
-  expect(ledger.accounts[0]).toMatchObject({ behaviour: 'kills', parkings: expect.arrayContaining([DIED]) });
-  expect([...ledger.faults.values()].filter(({ line }) => line === LOST || line === STUCK)).toEqual([]);
 });

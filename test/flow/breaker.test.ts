@@ -137,6 +137,24 @@ test('parks nothing when the other side comes back for a moment', async () => {
   expect([sorted(done), parked()]).toEqual([range(20), []]);
 });
 
+test.for([{}, { concurrency: 10 }, { retry: { maxAttempts: 1 } }, { retry: { blocking: false } }])(
+  'parks no message that the probes skipped, when an outage begins as the breaker closes, with %o',
+  async (options) => {
+    const { send, listen, advance, now, calls, done, parked } = await setUp();
+    await send(100, 1000);
+    let triedBefore;
+    await listen({ ...options, breaker: true }, ({ n }) => {
+      failIf(triedBefore ? now() < HOUR : n < 60);
+      triedBefore ??= new Set(numbersOf(calls));
+    });
+    await advance(HOUR + MINUTE);
+    const untried = range(100).filter((n) => !triedBefore.has(n));
+    expect(untried.filter((n) => n < 60).length).toBeGreaterThan(10);
+    expect(sorted(done)).toEqual(expect.arrayContaining(untried));
+    expect(parked().filter((n) => !triedBefore.has(n))).toEqual([]);
+  },
+);
+
 test("does not count a handler's own verdict, and stays away for as long as it is asked to", async () => {
   const { send, listen, advance, now, calls, parked, done } = await setUp();
   await send(30);

@@ -80,3 +80,13 @@ test('is never early after somebody has deleted its exchanges', async () => {
   for (const name of names) await api.delete(`/exchanges/~/${name}`);
   await expectNoneEarly(client, watcher, [2600]);
 });
+
+test('sends again a delay that a waiting queue refuses just after it was declared', async () => {
+  await policy(api, { 'max-length': 1, overflow: 'reject-publish' }, '\\.wait\\.');
+  const { later } = await shop(api);
+  const { until, numbers } = await watch(api, 'orders');
+  await later(0, 1100);
+  await later(1, 1100);
+  await until(2);
+  expect(numbers()).toEqual([0, 1]);
+});

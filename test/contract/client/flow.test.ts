@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { Binding, CustomExchange } from '#client';
 import { byKey, outOfOrder, sorted } from '../../flow/setup.js';
 import { rabbitmqVersion, unique, useTarget } from '../../support/target.js';
-import { connect, fail, proxyTo, range } from './setup.js';
+import { connect, fail, foreignChannel, gate, proxyTo, range } from './setup.js';
 
 const target = useTarget();
 const breaker = { initialInterval: 20, maxInterval: 50 };
@@ -68,4 +68,27 @@ test("holds a rate limit by the handler's own watch", async () => {
   await listen(name, () => void times.push(performance.now()), { concurrency: 20, rateLimit: { max: 10, per: 40 } });
   await expect.poll(() => times.length).toBe(60);
   expect(times.filter((time, index) => time - times[index - 10] < 40)).toEqual([]);
+});
+
+test('calls no suspect during a pause that began while it waited for another suspect', async () => {
+  const { queue, listen, holds } = connect(target.url);
+  const channel = await foreignChannel(target.url);
+  const sendSuspect = (name) =>
+    channel.sendToQueue(name, Buffer.from('1'), { headers: { 'springhare-copy': { queue: name, strikes: 0 } } });
+  const [slow, paused] = [await queue(), await queue()];
+  const { open, passed } = gate();
+  const calls: string[] = [];
+  await listen(slow, () => calls.push('slow') && passed, { id: 'slow' });
+  const listener = await listen(paused, () => void calls.push('paused'));
+  sendSuspect(slow);
+  await expect.poll(() => calls).toEqual(['slow']);
+  sendSuspect(paused);
+  await channel.waitForConfirms();
+  await holds(paused, 0);
+  listener.pause();
+  open();
+  sendSuspect(slow);
+  await expect.poll(() => calls).toEqual(['slow', 'slow']);
+  listener.resume();
+  await expect.poll(() => calls).toEqual(['slow', 'slow', 'paused']);
 });

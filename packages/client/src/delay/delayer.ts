@@ -13,6 +13,7 @@ import { targetOf } from './delay-topology.js';
 import type { FixedDelays } from './fixed-delays.js';
 import type { Ladder } from './ladder.js';
 import type { Lanes } from './lanes.js';
+import { mayStillBeStarting } from './own-declarations.js';
 import type { Routes } from './routes.js';
 import { MAX_DELAY } from './steps.js';
 import type { Targets } from './targets.js';
@@ -57,6 +58,11 @@ export class Delayer implements DelayPlanner {
   private hasWarned = false;
 
   constructor(private readonly parts: DelayerParts) {}
+
+  get isStarting(): boolean {
+    const { current } = this.parts.link;
+    return current !== undefined && mayStillBeStarting(current);
+  }
 
   plan(destination: Publication, header: unknown): Preparation | undefined {
     const delay = readDelay(header);

@@ -13,6 +13,14 @@ import { SIGN_SUFFIX } from './delay-topology.js';
 /** RabbitMQ logs each refusal, so after the first, parts are looked for before they are declared. */
 const refusedOn = new WeakSet<Connection>();
 
+const declaredAt = new WeakMap<Connection, number>();
+const STARTS_WITHIN = 5000;
+
+/** RabbitMQ answers the declaration of a quorum queue that another client is still making, and nacks what is sent to it. */
+export function mayStillBeStarting(connection: Connection): boolean {
+  return performance.now() - (declaredAt.get(connection) ?? Number.NEGATIVE_INFINITY) < STARTS_WITHIN;
+}
+
 /** False also where the broker refuses to say. */
 export function exists(connection: Connection, kind: 'queue' | 'exchange', name: string): Promise<boolean> {
   const check = connection.pool.use<unknown>((channel) =>
@@ -40,6 +48,7 @@ export function declareOwn(connection: Connection, prefix: string, parts: readon
     if (refusedOn.has(connection) && (await isThere())) return;
     try {
       await declare(connection, part);
+      declaredAt.set(connection, performance.now());
     } catch (error) {
       // Another application's look deletes the sign for as long as it has no binding.
       if (part instanceof Binding && part.exchange === prefix + SIGN_SUFFIX && hasCode(error, 'NOT_FOUND')) {

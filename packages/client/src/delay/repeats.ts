@@ -1,16 +1,9 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Message } from '../message.js';
 import { ignore } from '../support/async.js';
 import { within } from '../support/time.js';
 
 /** Another queue of the same message may be full, and hold up its acknowledgment. */
 const LONGEST_WAIT = 1000;
-
-/** An ack is handed to amqplib in this turn, which then schedules its write behind our own wait. */
-async function untilWritten(): Promise<void> {
-  await nextTurn();
-  await nextTurn();
-}
 
 /**
  * The due messages that have come back to their lane, and that this process is delivering again. One that kills its
@@ -20,7 +13,7 @@ export class Repeats {
   private readonly underWay = new Map<string | undefined, Promise<unknown>>();
 
   add({ properties: { messageId } }: Message, acknowledged: Promise<unknown>): void {
-    const written = acknowledged.then(untilWritten, ignore);
+    const written = acknowledged.catch(ignore);
     this.underWay.set(messageId, written);
     void written.then(() => this.underWay.get(messageId) === written && this.underWay.delete(messageId));
   }

@@ -1,4 +1,6 @@
+import { untilWritten } from '../connection/amqplib-internals.js';
 import type { Channel } from '../connection/channel.js';
+import { Activity } from '../support/activity.js';
 
 /** Acknowledges a channel's deliveries in ranges. A range never covers a delivery that is still being handled. */
 export class Acker<Held = void> {
@@ -7,7 +9,7 @@ export class Acker<Held = void> {
   /** How many frames have acknowledged something. */
   framesSent = 0;
   private due: number[] = [];
-  private holds = 0;
+  private readonly holds = new Activity();
 
   constructor(
     private readonly channel: Pick<Channel, 'ack' | 'reject' | 'requeue'>,
@@ -32,17 +34,23 @@ export class Acker<Held = void> {
 
   /** Sends no acknowledgement while `work` runs, so that the broker sends no more than it may already. */
   async holdDuring(work: () => Promise<unknown>): Promise<void> {
-    this.holds++;
+    this.holds.begin();
     try {
       await work();
     } finally {
-      this.holds--;
+      this.holds.end();
       this.flushUnlessHolding();
     }
   }
 
+  /** Resolves once the acknowledgements so far have left the process. */
+  async written(): Promise<void> {
+    do await this.holds.idle().then(untilWritten);
+    while (this.due.length > 0 && this.holds.count > 0);
+  }
+
   private readonly flushUnlessHolding = (): void => {
-    if (this.holds === 0) this.flush();
+    if (this.holds.count === 0) this.flush();
   };
 
   readonly flush = (): void => {

@@ -157,7 +157,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
 
   const backlog = new Backlog({
     ...{ maxDecompressedBytes, admitting, onUnreadable },
-    isHeld: () => screening.isRenewing,
+    isHeld: () => screening.renewing.count > 0,
     exchangesStale: (delivery) => queues.length > 1 && intake.exchangeIfStale(delivery),
     onSplit: (delivery) => screening.passOn(delivery),
     onReady: pump,
@@ -188,7 +188,16 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
     observer: lanes,
     pipe: composePipe({
       ...piping,
-      ...{ markers, waitingForTrial, pauseIntake, pauseSwitch, limiter, breaker, timedCalls: work.of.timed },
+      ...{
+        markers,
+        renewing: screening.renewing,
+        waitingForTrial,
+        pauseIntake,
+        pauseSwitch,
+        limiter,
+        breaker,
+        timedCalls: work.of.timed,
+      },
       putBack: (lanes ?? breaker) && putBack,
       dangerTo: (delivery: Delivery): number => intake.dangerTo(delivery),
     }),

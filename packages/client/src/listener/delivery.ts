@@ -11,6 +11,8 @@ export type Settlement = 'ack' | 'requeue' | 'reject';
 export interface DeliverySource {
   settle(delivery: Delivery, settlement: Settlement): void;
   setAside(): void;
+  /** Resolves once the acks so far have left the process, so that a crash cannot undo them. */
+  acksWritten(): Promise<void>;
   /** A handler has taken this many milliseconds for one of its messages. */
   worked(duration: number): void;
 }
@@ -32,6 +34,8 @@ export interface Trouble {
   suspect?: boolean;
   /** Deaths of the process while it ran alone, where no marker queue could count them. */
   strikes?: number;
+  /** Those that marker queues have counted. The markers go when it is settled. */
+  markedDeaths?: number;
   /** In milliseconds, the longest for which its own call, running alone, has blocked the event loop. */
   ownBlock?: number;
   /** It is to be parked with this error, and not handled. `hasFailed` is whether that has been tried in vain. */

@@ -6,7 +6,6 @@ import type { Clock } from '../support/time.js';
 import type { UnitsOfWork } from '../transaction/unit-of-work.js';
 import type { Breaker } from './breaker/breaker.js';
 import type { FailureLog } from './failure-log.js';
-import type { Markers } from './guilt/markers.js';
 import type { HandlerTable } from './handler-table.js';
 import type { Stage, Step } from './job.js';
 import type { OutcomePolicy } from './outcome.js';
@@ -22,10 +21,10 @@ import { invokeStep } from './stages/invoke.js';
 import { ownStage } from './stages/own.js';
 import { replyStage } from './stages/reply.js';
 import { timedCall } from './stages/timeout.js';
-import { trialStage } from './stages/trial.js';
+import { type TrialParts, trialStage } from './stages/trial.js';
 import { unitOfWorkStage } from './stages/unit-of-work.js';
 
-export interface PipeParts extends GateParts {
+export interface PipeParts extends GateParts, TrialParts {
   readonly listenerId: string;
   readonly settings: ListenerSettings;
   readonly table: HandlerTable;
@@ -35,8 +34,6 @@ export interface PipeParts extends GateParts {
   readonly replier: Replier;
   readonly policy: OutcomePolicy;
   readonly settler: Settler;
-  readonly markers: Markers;
-  readonly waitingForTrial: Activity;
   readonly clock: Clock;
   readonly log: FailureLog;
   readonly pauseIntake: StageContext['pauseIntake'];
@@ -55,7 +52,7 @@ export function composePipe(parts: PipeParts): Step {
     retry.blocking && attemptsStage(parts.clock, log),
     parts.breaker && breakerStage(parts.breaker, retry.blocking, parts.clock),
     gateStage(parts),
-    settings.ackMode !== 'none' && trialStage(parts.markers, parts.waitingForTrial),
+    settings.ackMode !== 'none' && trialStage(parts),
     ...settings.stages.map((stage) => ownStage(stage, listenerId, policy, parts.pauseIntake)),
     transacted && unitOfWorkStage(units, failures),
     batch ? convertBatchStage(table, invokers, policy, settler) : convertStage(table, invokers, policy),

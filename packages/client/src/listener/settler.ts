@@ -182,8 +182,11 @@ export class Settler {
   /** An alarm or an outage is no fault of the message, so only a refusal that would last has it parked. */
   private async sendBack(delivery: Delivery, retry: Omit<Kind<'retry'>, 'kind'>, sent?: () => void): Promise<void> {
     const { returns, parker, log } = this.parts;
+    // One call that the process has survived does not clear a message that has killed it before.
+    const { suspect, strikes = 0, markedDeaths = 0 } = delivery.trouble ?? {};
+    const changes = { attempts: retry.attempt, strikes: suspect ? strikes + markedDeaths : undefined };
     const send = async (): Promise<void> => {
-      await returns.renewAfter(retry.delay, delivery.message, retry.attempt);
+      await returns.renewAfter(retry.delay, delivery.message, changes);
       delivery.ack();
       sent?.();
     };

@@ -99,9 +99,9 @@ export class Returns {
   readonly renewNow = async (message: Message, changes: CopyRecord = {}): Promise<void> =>
     this.sendUnlessBlocked(message.properties.consumerQueue as string, this.renewalOf(message, changes), true);
 
-  /** Brings a received message back to its own queue after `delay`, with a clean record but for its attempts. */
-  async renewAfter(delay: number, message: Message, attempts: number): Promise<void> {
-    const copy = this.renewalOf(message, { attempts, requeues: undefined, strikes: undefined });
+  /** Brings a received message back to its own queue after `delay`, with a clean record but for `changes`. */
+  async renewAfter(delay: number, message: Message, changes: CopyRecord): Promise<void> {
+    const copy = this.renewalOf(message, { requeues: undefined, strikes: undefined, ...changes });
     await this.sender.sendToQueueAfter(delay, message.properties.consumerQueue as string, copy);
   }
 

@@ -145,7 +145,10 @@ export class LaneConsumer {
       return delivery.requeue();
     }
     const delivered = this.courier.deliver(delivery, delayed);
-    const flushAcks = (): void => this.acks.flush();
+    const flushAcks = async (): Promise<void> => {
+      this.acks.flush();
+      await delivery.source?.acksWritten();
+    };
     if (delayed.returns > 0) this.parts.repeats.add(delivery.message, delivered.then(flushAcks));
     const fate = await delivered;
     if (fate === 'forbidden' && !this.parts.leavesToOthers()) delivery.deadLetter();

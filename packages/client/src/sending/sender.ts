@@ -6,12 +6,17 @@ import { hasCode } from '../errors.js';
 import { DELAY_HEADER, type Message, removeReturnCounts } from '../message.js';
 import type { ClientSettings } from '../options/types.js';
 import type { Activity } from '../support/activity.js';
+import { pause } from '../support/time.js';
 import { type ChannelOwner, Publisher } from './publisher.js';
 import { PendingSends, type Preparation, Send } from './send.js';
 import { UNROUTABLE } from './send-errors.js';
 
+const PAUSES_FOR_NEW_QUEUE = [100, 400, 1600];
+
 /** Decides how a message is made to wait. */
 export interface DelayPlanner {
+  /** Whether the queues in which messages wait are so new that they may not take any yet. */
+  readonly isStarting: boolean;
   /** Returns nothing for a delay that has passed already. */
   plan(publication: Publication, header: unknown): Preparation | undefined;
   /** For a wait that the message's receiver is not told of. */
@@ -32,7 +37,7 @@ export class Sender {
     private readonly link: Link,
     private readonly delayer: DelayPlanner,
     private readonly settings: ClientSettings,
-    sending: Activity,
+    private readonly sending: Activity,
   ) {
     this.pending = new PendingSends(settings.maxPendingBytes, sending);
     this.prompt = this.openPublisher();
@@ -61,9 +66,11 @@ export class Sender {
     try {
       await this.delayed.enqueue(send);
     } catch (error) {
-      if (!original || !send.written || !(hasCode(error, UNROUTABLE) || hasCode(error, 'NOT_FOUND'))) throw error;
+      if (!original || !send.written) throw error;
+      const again = (): Promise<void> => this.delayed.enqueue(new Send(original, uniqueId, prepare));
+      if (!hasCode(error, UNROUTABLE) && !hasCode(error, 'NOT_FOUND')) return this.repeatWhileStarting(error, again);
       this.delayer.noteDamage();
-      await this.delayed.enqueue(new Send(original, uniqueId, prepare));
+      await again().catch((next: unknown) => this.repeatWhileStarting(next, again));
     }
   }
 
@@ -90,6 +97,13 @@ export class Sender {
 
   close(): void {
     for (const publisher of this.publishers) this.closePublisher(publisher);
+  }
+
+  private async repeatWhileStarting(error: unknown, again: () => Promise<void>, tries: number = 0): Promise<void> {
+    const wait = PAUSES_FOR_NEW_QUEUE[tries];
+    if (wait === undefined || !hasCode(error, 'NACKED') || !this.delayer.isStarting) throw error;
+    const repeated = this.sending.track(pause(wait, undefined).then(again));
+    await repeated.catch((next: unknown) => this.repeatWhileStarting(next, again, tries + 1));
   }
 }
 

@@ -67,6 +67,11 @@ export class Breaker {
     this.error = error;
     const { settings, clock } = this.parts;
     const failing = evidence.failed(delivery, call, this.outage?.opening);
+    // It neither opens the breaker again nor spends attempts, until a success or another failure shows which it is.
+    if (evidence.isExpected(failing)) {
+      failing.waitsUntil = clock.now() + settings.patience;
+      return true;
+    }
     // Where a message would otherwise be parked, two are enough.
     if (!this.outage && evidence.run >= (isLast || room.size > 0 ? 2 : settings.threshold)) this.open();
     if (error instanceof RetryAfterError) this.outage?.prober.keepQuiet(error.delay);
@@ -116,7 +121,7 @@ export class Breaker {
         onRound: () => this.announce('half-open'),
         onRest: (delay: number) => this.announce('open', delay),
         onGiveUp: (): void => {
-          evidence.giveUp();
+          evidence.giveUp(room.inOrder.flatMap(({ deliveries }) => deliveries));
           this.close(`it has been open for ${settings.giveUpAfter} ms`);
         },
       },

@@ -2,7 +2,7 @@ import type { Repeats } from '../../delay/repeats.js';
 import { AmqpError, ImmediateRequeueAmqpError } from '../../errors.js';
 import { copyRecordOf } from '../../parking/copy-record.js';
 import { type Returns, returnsOf } from '../../parking/returns.js';
-import type { Activity } from '../../support/activity.js';
+import { Activity } from '../../support/activity.js';
 import { ignore } from '../../support/async.js';
 import type { Delivery, Trouble } from '../delivery.js';
 import type { Detours } from '../order/detours.js';
@@ -31,20 +31,17 @@ export interface ScreeningParts {
  * ended a process, and whether its queue is about to drop it.
  */
 export class Screening {
+  /** No handler should be called meanwhile: it might kill the process, and so spend a message's last return. */
+  readonly renewing = new Activity();
   private readonly pending = new Set<Promise<void>>();
-  private renewals = 0;
 
   constructor(private readonly parts: ScreeningParts) {}
-
-  /** No handler should be called meanwhile: it might kill the process, and so spend a message's last return. */
-  get isRenewing(): boolean {
-    return this.renewals > 0;
-  }
 
   /** `isFirstBack` is whether the message before it on its channel, if any, was new. */
   screen(delivery: Delivery, isFirstBack: boolean): void {
     const relayed = this.parts.repeats.pendingFor(delivery.message);
-    const examined = this.examine(delivery, isFirstBack);
+    const examining = this.examine(delivery, isFirstBack);
+    const examined = this.parts.returns.isWorn(delivery.message, 0) ? this.renewing.track(examining) : examining;
     this.holdWhile(delivery, relayed ? Promise.all([relayed, examined]) : examined);
   }
 
@@ -57,7 +54,7 @@ export class Screening {
   /** For a delayed message that has come before its time. If it cannot wait again, it is handled. */
   postpone(delivery: Delivery, wait: number): void {
     const { message } = delivery;
-    const sent = this.parts.returns.renewAfter(wait, message, message.properties.retryCount);
+    const sent = this.parts.returns.renewAfter(wait, message, {});
     this.holdWhile(
       delivery,
       sent.then(() => delivery.ack(), ignore),
@@ -138,9 +135,7 @@ export class Screening {
   private async renewIfDue(delivery: Delivery, isNeeded: boolean): Promise<void> {
     const { returns, settler } = this.parts;
     if (delivery.lifetime.isOver || !(isNeeded || returns.isWorn(delivery.message, 0))) return;
-    this.renewals++;
-    await settler.renew(delivery);
-    this.renewals--;
+    await this.renewing.track(settler.renew(delivery).then(() => delivery.source?.acksWritten()));
   }
 
   /** Settles a message whose fate an earlier delivery has decided. Resolves to false if it is still to be handled. */

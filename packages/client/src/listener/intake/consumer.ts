@@ -33,6 +33,10 @@ export class Consumer implements DeliverySource {
     this.channel.setAside();
   }
 
+  acksWritten(): Promise<void> {
+    return this.channel.acksWritten();
+  }
+
   worked(duration: number): void {
     this.channel.worked(duration);
   }

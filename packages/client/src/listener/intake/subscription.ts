@@ -178,6 +178,10 @@ export class Subscription {
     this.observer.changed();
   }
 
+  async acksWritten(): Promise<void> {
+    await this.acker?.written();
+  }
+
   worked(duration: number): void {
     this.observer.worked(duration);
   }

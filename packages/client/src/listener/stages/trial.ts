@@ -12,6 +12,7 @@ import { isTrialLockTaken, takeTrialLock } from '../guilt/trial-lock.js';
 import { watchForUncaught } from '../guilt/uncaught.js';
 import type { Job, Stage, Step } from '../job.js';
 import { LEAVE } from '../outcome.js';
+import type { PauseSwitch } from '../pause-switch.js';
 
 /** Deaths of the process while a message ran alone, after which it is parked. */
 const STRIKES = 3;
@@ -23,8 +24,15 @@ function mayHaveTwin(delivery: Delivery): boolean {
   return copyRecordOf(message).queue !== undefined || message.properties.receivedDelay !== undefined;
 }
 
+export interface TrialParts {
+  readonly markers: Markers;
+  readonly waitingForTrial: Activity;
+  readonly pauseSwitch: PauseSwitch;
+  readonly renewing: Activity;
+}
+
 /** Runs a suspect alone, under a marker that is left behind if the process dies. Three of those, and it is parked. */
-export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
+export function trialStage({ markers, waitingForTrial, pauseSwitch, renewing }: TrialParts): Stage {
   let unacknowledged: Delivery | undefined;
 
   async function countDeaths(delivery: Delivery, nameOf: (death: number) => string): Promise<number> {
@@ -71,7 +79,7 @@ export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
     unacknowledged = isOver ? undefined : delivery;
   }
 
-  async function tryAlone(job: Job, next: Step): Promise<Outcome> {
+  async function tryAlone(job: Job, next: Step): Promise<Outcome | 'put-off'> {
     const { first } = job;
     const fingerprint = fingerprintOf(first);
     const nameOf = (death: number): string => markerName(first.queue, `suspect.${fingerprint}.${death}`);
@@ -83,6 +91,10 @@ export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
     }
     const marker = nameOf(deaths + 1);
     await markers.set(marker).catch(ignore);
+    // Getting here took time, in which a pause may have begun, or messages have come that are on their last return.
+    const isTooSoon = (pauseSwitch.isOn || renewing.count > 0) && !first.lifetime.isEnding;
+    if (isTooSoon) return markers.remove(marker).then(() => 'put-off');
+    first.note({ markedDeaths: deaths });
     const hasThrown = watchForUncaught();
     // One that goes back without its turn keeps its record.
     if (!first.abandoned) clearOnceSettled(first, deaths, nameOf);
@@ -93,7 +105,7 @@ export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
     return outcome;
   }
 
-  async function trial(job: Job, next: Step): Promise<Outcome> {
+  async function underLock(job: Job, next: Step): Promise<Outcome | 'put-off'> {
     const { lifetime, canBeLeft } = job.first;
     const mustWait = isTrialLockTaken();
     const locking = takeTrialLock();
@@ -109,6 +121,16 @@ export function trialStage(markers: Markers, waitingForTrial: Activity): Stage {
     } finally {
       void locking.then((release) => release());
     }
+  }
+
+  /** A suspect that is put off leaves the lock to others meanwhile. */
+  async function trial(job: Job, next: Step): Promise<Outcome> {
+    const outcome = await underLock(job, next);
+    if (outcome !== 'put-off') return outcome;
+    const { endingSignal } = job.first.lifetime;
+    const mayGoOn = Promise.all([pauseSwitch.whileOn(endingSignal), until(endingSignal, renewing.idle())]);
+    await job.slot.rest(job.deliveries, mayGoOn, 'keep');
+    return trial(job, next);
   }
 
   return (next) => (job) => (job.first.trouble?.suspect ? trial(job, next) : next(job));
