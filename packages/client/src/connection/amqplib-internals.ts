@@ -1,6 +1,5 @@
 // All that the client uses of amqplib beyond its documented API. package.json pins amqplib's version for it.
 import type { Socket } from 'node:net';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Channel, ChannelModel, Message, MessageProperties } from 'amqplib';
 import type { WireForm } from '../message.js';
 import { ignore } from '../support/async.js';
@@ -97,11 +96,6 @@ export function writeDirectly(model: ChannelModel): void {
   socket.on('drain', () => {
     for (const slot of channels.slice(1)) slot?.channel.onBufferDrain();
   });
-}
-
-/** Resolves once the frames of this turn of the event loop have been written to the socket. */
-export function untilWritten(): Promise<void> {
-  return nextTurn();
 }
 
 const NO_BODY = Buffer.alloc(0);

@@ -1,6 +1,7 @@
-import { untilWritten } from '../connection/amqplib-internals.js';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Channel } from '../connection/channel.js';
 import { Activity } from '../support/activity.js';
+import { ignore } from '../support/async.js';
 
 /** Acknowledges a channel's deliveries in ranges. A range never covers a delivery that is still being handled. */
 export class Acker<Held = void> {
@@ -10,6 +11,7 @@ export class Acker<Held = void> {
   framesSent = 0;
   private due: number[] = [];
   private readonly holds = new Activity();
+  private nextPing: Promise<unknown> | undefined;
 
   constructor(
     private readonly channel: Pick<Channel, 'ack' | 'reject' | 'requeue'>,
@@ -43,10 +45,15 @@ export class Acker<Held = void> {
     }
   }
 
-  /** Resolves once the acknowledgements so far have left the process. */
-  async written(): Promise<void> {
-    do await this.holds.idle().then(untilWritten);
-    while (this.due.length > 0 && this.holds.count > 0);
+  /** Resolves once the broker has read the acknowledgements so far, or the channel has closed. */
+  async taken(roundTrip: () => Promise<void>): Promise<void> {
+    this.nextPing ??= nextTurn().then(async () => {
+      await this.holds.idle();
+      this.nextPing = undefined;
+      this.flushUnlessHolding();
+      await roundTrip();
+    });
+    await this.nextPing.catch(ignore);
   }
 
   private readonly flushUnlessHolding = (): void => {

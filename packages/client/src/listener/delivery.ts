@@ -11,8 +11,8 @@ export type Settlement = 'ack' | 'requeue' | 'reject';
 export interface DeliverySource {
   settle(delivery: Delivery, settlement: Settlement): void;
   setAside(): void;
-  /** Resolves once the acks so far have left the process, so that a crash cannot undo them. */
-  acksWritten(): Promise<void>;
+  /** Resolves once the broker has read the acks so far, so that a crash cannot undo them. */
+  acksTaken(): Promise<void>;
   /** A handler has taken this many milliseconds for one of its messages. */
   worked(duration: number): void;
 }

@@ -147,7 +147,7 @@ export class LaneConsumer {
     const delivered = this.courier.deliver(delivery, delayed);
     const flushAcks = async (): Promise<void> => {
       this.acks.flush();
-      await delivery.source?.acksWritten();
+      await delivery.source?.acksTaken();
     };
     if (delayed.returns > 0) this.parts.repeats.add(delivery.message, delivered.then(flushAcks));
     const fate = await delivered;

@@ -135,7 +135,7 @@ export class Screening {
   private async renewIfDue(delivery: Delivery, isNeeded: boolean): Promise<void> {
     const { returns, settler } = this.parts;
     if (delivery.lifetime.isOver || !(isNeeded || returns.isWorn(delivery.message, 0))) return;
-    await this.renewing.track(settler.renew(delivery).then(() => delivery.source?.acksWritten()));
+    await this.renewing.track(settler.renew(delivery).then(() => delivery.source?.acksTaken()));
   }
 
   /** Settles a message whose fate an earlier delivery has decided. Resolves to false if it is still to be handled. */

@@ -33,8 +33,8 @@ export class Consumer implements DeliverySource {
     this.channel.setAside();
   }
 
-  acksWritten(): Promise<void> {
-    return this.channel.acksWritten();
+  acksTaken(): Promise<void> {
+    return this.channel.acksTaken();
   }
 
   worked(duration: number): void {

@@ -141,7 +141,7 @@ export class Subscription {
   async catchUp(): Promise<boolean> {
     // The queue answers after it has sent them to the channel, and the channel after it has passed them on.
     const hasMore = await hasBacklog(this.connection, this.queue);
-    await this.channel.prefetch((this.standby ?? (this.current as Consumer)).prefetch);
+    await this.roundTrip();
     return hasMore ?? false;
   }
 
@@ -178,8 +178,8 @@ export class Subscription {
     this.observer.changed();
   }
 
-  async acksWritten(): Promise<void> {
-    await this.acker?.written();
+  async acksTaken(): Promise<void> {
+    await this.acker?.taken(() => this.roundTrip());
   }
 
   worked(duration: number): void {
@@ -190,6 +190,11 @@ export class Subscription {
     this.bytes -= delivery.bytes;
     if (delivery.isAside) this.aside--;
     this.acker?.[settlement](delivery.message.properties.deliveryTag as number);
+  }
+
+  /** It repeats the latest prefetch, so that it changes nothing for a consumer that is being started. */
+  private roundTrip(): Promise<void> {
+    return this.channel.prefetch((this.standby ?? (this.current as Consumer)).prefetch);
   }
 
   private acksSent(): void {
