@@ -12,9 +12,10 @@ export default defineConfig({
     projects: [
       project('unit', ['packages/*/test/**/*.test.ts', 'samples/**/*.test.ts'], 30_000),
       project('contract', ['test/contract/**/*.test.ts'], 30_000),
-      project('integration', ['test/{project,faults,flow,conservation}/**/*.test.ts'], 240_000),
+      project('integration', ['test/{project,faults,flow,conservation,database}/**/*.test.ts'], 240_000),
       project('install', ['test/install/**/*.test.ts'], 240_000),
       project('rabbitmq', ['test/rabbitmq/**/*.test.ts'], 240_000),
+      project('postgres', ['test/postgres/*.test.ts'], 120_000),
       project('cluster', ['test/cluster/**/*.test.ts'], 600_000),
       project('browser', ['test/browser/**/*.test.ts'], 90_000),
     ],
