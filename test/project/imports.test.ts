@@ -53,9 +53,10 @@ const mayImport = {
   client: ['conventions'],
   broker: ['conventions'],
   console: ['conventions'],
-  boot: ['conventions', 'context', 'client', 'broker'],
-  testing: ['conventions', 'boot', 'context', 'client', 'broker'],
-  cli: ['conventions', 'boot', 'context', 'client', 'broker'],
+  database: ['conventions', 'client'],
+  boot: ['conventions', 'context', 'client', 'database', 'broker'],
+  testing: ['conventions', 'boot', 'context', 'client', 'database', 'broker'],
+  cli: ['conventions', 'boot', 'context', 'client', 'database', 'broker'],
 };
 
 test('imports between packages run one way', () => {
@@ -128,6 +129,11 @@ test("the broker's model knows no sockets, no disk and no adapter", () => {
 
 test('boot loads the broker only on demand', () => {
   expect(breaches('packages/boot/', ({ target, kind }) => target === '#broker' && kind === 'static')).toEqual([]);
+});
+
+test('the libraries of the database are loaded only on demand', () => {
+  const libraries = ['pg', '@electric-sql/pglite', 'croner'];
+  expect(breaches('packages/', ({ target, kind }) => libraries.includes(target) && kind !== 'dynamic')).toEqual([]);
 });
 
 test('what the installed package imports is installed with it', () => {

@@ -28,7 +28,7 @@ export class Blueprint {
   ): Promise<Blueprint> {
     if (typeof options !== 'object' || Array.isArray(options))
       throw new InvalidSettingError('RabbitApplication.run takes options, as in run({ components: [Checkout] }).');
-    const { stubs, ...given } = options;
+    const { stubs, databaseStandIn: _standIn, ...given } = options;
     refuseUnknownKeys(given, APPLICATION_OPTIONS, '');
     const { components = [], scan, instances, container } = given;
     if (!Array.isArray(components)) throw new InvalidSettingError('components must be an array of classes.');

@@ -20,6 +20,24 @@ export {
   type Token,
   Value,
 } from '#context';
+export {
+  Database,
+  type DatabaseHealth,
+  type ListOptions,
+  Outbox,
+  type ParkedSend,
+  type QueryResult,
+  SagaInstance,
+  type Schedule,
+  type ScheduleListOptions,
+  type ScheduleOptions,
+  Scheduler,
+  type TransactionOptions,
+} from '#database';
+export type { DatabaseOptions } from './database/options.js';
+export { EvenIfCompleted, Saga, type SagaOptions, SagaTimeout, StartsSaga } from './database/saga.js';
+export { Scheduled, type ScheduledOptions } from './database/scheduled.js';
+export { Transactional } from './database/transactional.js';
 export { InvalidListenerError, InvalidSettingError } from './errors.js';
 export {
   Ack,

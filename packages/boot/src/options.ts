@@ -2,6 +2,8 @@ import type { Container } from 'inversify';
 import type { BrokerOptions } from '#broker';
 import type { ClientOptions } from '#client';
 import type { Instances } from '#context';
+import type { DatabaseOptions } from './database/options.js';
+import type { DatabaseStandIn } from './modules/database.js';
 import type { Scan } from './scan.js';
 import type { SettingsOptions } from './settings/properties.js';
 
@@ -26,6 +28,11 @@ export interface ApplicationOptions {
   rabbitmq?: RabbitOptions;
   /** Further connections, by name. Default: none. */
   connections?: Readonly<Record<string, RabbitOptions>>;
+  /**
+   * PostgreSQL, for the outbox, the inbox, schedules and sagas. `true` takes its address from `DATABASE_URL` or the
+   * settings files. Default: none.
+   */
+  database?: boolean | DatabaseOptions;
   /** Settings that beat the environment and the files, nested or with dotted keys. Default: none. */
   properties?: object;
   /** Where settings are read. `false` reads neither the environment nor a file. */
@@ -40,6 +47,7 @@ export interface ApplicationOptions {
 export interface LaunchOptions extends ApplicationOptions {
   /** Objects that take the place of beans, or stand for beans that are not listed. */
   stubs?: Instances;
+  databaseStandIn?: DatabaseStandIn;
 }
 
 export const APPLICATION_OPTIONS = Object.keys({
@@ -49,6 +57,7 @@ export const APPLICATION_OPTIONS = Object.keys({
   container: 0,
   rabbitmq: 0,
   connections: 0,
+  database: 0,
   properties: 0,
   settings: 0,
   shutdownHooks: 0,

@@ -5,7 +5,7 @@ import { toAmqpError } from './errors.js';
 import type { ListenerRegistry } from './listeners/registry.js';
 import { modulesFor } from './modules/index.js';
 import type { Module } from './modules/module.js';
-import { type Health, healthOf } from './operations/health.js';
+import type { Health } from './operations/health.js';
 import type { ApplicationOptions, LaunchOptions } from './options.js';
 import type { RabbitConnection } from './rabbit-connection.js';
 import { Runtime } from './runtime.js';
@@ -68,7 +68,7 @@ export class RabbitApplication implements AsyncDisposable {
   }
 
   health(): Health {
-    return healthOf(this.runtime().state, this.runtime().connections, this.listeners);
+    return this.runtime().health;
   }
 
   /**

@@ -7,7 +7,7 @@ import { declaresInterceptor } from './extensions.js';
 import { ListenerRegistry } from './listeners/registry.js';
 import { ManagedConnection } from './managed-connection.js';
 import type { ConnectionSetup, Module, ModuleHost } from './modules/module.js';
-import type { ApplicationState } from './operations/health.js';
+import { type ApplicationState, type Health, healthOf } from './operations/health.js';
 import type { LaunchOptions, RabbitOptions } from './options.js';
 import type { RabbitConnection } from './rabbit-connection.js';
 import { Logger } from './tokens.js';
@@ -44,6 +44,11 @@ export class Runtime {
     return [...this.opened.values()].map((opened) => opened.connection);
   }
 
+  get health(): Health {
+    const ofModules = Object.assign({}, ...this.modules.map((module) => module.health?.()));
+    return healthOf(this.state, this.connections, this.listeners, ofModules);
+  }
+
   /** Without a name: the default connection, or else the first. */
   connection(name?: string): RabbitConnection {
     const connection = name === undefined ? this.connections[0] : this.opened.get(name)?.connection;
@@ -72,6 +77,7 @@ export class Runtime {
     const blueprint = await this.load(application);
     const { context, settings } = blueprint;
     context.verify();
+    for (const module of this.modules) module.inspect?.(blueprint);
     const setups: ConnectionSetup[] = [];
     for (const [name, options] of settings.connections)
       setups.push({ name, options: await this.configure(options, name) });

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { AmqpError, messageOf } from '#client';
 import { type Class, componentAnnotation, isClass, lineage } from '#context';
+import { scheduledMethods } from './database/scheduled.js';
 import { listeners } from './listeners/decorators.js';
 
 export interface ScanOptions {
@@ -19,7 +20,7 @@ type Exports = Readonly<Record<string, object | undefined>>;
 
 const NEVER = ['**/node_modules/**', '**/*.d.{ts,mts,cts}', '**/*.{test,spec}.*'];
 
-/** The exported classes with `@Component`, `@Service`, `@Configuration` or `@RabbitListener`, in the order of their paths. */
+/** The exported classes with `@Component`, `@Service`, `@Configuration`, `@RabbitListener` or `@Scheduled`, in the order of their paths. */
 export async function scanComponents(scan: Scan): Promise<object[]> {
   const { patterns, directory = '.' } = typeof scan === 'object' && 'patterns' in scan ? scan : { patterns: scan };
   const cwd = directory instanceof URL ? fileURLToPath(directory) : directory;
@@ -67,5 +68,10 @@ async function importModule(file: string): Promise<Exports> {
 }
 
 function isComponent(value: unknown): value is Class {
-  return isClass(value) && (componentAnnotation.own(value).length > 0 || listeners.own(value).length > 0);
+  return (
+    isClass(value) &&
+    (componentAnnotation.own(value).length > 0 ||
+      listeners.own(value).length > 0 ||
+      scheduledMethods.own(value).length > 0)
+  );
 }

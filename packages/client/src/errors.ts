@@ -92,6 +92,14 @@ export class RetryAfterError extends AmqpError {
   }
 }
 
+/** `what` begins the sentence. */
+export function needsDatabase(what: string): AmqpError {
+  return new AmqpError(
+    'NO_DATABASE',
+    `${what} needs a database. Add database: { url } to the application's options, or database: { embedded: true }.`,
+  );
+}
+
 /** The most characters of a failure that go into a header. All of a message's headers must fit in one frame. */
 export const FAILURE_TEXT_LENGTH = 4096;
 

@@ -1,6 +1,7 @@
 // The rest is for Springhare's other packages.
 export { addressesOf } from './connection/address.js';
 export type { Channel } from './connection/channel.js';
+export { type Publication, toFields } from './connection/wire.js';
 export { contractNameIn, isOnRouteOf } from './contract/labels.js';
 export { isSchema, typeAndSchemaOf, type Unboxed } from './contract/shape.js';
 export { readHeaderAs } from './conversion/header.js';
@@ -8,10 +9,12 @@ export { typeIdOf } from './conversion/index.js';
 export { ClassPlan } from './conversion/json/class-plan.js';
 export { TYPE_ID, VERSION_HEADER } from './conversion/type-headers.js';
 export { DelayTopology } from './delay/delay-topology.js';
-export { hasCode, messageOf } from './errors.js';
+export { readDelay } from './delay/delayer.js';
+export { hasCode, messageOf, needsDatabase } from './errors.js';
 export type { RunningListener } from './listener/running-listeners.js';
 export { TopicPattern } from './listener/topic-pattern.js';
 export type { LogMethod } from './logger.js';
+export { keepWireForm, removeReturnCounts, wireFormOf } from './message.js';
 export * as optionKinds from './options/kinds.js';
 export {
   invalidOption,
@@ -24,8 +27,25 @@ export type { ClientSettings } from './options/types.js';
 export { parkingQueue, parkingQueueName } from './parking/parking-queue.js';
 export * from './public.js';
 export { DIRECT_REPLY_TO, parseReplyAddress } from './replying/address.js';
-export { within } from './support/time.js';
+export { Publisher } from './sending/publisher.js';
+export { PendingSends, Send } from './sending/send.js';
+export { describeDestination } from './sending/send-errors.js';
+export type { Sender } from './sending/sender.js';
+export { Activity } from './support/activity.js';
+export { andThen, ignore } from './support/async.js';
+export {
+  type Backoff,
+  backoffInterval,
+  type Clock,
+  LONGEST_TIMER,
+  pause,
+  systemClock,
+  within,
+} from './support/time.js';
 export type { WorkKind } from './support/work-tracker.js';
+export { refusePromise, type Settled } from './template/settled.js';
 export { HeadersConfigurer, RoutingKeyConfigurer } from './topology/binding-builder.js';
 export { DELAYED_TYPE, DELAYED_TYPE_ARGUMENT } from './topology/exchange.js';
 export { ANONYMOUS_PREFIX } from './topology/queue.js';
+export type { ListenerDatabase } from './transaction/listener-database.js';
+export { type HeldSend, UnitOfWork, UnitsOfWork } from './transaction/unit-of-work.js';

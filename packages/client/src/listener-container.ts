@@ -1,4 +1,5 @@
 import type { ConnectionFactory } from './connection-factory.js';
+import { needsDatabase } from './errors.js';
 import { type Handler, type ListenerEndpoint, takes } from './listener/endpoint.js';
 import { History } from './listener/guilt/history.js';
 import { HandlerTable } from './listener/handler-table.js';
@@ -40,6 +41,7 @@ export class ListenerContainer {
     if (queues.length === 0)
       throw invalidOption(`Listener ${id} has no queue. Give it queues, queuesToDeclare or bindings.`);
     if (handlers.length === 0) throw invalidOption(`Listener ${id} has no handler. Add @RabbitHandler() to a method.`);
+    if (this.settings.inbox && !this.parts.database) throw needsDatabase(`The inbox of listener ${id}`);
     const manual = this.settings.ackMode === 'manual';
     for (const handler of handlers) {
       if (takes(handler, 'acknowledgment') === manual) continue;

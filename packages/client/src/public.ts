@@ -38,6 +38,7 @@ export type {
   BatchOptions,
   BreakerOptions,
   ClientOptions,
+  InboxOptions,
   ListenerDefaults,
   ListenerOptions,
   RateLimitOptions,

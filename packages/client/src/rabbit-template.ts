@@ -94,8 +94,11 @@ export class RabbitTemplate extends AmqpTemplate {
     try {
       const given = toOptions(options);
       const outgoing = this.addressByContract(contract, payload, given, SEND_OPTIONS);
-      const ready = this.getReady(contract, outgoing.message);
-      return this.sendInTurn(outgoing, given, ready instanceof Promise ? ready : undefined);
+      // A commit must not need the broker, so the exchange is left to whoever takes the message from the database.
+      const isStored = this.parts.units.storing?.current !== undefined;
+      const ready = isStored ? this.validate(contract, outgoing.message) : this.getReady(contract, outgoing.message);
+      const addressed = isStored ? { ...outgoing, needs: contract.exchange } : outgoing;
+      return this.sendInTurn(addressed, given, ready instanceof Promise ? ready : undefined);
     } catch (error) {
       return Promise.reject(error);
     }
@@ -172,7 +175,8 @@ export class RabbitTemplate extends AmqpTemplate {
   private readonly deliver: Deliver = (outgoing: Outgoing, options: SendOptions): Promise<void> => {
     const unit = this.parts.units.current;
     if (!unit) return this.transmit(outgoing, options);
-    return unit.hold(this.parts.sender.createSend(outgoing, options.compression ?? this.defaults.compression));
+    const compression = options.compression ?? this.defaults.compression;
+    return unit.hold({ publication: outgoing, sender: this.parts.sender, compression, options });
   };
 
   private async ask(outgoing: Outgoing, options: RequestOptions): Promise<Message> {
@@ -229,15 +233,18 @@ export class RabbitTemplate extends AmqpTemplate {
     return this.address(contract.exchangeName, contract.routingKey, message, options, payload);
   }
 
-  /** Validates a contract's message, and then sees to it that its exchange exists. */
-  private getReady(contract: Contract, message: Message): Eventually<void> {
-    const { codecs, neededExchanges } = this.parts;
-    const validated = andThen(codecs.of(contract), (codec) => codec.read(message));
-    return andThen(validated, () => neededExchanges?.ensure(contract.exchange));
+  private validate(contract: Contract, message: Message): Eventually<unknown> {
+    return andThen(this.parts.codecs.of(contract), (codec) => codec.read(message));
   }
 
-  private sendInTurn(outgoing: Outgoing, options: SendOptions, ready?: Promise<void>): Promise<void> {
-    const { line } = this.parts;
+  /** Validates a contract's message, and then sees to it that its exchange exists. */
+  private getReady(contract: Contract, message: Message): Eventually<void> {
+    return andThen(this.validate(contract, message), () => this.parts.neededExchanges?.ensure(contract.exchange));
+  }
+
+  private sendInTurn(outgoing: Outgoing, options: SendOptions, ready?: Promise<unknown>): Promise<void> {
+    const stored = this.parts.units.storing?.current;
+    const line = stored ? this.parts.line.apartFor(stored) : this.parts.line;
     if (!ready && !line.isBusy) return this.dispatch(outgoing, options, this.deliver);
     const waiting = { message: outgoing.message, signal: options.signal, ready };
     return line.join(waiting, () => this.dispatch(outgoing, options, this.deliver));

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { listed, RabbitTestError } from './errors.js';
 import type { Journal } from './journal.js';
 import type { Reading, TestBroker } from './test-broker.js';
+import type { TestDatabase } from './test-database.js';
 import type { Timeline } from './timeline.js';
 import type { WatchedConnection } from './watched-connection.js';
 
@@ -28,6 +29,7 @@ export class IdleWatcher {
 
   constructor(
     private readonly connections: readonly WatchedConnection[],
+    private readonly database: TestDatabase,
     private readonly testBroker: TestBroker,
     private readonly timeline: Timeline,
     private readonly journal: Journal,
@@ -40,7 +42,7 @@ export class IdleWatcher {
       (look) => look.isIdle || look.stillFor > this.timeout || performance.now() > deadline,
     );
     this.isStuck = !isIdle;
-    if (isIdle) return;
+    if (isIdle) return (await this.database.catchUp()) ? this.idle(deadline - performance.now()) : undefined;
     const problem =
       stillFor > this.timeout
         ? `nothing has moved for ${this.timeout} ms. Still busy:${this.describe(busy)}`
@@ -98,8 +100,9 @@ export class IdleWatcher {
     const areHung = this.areCallsHung();
     const running = areHung ? [] : journal.running;
     const busy = [...running, ...connections.flatMap((watched) => watched.busy(areHung)), ...broker.busy];
+    busy.push(...this.database.busy(areHung));
     if (timeline.nextDue <= timeline.now) busy.push('a deadline is due');
-    return { busy, progress: broker.progress + journal.changes };
+    return { busy, progress: broker.progress + journal.changes + this.database.progress };
   }
 
   /** Whether all work is calls that only their timeouts will end, which needs the clock to move. */

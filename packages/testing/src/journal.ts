@@ -14,6 +14,7 @@ import {
   type RabbitInterceptor,
   type SendContext,
 } from '#client';
+import type { SendObserver } from '#database';
 import { listed } from './errors.js';
 import { tellFailure, tellHandled, tellParked, tellSent } from './narration.js';
 import type { Failure, Handled, MessageRecord, Parked, Sent } from './records.js';
@@ -21,8 +22,9 @@ import type { Timeline } from './timeline.js';
 
 type Draft = { -readonly [Key in keyof Sent]: Sent[Key] };
 
-/** These two are how a handler says what it wants, and no failure. */
+/** A handler that says what it wants has not failed, and nor has a message that waits for its saga. */
 function isChoice(error: unknown): boolean {
+  if (hasCode(error, 'SAGA_NOT_STARTED')) return true;
   return error instanceof ImmediateRequeueAmqpError || error instanceof ImmediateAcknowledgeAmqpError;
 }
 
@@ -41,6 +43,8 @@ export class Journal {
   private readonly calls = new Set<HandleContext>();
   /** The sends whose way through the broker is not yet known to its end, by message id. */
   private readonly travelling = new Map<unknown, { send: Draft; delays: DelayTopology }>();
+  /** The sends that were written to the database, by message id. */
+  private readonly stored = new Map<unknown, Draft>();
   /** What records a transacted call, once its outcome is known. */
   private readonly uncommitted = new WeakMap<Message, (outcome: Outcome) => void>();
   private readonly connections = new Map<string, RabbitConnection>();
@@ -112,6 +116,17 @@ export class Journal {
     send.state = reached.length > 0 ? 'routed' : 'unroutable';
   };
 
+  /** Learns from the database what has become of a committed send. */
+  readonly noteFate: SendObserver = ({ properties: { messageId } }, fate, error): void => {
+    const send = this.stored.get(messageId);
+    if (!send || fate === 'refused') return;
+    this.changes++;
+    if (fate === 'scheduled') send.state = 'delayed';
+    else if (fate === 'parked')
+      Object.assign(send, { error, state: hasCode(error, 'UNROUTABLE') ? 'unroutable' : 'failed' });
+    else if (send.state === 'pending' || (send.state === 'delayed' && !send.delay)) send.state = 'routed';
+  };
+
   private async recordSend(
     connection: string,
     delays: DelayTopology,
@@ -124,11 +139,14 @@ export class Journal {
     const record = { payload, message, connection, exchange, routingKey, time: this.timeline.now };
     const send: Draft = { ...record, state: 'pending', queues: [], delay, error: undefined };
     this.add(this.sent, send, tellSent);
-    const transaction = this.connections.get(connection)?.connectionFactory.parts.units.current?.outcome;
+    const units = this.connections.get(connection)?.connectionFactory.parts.units;
+    const transaction = units?.current?.outcome;
+    const isStored = units?.storing?.current !== undefined;
     const sending = next();
     // A reply gets its id only on the way out.
     const id = properties.messageId;
     if (id !== undefined) this.travelling.set(id, { send, delays });
+    if (isStored) this.stored.set(id, send);
     const finish = (state: Sent['state']): void => {
       if (send.state === 'pending') send.state = state;
       if (send.state !== 'delayed' && this.travelling.get(id)?.send === send) this.travelling.delete(id);
@@ -138,6 +156,7 @@ export class Journal {
       await sending;
       // In a transaction a send resolves at once, and goes out with the commit. A request is not held back.
       if (!transaction || properties.replyTo === DIRECT_REPLY_TO) finish('routed');
+      else if (isStored) void transaction.then((isCommitted) => isCommitted || finish('rolled-back'));
       else void transaction.then((isCommitted) => finish(isCommitted ? 'routed' : 'rolled-back'));
     } catch (error) {
       send.error = error;
@@ -174,7 +193,7 @@ export class Journal {
           !(outcome.error instanceof AmqpRejectAndDontRequeueError)
             ? this.add(this.failures, { ...record, error: outcome.error }, tellFailure)
             : this.add(this.handled, { ...record, result }, tellHandled);
-        if (settings?.transacted) this.uncommitted.set(record.message, conclude);
+        if (settings?.transacted || settings?.inbox) this.uncommitted.set(record.message, conclude);
         else conclude();
       }
       return result;

@@ -7,6 +7,8 @@ export interface RabbitTestOptions extends ApplicationOptions {
   stubs?: Instances;
   /** Runs the test on the RabbitMQ at this URL. Nothing else can make it leave its private broker. Default: none. */
   url?: string;
+  /** Runs the test on the PostgreSQL at this URL, in a schema that is dropped afterwards. Default: none, and so PGlite. */
+  databaseUrl?: string;
   /** Options for the private broker, such as `delayedExchange: false` or `definitions`. Default: none. */
   broker?: Omit<BrokerOptions, 'port' | 'host' | 'dataDir' | 'clock'>;
   /**

@@ -23,6 +23,7 @@ import { RealBroker } from './real-broker.js';
 import type { Failure, Handled, MessageRecord, Parked, Sent } from './records.js';
 import type { TestBroker } from './test-broker.js';
 import { TestClock } from './test-clock.js';
+import { TestDatabase } from './test-database.js';
 import { Timeline } from './timeline.js';
 import type { WatchedConnection } from './watched-connection.js';
 
@@ -30,6 +31,7 @@ interface Parts {
   readonly app: RabbitApplication;
   readonly connections: readonly WatchedConnection[];
   readonly testBroker: TestBroker;
+  readonly database: TestDatabase;
   readonly timeline: Timeline;
   readonly journal: Journal;
   readonly timeout: number;
@@ -54,28 +56,29 @@ export class RabbitTest implements AsyncDisposable {
   private closing: Promise<void> | undefined;
 
   private constructor(parts: Parts) {
-    const { app, connections, testBroker, timeline, journal, timeout } = parts;
+    const { app, connections, database, testBroker, timeline, journal, timeout } = parts;
     this.app = app;
     this.parts = parts;
-    this.watcher = new IdleWatcher(connections, testBroker, timeline, journal, timeout);
+    this.watcher = new IdleWatcher(connections, database, testBroker, timeline, journal, timeout);
     this.expectations = new Expectations(journal, this.watcher);
     this.clock = new TestClock(timeline, testBroker, () => this.idle());
     this.faults = new Faults(testBroker, connections);
   }
 
-  /** Takes the options of `RabbitApplication.run`, but ignores every broker address in them and in the settings. */
+  /** Takes the options of `RabbitApplication.run`, but ignores every broker and database address in them and in the settings. */
   static async start(options: RabbitTestOptions = {}): Promise<RabbitTest> {
-    const { url, broker, timeout = DEFAULT_TIMEOUT, ...application } = options;
+    const { url, databaseUrl, broker, timeout = DEFAULT_TIMEOUT, ...application } = options;
     if (!(timeout > 0)) throw invalidOption(`timeout must be a number of milliseconds, not ${show(timeout)}.`);
     const timeline = new Timeline();
     const journal = new Journal(timeline);
     const testBroker = url ? new RealBroker(url, timeline) : new PrivateBrokers(broker, timeline, journal.tap);
+    const database = new TestDatabase(databaseUrl, journal.noteFate);
     try {
       const launched = await launchOn(
         { testBroker, timeline, journal, isEmpty: !url && !broker?.definitions },
-        application,
+        { ...application, databaseStandIn: database },
       );
-      return new RabbitTest({ ...launched, testBroker, timeline, journal, timeout });
+      return new RabbitTest({ ...launched, database, testBroker, timeline, journal, timeout });
     } catch (error) {
       await testBroker.close();
       timeline.close();

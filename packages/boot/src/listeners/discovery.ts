@@ -9,6 +9,14 @@ import {
   siteOf,
   splitList,
 } from '#context';
+import { type SagaSpec, sagaSpecOf } from '../database/saga.js';
+import {
+  asListener,
+  SCHEDULED_OPTIONS,
+  type ScheduledJob,
+  type ScheduledOptions,
+  scheduledMethods,
+} from '../database/scheduled.js';
 import { InvalidListenerError } from '../errors.js';
 import { connectionNames, handlers, listeners, type RabbitListenerOptions } from './decorators.js';
 import { describeHandler, type HandlerMethod } from './handlers.js';
@@ -21,6 +29,8 @@ export interface ListenerSpec {
   readonly defaultId: string;
   readonly options: RabbitListenerOptions;
   readonly methods: readonly HandlerMethod[];
+  readonly saga?: SagaSpec;
+  readonly job?: ScheduledJob;
 }
 
 const OPTION_NAMES = ['queues', 'queuesToDeclare', 'bindings', 'id', 'connection', ...Object.keys(LISTENER_SCHEMA)];
@@ -43,7 +53,9 @@ export function discoverListeners(type: Class, lookup: ListenerLookup): Listener
     throw new InvalidListenerError(
       `${siteOf(type, shared[0])} has @RabbitHandler and would never be called. Add @RabbitListener to ${type.name}.`,
     );
-  return [...(onClass ?? []), ...onMethods].map(({ member, value }) => {
+  const sagaOfClass = sagaSpecOf(type, shared);
+  const specs = [...(onClass ?? []), ...onMethods].map(({ member, value }): ListenerSpec => {
+    const saga = member === undefined ? sagaOfClass : undefined;
     const site = siteOf(type, member);
     if (!isPlain(value))
       throw new InvalidListenerError(`${site}: @RabbitListener takes options, as in { queues: ['orders'] }.`);
@@ -53,12 +65,29 @@ export function discoverListeners(type: Class, lookup: ListenerLookup): Listener
     const isBatch = optionKinds.flag.read(options.batch ?? false) !== false;
     const members = member === undefined ? [...new Set(shared)] : [member];
     const methods = members.map((each) => {
-      const method = describeHandler(type, each, isBatch);
+      const method = describeHandler(type, each, isBatch, saga !== undefined);
       const resolve = (text?: string): string | undefined =>
         text && String(resolvePlaceholders(text, setting, siteOf(type, each)));
       return { ...method, routingKey: resolve(method.routingKey), sendTo: resolve(method.sendTo) };
     });
-    return { site, defaultId: site.replace('()', ''), options, methods };
+    return { site, defaultId: site.replace('()', ''), options, methods, saga };
+  });
+  return [...specs, ...discoverJobs(type, lookup)];
+}
+
+function discoverJobs(type: Class, lookup: ListenerLookup): ListenerSpec[] {
+  const uses = scheduledMethods.members(type);
+  return uses.map(({ member, value }, index): ListenerSpec => {
+    const site = siteOf(type, member);
+    if (!isPlain(value))
+      throw new InvalidListenerError(`${site}: @Scheduled takes options, as in { cron: '0 0 2 * * *' }.`);
+    const given = resolveAll(value, (key) => lookup.setting?.(key), site) as ScheduledOptions;
+    refuseUnknownKeys(given, SCHEDULED_OPTIONS, `${site}: `);
+    given.connection ??= connectionOf(type, member);
+    const count = uses.slice(0, index + 1).filter((use) => use.member === member).length;
+    const defaultId = site.replace('()', '');
+    const method: HandlerMethod = { member, name: defaultId, type: Date, bind: false, pickers: new Map() };
+    return { site, defaultId, methods: [method], ...asListener(given, { type, member, count }, lookup) };
   });
 }
 

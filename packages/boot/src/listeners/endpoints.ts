@@ -1,5 +1,6 @@
 import type { Handler, ListenerDefaults, ListenerEndpoint, ListenerStage, Message } from '#client';
 import { ContextError, type Token } from '#context';
+import { sagaHandlers } from '../database/saga.js';
 import type { HandlerMethod } from './handlers.js';
 import { type ListenerLookup, requireBean } from './lookup.js';
 import type { ConnectionPlan, PlannedListener } from './planner.js';
@@ -19,14 +20,16 @@ export function bindListeners(plan: ConnectionPlan, lookup: ListenerLookup): Bou
 }
 
 function toEndpoint(
-  { id, site, queues, methods, options, instance }: PlannedListener,
+  { id, site, queues, methods, options, instance, saga }: PlannedListener,
   lookup: ListenerLookup,
 ): ListenerEndpoint {
-  const { queuesToDeclare: _declared, bindings: _bindings, connection: _connection, ...rest } = options;
+  const { queuesToDeclare: _declared, bindings: _bindings, connection, ...rest } = options;
   const target = instance() as Methods;
-  const handlers = methods
-    .filter(({ member }) => typeof target[member] === 'function')
-    .map((method) => toHandler(method, target));
+  const present = methods.filter(({ member }) => typeof target[member] === 'function');
+  const handlers =
+    saga && present.length > 0
+      ? sagaHandlers({ spec: saga, methods: present, instance: target, queue: queues[0] as string, connection }, lookup)
+      : present.map((method) => toHandler(method, target));
   const strategy = <T>(given: T | Token<T> | undefined, option: string): T | undefined => {
     if (given === undefined || typeof given === 'object') return given as T | undefined;
     try {

@@ -28,8 +28,8 @@ const KINDS = new Map<unknown, 'message' | 'acknowledgment' | 'signal'>([
   [AbortSignal, 'signal'],
 ]);
 
-/** Reads from a method's decorators and recorded types which messages it takes and what each parameter gets. */
-export function describeHandler(type: Class, member: Member, isBatch: boolean): HandlerMethod {
+/** Reads from a method's decorators and recorded types which messages it takes and what each parameter gets. A saga's later parameters are fixed. */
+export function describeHandler(type: Class, member: Member, isBatch: boolean, isSaga: boolean): HandlerMethod {
   const site = siteOf(type, member);
   const options = handlers.members(type).find((use) => use.member === member)?.value ?? {};
   const { type: _type, schema: _schema, routingKey, isDefault, contract, bind = true, ...unknown } = options;
@@ -51,7 +51,7 @@ export function describeHandler(type: Class, member: Member, isBatch: boolean): 
   );
   let payload: (PayloadOptions & { index: number }) | undefined;
   const pickers = new Map<number, (message: Message) => unknown>();
-  const roles = Array.from({ length: count }, (_, index): HandlerParameter => {
+  const roles = Array.from({ length: isSaga ? Math.min(count, 1) : count }, (_, index): HandlerParameter => {
     const parameterSite = siteOf(type, member, index);
     const given = parameters.at(owner, member, index);
     if (given?.kind === 'header' && !given.name)

@@ -1,7 +1,9 @@
 import type { Broker } from '#broker';
 import type { Declarable, ListenerEndpoint } from '#client';
 import type { BuiltIn } from '#context';
+import type { Blueprint } from '../blueprint.js';
 import type { SharedListenerOptions } from '../listeners/defaults.js';
+import type { Health } from '../operations/health.js';
 import type { RabbitOptions } from '../options.js';
 import type { RabbitConnection } from '../rabbit-connection.js';
 import type { Settings } from '../settings/index.js';
@@ -35,6 +37,8 @@ export interface Module {
   readonly beans?: readonly BuiltIn[];
   /** Declared on the connection before any bean can send. */
   topology?(connection: string): readonly Declarable[];
+  /** The settings are read, and no bean is made yet. */
+  inspect?(blueprint: Blueprint): void;
   /** Changes a connection's options, after the settings and before any bean is made or the logger is chosen. */
   configure?(options: RabbitOptions, connection: string): RabbitOptions | Promise<RabbitOptions>;
   /** Opens what a connection needs, and leads it there. */
@@ -47,6 +51,8 @@ export interface Module {
   listenerDefaults?(connection: string): SharedListenerOptions;
   /** The beans have started and the topology is declared. The listeners start next. */
   start?(host: ModuleHost): void | Promise<void>;
+  /** What it adds to the application's health. It does no I/O. */
+  health?(): Pick<Health, 'database'>;
   /** The listeners and beans have stopped, and sending still works. Called if start-up came past `start`. */
   stop?(): void | Promise<void>;
   /** The connections are closed. Always called, however early start-up failed. */

@@ -21,7 +21,7 @@ import type { Targets } from './targets.js';
 /** The plugin routes a message with a longer delay at once. */
 const MAX_PLUGIN_DELAY = 2 ** 32 - 1;
 
-function readDelay(value: unknown): number {
+export function readDelay(value: unknown): number {
   const plain = typeof value === 'object' && value !== null && 'value' in value ? value.value : value;
   const delay =
     plain === null || String(plain).trim() === '' || typeof plain === 'boolean' ? Number.NaN : Number(plain);

@@ -16,6 +16,7 @@ import type { Outcome } from '../strategies.js';
 import { Activity } from '../support/activity.js';
 import { type Clock } from '../support/time.js';
 import type { WorkTracker } from '../support/work-tracker.js';
+import type { ListenerDatabase } from '../transaction/listener-database.js';
 import type { UnitsOfWork } from '../transaction/unit-of-work.js';
 import { Breaker } from './breaker/breaker.js';
 import type { Delivery } from './delivery.js';
@@ -67,6 +68,8 @@ export interface ListenerParts {
   readonly returns: Returns;
   readonly parking: Parking;
   readonly units: UnitsOfWork;
+  /** Set by an application that has one, before any listener is made. */
+  database?: ListenerDatabase;
   readonly delays: {
     listensTo(queues: readonly string[]): void;
     readonly sawUnattended: UnattendedHook;
@@ -198,6 +201,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
         breaker,
         timedCalls: work.of.timed,
       },
+      database: shared.database,
       putBack: (lanes ?? breaker) && putBack,
       dangerTo: (delivery: Delivery): number => intake.dangerTo(delivery),
     }),

@@ -3,6 +3,7 @@ import type { ListenerSettings } from '../options/types.js';
 import type { StageContext } from '../strategies.js';
 import type { Activity } from '../support/activity.js';
 import type { Clock } from '../support/time.js';
+import type { ListenerDatabase } from '../transaction/listener-database.js';
 import type { UnitsOfWork } from '../transaction/unit-of-work.js';
 import type { Breaker } from './breaker/breaker.js';
 import type { FailureLog } from './failure-log.js';
@@ -15,8 +16,10 @@ import { attemptsStage } from './stages/attempts.js';
 import { type BatchesParts, batchesStage } from './stages/batches.js';
 import { breakerStage } from './stages/breaker.js';
 import { convertBatchStage, convertStage, type Invokers } from './stages/convert.js';
+import { databaseOutageStage } from './stages/database-outage.js';
 import { Failures } from './stages/failures.js';
 import { type GateParts, gateStage } from './stages/gate.js';
+import { inboxStage } from './stages/inbox.js';
 import { invokeStep } from './stages/invoke.js';
 import { ownStage } from './stages/own.js';
 import { replyStage } from './stages/reply.js';
@@ -31,6 +34,7 @@ export interface PipeParts extends GateParts, TrialParts {
   readonly invokers: Invokers;
   readonly interceptors: readonly RabbitInterceptor[];
   readonly units: UnitsOfWork;
+  readonly database: ListenerDatabase | undefined;
   readonly replier: Replier;
   readonly policy: OutcomePolicy;
   readonly settler: Settler;
@@ -44,18 +48,23 @@ export interface PipeParts extends GateParts, TrialParts {
 
 /** Composes one listener's stages, outermost first. A stage that nobody asked for is not in the pipe. */
 export function composePipe(parts: PipeParts): Step {
-  const { listenerId, settings, table, invokers, interceptors, units, policy, settler, log } = parts;
-  const { batch, retry, transacted } = settings;
+  const { listenerId, settings, table, invokers, interceptors, database, policy, settler, log } = parts;
+  const { batch, retry } = settings;
+  const inbox = settings.inbox && database;
+  const units = inbox ? inbox.units : parts.units;
+  const transacted = settings.transacted || inbox;
   const failures = new Failures(policy, settings.errorHandler, log);
   const stages: (Stage | false | undefined)[] = [
     batch && batchesStage(parts),
     retry.blocking && attemptsStage(parts.clock, log),
     parts.breaker && breakerStage(parts.breaker, retry.blocking, parts.clock),
+    database && databaseOutageStage(database),
     gateStage(parts),
     settings.ackMode !== 'none' && trialStage(parts),
     ...settings.stages.map((stage) => ownStage(stage, listenerId, policy, parts.pauseIntake)),
     transacted && unitOfWorkStage(units, failures),
     batch ? convertBatchStage(table, invokers, policy, settler) : convertStage(table, invokers, policy),
+    inbox && inboxStage(inbox, parts),
     transacted && replyStage(parts.replier, units, policy),
   ];
   const timed = settings.timeout > 0 ? timedCall(settings.timeout, parts.clock, parts.timedCalls, units) : undefined;

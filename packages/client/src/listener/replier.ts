@@ -53,7 +53,7 @@ export class Replier {
     const { exchange, routingKey } = parseReplyAddress(address);
     const context = { exchange, routingKey, message, mandatory: !direct, payload, inReplyTo };
     const send = (): Promise<void> =>
-      unit ? unit.hold(sender.createSend(context)) : sender.send(sender.createSend(context));
+      unit ? unit.hold({ publication: context, sender }) : sender.send(sender.createSend(context));
     return interceptors.length === 0 ? send() : aroundSend(interceptors, context, send);
   }
 }

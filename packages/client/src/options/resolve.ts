@@ -54,7 +54,10 @@ export function resolveClientOptions(options: ClientOptions): ClientSettings {
   return resolve(CLIENT_SCHEMA, options, undefined, 'rabbitmq.') as ClientSettings;
 }
 
-function refuseContradictions(id: string, { rateLimit, orderBy, retry }: ListenerSettings): void {
+function refuseContradictions(id: string, { rateLimit, orderBy, retry, inbox, ackMode }: ListenerSettings): void {
+  if (inbox && ackMode !== 'auto') {
+    throw invalidOption(`Listener ${id}: an inbox acknowledges each message after its commit. Set ackMode: 'auto'.`);
+  }
   if (rateLimit && rateLimit.max === undefined) {
     throw invalidOption(`Listener ${id}: rateLimit needs max, as in { max: 40, per: 1000 }.`);
   }
@@ -75,7 +78,7 @@ export function resolveListenerOptions(
   const given = { ...options, batch: switched === undefined ? options.batch : {} };
   const settings = resolve(LISTENER_SCHEMA, given, defaults as Values, `Listener ${id}: `) as ListenerSettings;
   if (switched === false) settings.batch = undefined;
-  for (const group of ['rateLimit', 'breaker'] as const) {
+  for (const group of ['rateLimit', 'breaker', 'inbox'] as const) {
     if (!Reflect.get(settings[group] as object, 'enabled')) settings[group] = undefined;
   }
   refuseContradictions(id, settings);

@@ -78,6 +78,14 @@ const LISTENER_DEFAULTS = {
 export const LISTENER_SCHEMA = {
   ...LISTENER_DEFAULTS,
   orderBy: option(kinds.callback, undefined, 'Gives the key whose messages are handled one at a time, in order'),
+  inbox: {
+    enabled: option(flag, false, 'On once `key` is set, or with `inbox: true`'),
+    key: option(
+      kinds.callback,
+      undefined,
+      'Gives what a duplicate has in common with the first; unset, the `messageId`',
+    ),
+  },
   priority: option(integer(-(2 ** 31), 2 ** 31 - 1), undefined, 'Consumer priority'),
   exclusive: option(flag, false, 'Keeps other consumers off the queue'),
   batch: {

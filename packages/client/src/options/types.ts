@@ -54,6 +54,14 @@ export type BreakerSettings = Required<BreakerOptions>;
 // biome-ignore lint/suspicious/noExplicitAny: a function whose parameter has no annotation must be able to read it
 export type OrderBy = (payload: any, message: Message) => unknown;
 
+// biome-ignore lint/suspicious/noExplicitAny: the user names the payload's type, or leaves it open.
+export type InboxKey = (payload: any, message: Message) => string | number | bigint;
+
+export interface InboxOptions {
+  /** What a duplicate has in common with the first. Default: the `messageId`. */
+  key?: InboxKey;
+}
+
 export type AckMode = 'auto' | 'manual' | 'none';
 
 /** What every listener takes from the application, unless it sets its own. */
@@ -91,6 +99,11 @@ export interface ListenerOptions extends ListenerDefaults {
    * @example orderBy: (charge: Charge) => charge.customer
    */
   orderBy?: OrderBy;
+  /**
+   * Runs the handler in a database transaction, and once for each `messageId`. It needs the application's `database`.
+   * Default: false.
+   */
+  inbox?: boolean | InboxOptions;
   /** Hands messages to the handler in arrays. Default: false. */
   batch?: boolean | BatchOptions;
   /** Consumers with a higher priority get messages first. Default: 0. */
@@ -185,7 +198,7 @@ export interface ClientOptions {
 type With<T, Defaulted extends keyof T> = Omit<T, Defaulted> & Required<Pick<T, Defaulted>>;
 
 export type ListenerSettings = With<
-  Omit<ListenerOptions, 'retry' | 'batch' | 'rateLimit' | 'breaker'>,
+  Omit<ListenerOptions, 'retry' | 'batch' | 'rateLimit' | 'breaker' | 'inbox'>,
   | 'concurrency'
   | 'prefetch'
   | 'ackMode'
@@ -200,6 +213,7 @@ export type ListenerSettings = With<
   batch?: Required<BatchOptions>;
   rateLimit?: Required<RateLimitOptions>;
   breaker?: BreakerSettings;
+  inbox?: InboxOptions;
   /** Whether the prefetch follows the work, with `prefetch` as its ceiling. */
   adaptsPrefetch: boolean;
 };

@@ -5,7 +5,7 @@ import { abortedError, type PendingSends } from '../sending/send.js';
 import { Activity } from '../support/activity.js';
 import { ignore, onAbort } from '../support/async.js';
 import type { WorkTracker } from '../support/work-tracker.js';
-import type { UnitsOfWork } from '../transaction/unit-of-work.js';
+import type { UnitOfWork, UnitsOfWork } from '../transaction/unit-of-work.js';
 
 export interface SendLineParts {
   readonly pending: PendingSends;
@@ -26,7 +26,16 @@ export class SendLine {
   private readonly waiting = new Activity();
   private last: Promise<unknown> = Promise.resolve();
 
+  private readonly apart = new WeakMap<UnitOfWork, SendLine>();
+
   constructor(private readonly parts: SendLineParts) {}
+
+  /** A line for the sends of one database transaction, which must not wait behind any that need the broker. */
+  apartFor(unit: UnitOfWork): SendLine {
+    const line = this.apart.get(unit) ?? new SendLine(this.parts);
+    this.apart.set(unit, line);
+    return line;
+  }
 
   /** While this is true, every send must `join`. */
   get isBusy(): boolean {

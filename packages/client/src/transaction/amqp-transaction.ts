@@ -9,7 +9,7 @@ import type { PendingSends, Send } from '../sending/send.js';
 import { UNROUTABLE, unroutableError } from '../sending/send-errors.js';
 import { ignore } from '../support/async.js';
 import { within } from '../support/time.js';
-import { UnitOfWork } from './unit-of-work.js';
+import { type HeldSend, UnitOfWork } from './unit-of-work.js';
 
 export interface TransactionParts {
   readonly publisherLink: Link;
@@ -34,7 +34,8 @@ export class AmqpTransaction extends UnitOfWork {
     super();
   }
 
-  hold(send: Send): Promise<void> {
+  hold({ publication, sender, compression }: HeldSend): Promise<void> {
+    const send = sender.createSend(publication, compression);
     if (!send.admitTo(this.parts.pending)) return send.done;
     send.done.catch(ignore);
     this.sends.push(send);

@@ -1,11 +1,25 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Publication } from '../connection/wire.js';
+import type { Compression } from '../conversion/index.js';
 import { AmqpError } from '../errors.js';
-import type { Send } from '../sending/send.js';
+import type { Sender } from '../sending/sender.js';
 import { Activity } from '../support/activity.js';
+import type { Exchange } from '../topology/exchange.js';
+
+/** A send that is made in the scope of a unit of work. */
+export interface HeldSend {
+  /** `needs` is a contract's exchange that has yet to be declared. */
+  readonly publication: Publication & { readonly needs?: string | Exchange };
+  /** That of the connection which it is for. */
+  readonly sender: Sender;
+  readonly compression?: Compression;
+  /** The very object that its caller gave. */
+  readonly options?: object;
+}
 
 /** Holds every send of a scope, so that all take effect or none. */
 export abstract class UnitOfWork {
-  /** From now on, sends in its scope go out by themselves. */
+  /** From now on, it holds nothing more. */
   ended = false;
   /** Whether some of it may have taken effect. From then on, doing the work again could repeat that. */
   mayHaveCommitted = false;
@@ -19,7 +33,7 @@ export abstract class UnitOfWork {
     return this.committed;
   }
 
-  abstract hold(send: Send): Promise<void>;
+  abstract hold(send: HeldSend): Promise<void>;
 
   async commit(): Promise<void> {
     await this.approaching.idle();
@@ -58,13 +72,11 @@ export abstract class UnitOfWork {
 
 /** Takes the place of the unit of a call that has been given up, and that still runs. */
 class AbandonedUnit extends UnitOfWork {
-  hold(send: Send): Promise<void> {
-    const error = new AmqpError(
+  async hold(): Promise<void> {
+    throw new AmqpError(
       'HANDLER_TIMEOUT',
       'The message was not sent: its transaction ended when the handler timed out.',
     );
-    send.fail(error);
-    return send.done;
   }
 
   protected async apply(): Promise<void> {}
@@ -74,17 +86,22 @@ class AbandonedUnit extends UnitOfWork {
 
 /** Opens units of work, and finds the one that the calling code runs in. */
 export class UnitsOfWork {
-  private readonly scope = new AsyncLocalStorage<{ unit: UnitOfWork }>();
+  /** A database's, whose units take the sends of every connection, and come first. */
+  storing: UnitsOfWork | undefined;
+  private readonly scope = new AsyncLocalStorage<{ unit: UnitOfWork | undefined }>();
   private open = 0;
 
   constructor(
     private readonly create: () => UnitOfWork,
     private readonly transacting: Activity,
+    /** With `refuse`, a unit that has ended stays the current one, and so can refuse what comes too late. */
+    private readonly afterEnd: 'release' | 'refuse' = 'release',
   ) {}
 
   get current(): UnitOfWork | undefined {
+    if (this.afterEnd === 'refuse') return this.scope.getStore()?.unit;
     const unit = this.open > 0 ? this.scope.getStore()?.unit : undefined;
-    return unit?.ended ? undefined : unit;
+    return this.storing?.current ?? (unit?.ended ? undefined : unit);
   }
 
   /** Runs `work` in a unit, and commits that if it succeeds. Inside another unit, `work` joins that one. */
@@ -126,8 +143,18 @@ export class UnitsOfWork {
     return this.scope.run({ unit }, work);
   }
 
+  /** Runs `work` in no unit. */
+  exit<T>(work: () => T): T {
+    return this.scope.run({ unit: undefined }, work);
+  }
+
+  /** For when the last unit has ended. */
+  dispose(): void {
+    this.scope.disable();
+  }
+
   private readonly close = (): void => {
     // While it is enabled, it slows every promise in the process.
-    if (--this.open === 0) this.scope.disable();
+    if (--this.open === 0 && this.afterEnd === 'release') this.dispose();
   };
 }

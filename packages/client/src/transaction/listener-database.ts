@@ -1,0 +1,12 @@
+import type { UnitOfWork, UnitsOfWork } from './unit-of-work.js';
+
+/** What listeners need of the application's database. */
+export interface ListenerDatabase {
+  readonly units: UnitsOfWork;
+  /** Records in `unit` that these messages of the queue are handled. Resolves to the keys that were not known yet. */
+  record(unit: UnitOfWork, queue: string, keys: readonly string[]): Promise<Set<string>>;
+  /** Whether `error` came from the database's being away, and it still is. */
+  isOutage(error: unknown): boolean | Promise<boolean>;
+  /** Resolves when it answers again. */
+  whenBack(): Promise<void>;
+}

@@ -1,0 +1,53 @@
+import { AmqpError, messageOf } from '#client';
+
+// biome-ignore lint/suspicious/noExplicitAny: only the caller knows the columns, and may or may not name them.
+export type AnyRow = Record<string, any>;
+
+export interface QueryResult<Row = AnyRow> {
+  readonly rows: Row[];
+  /** How many rows the statement returned or changed. */
+  readonly rowCount: number;
+  /** The first word of PostgreSQL's answer, such as `INSERT`. */
+  readonly command?: string;
+}
+
+export interface Queryable {
+  query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>>;
+}
+
+/** One connection, lent to one user. */
+export interface Session extends Queryable {
+  /** The library's own object. */
+  readonly client: unknown;
+  release(): void;
+  /** Ends a transaction whose statement may never return, and releases the connection. */
+  abort(): Promise<void>;
+}
+
+export abstract class Driver implements Queryable {
+  abstract connect(): Promise<Session>;
+  abstract close(): Promise<void>;
+
+  async query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+    const session = await this.connect();
+    try {
+      return await session.query<Row>(sql, values);
+    } finally {
+      session.release();
+    }
+  }
+}
+
+export const UNAVAILABLE = 'DATABASE_UNAVAILABLE';
+/** How long a query waits for a connection, in milliseconds. */
+export const CONNECTION_WAIT = 30_000;
+
+export function unavailable(cause: unknown): AmqpError {
+  return new AmqpError(UNAVAILABLE, `The database is not available: ${messageOf(cause)}`, { cause });
+}
+
+export function missingLibrary(option: string, name: string): (cause: unknown) => never {
+  return (cause: unknown): never => {
+    throw new AmqpError('MISSING_LIBRARY', `${option} needs the package ${name}. Run: npm install ${name}`, { cause });
+  };
+}

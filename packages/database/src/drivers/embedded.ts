@@ -1,0 +1,79 @@
+import { mkdir } from 'node:fs/promises';
+import { ignore, within } from '#client';
+import { CONNECTION_WAIT, Driver, missingLibrary, type QueryResult, type Session, unavailable } from './driver.js';
+
+interface LiteResult {
+  rows: unknown[];
+  affectedRows?: number;
+  command?: string;
+}
+
+/** What is used of PGlite. */
+interface Lite {
+  query(sql: string, values: unknown[]): Promise<LiteResult>;
+  exec(sql: string): Promise<LiteResult[]>;
+  close(): Promise<void>;
+}
+
+const [BYTEA, BIGINT, DATE] = [17, 20, 1082];
+
+/** As pg gives them, so that code which passes its tests here works on a server. */
+const PARSERS = {
+  [BYTEA]: (text: string): Buffer => Buffer.from(text.slice(2), 'hex'),
+  [BIGINT]: (text: string): string => text,
+  [DATE]: (text: string): Date => new Date(`${text}T00:00`),
+};
+
+const STILL_LENT =
+  'the embedded database has one connection, and a transaction has kept it for 30 s. That transaction may be waiting for this query.';
+
+/** PGlite in this process. Its one connection is lent in turns. */
+export class EmbeddedDriver extends Driver {
+  private lastTurn: Promise<unknown> = Promise.resolve();
+
+  private constructor(private readonly lite: Lite) {
+    super();
+  }
+
+  static async open(dataDir?: string): Promise<EmbeddedDriver> {
+    const name = '@electric-sql/pglite';
+    const { PGlite } = await import('@electric-sql/pglite').catch(missingLibrary('database: { embedded }', name));
+    if (dataDir) await mkdir(dataDir, { recursive: true });
+    return new EmbeddedDriver(await PGlite.create({ dataDir, parsers: PARSERS }));
+  }
+
+  async connect(): Promise<Session> {
+    const { lite, lastTurn: earlier } = this;
+    let release!: () => void;
+    const released = new Promise<void>((resolve) => {
+      release = resolve;
+    });
+    this.lastTurn = earlier.then(() => released);
+    if (!(await within(CONNECTION_WAIT, earlier))) {
+      release();
+      throw unavailable(STILL_LENT);
+    }
+    const query = async <Row>(sql: string, values: readonly unknown[] = []): Promise<QueryResult<Row>> => {
+      const result = values.length > 0 ? await lite.query(sql, [...values]) : (await lite.exec(sql)).at(-1);
+      const { rows = [], affectedRows, command } = result ?? {};
+      return { rows: rows as Row[], rowCount: affectedRows || rows.length, command };
+    };
+    return { client: lite, query, release, abort: () => query('rollback').then(release, release) };
+  }
+
+  /** Leaves it as new. */
+  async wipe(): Promise<void> {
+    await this.query('discard all');
+    await this.query(`
+      do $$ declare name text; begin
+        for name in select nspname from pg_namespace where nspname !~ '^(pg_|information_schema$)' loop
+          execute format('drop schema %I cascade', name);
+        end loop;
+      end $$;
+      create schema public`);
+  }
+
+  close(): Promise<void> {
+    return this.lite.close().catch(ignore);
+  }
+}

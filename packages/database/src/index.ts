@@ -1,0 +1,13 @@
+export { Database, type TransactionOptions } from './database.js';
+export { Driver, type QueryResult, type Session, UNAVAILABLE } from './drivers/driver.js';
+export { EmbeddedDriver } from './drivers/embedded.js';
+export { type PgPool, PoolDriver } from './drivers/pool.js';
+export type { ListOptions } from './listing.js';
+export { Outbox, type ParkedSend } from './outbox/outbox.js';
+export { SagaInstance } from './sagas/saga-instance.js';
+export { type SagaRole, Sagas, type SagaType, type TimeoutPayload } from './sagas/sagas.js';
+export { longDuration, ruleOf, type Timing } from './scheduling/rule.js';
+export { type Schedule, type ScheduleListOptions, type ScheduleOptions, Scheduler } from './scheduling/scheduler.js';
+export type { Job } from './scheduling/ticker.js';
+export { DEFAULT_SCHEMA, migrationSql, prepareTables, quotedSchema } from './tables.js';
+export { type DatabaseHealth, type SendObserver, Storage } from './wiring.js';

@@ -1,0 +1,114 @@
+import { randomUUID } from 'node:crypto';
+import {
+  AmqpError,
+  type Compression,
+  CustomExchange,
+  type Exchange,
+  type ExchangeOptions,
+  type HeldSend,
+  keepWireForm,
+  Message,
+  type MessageProperties,
+  type Publication,
+  readDelay,
+  removeReturnCounts,
+  toFields,
+  wireFormOf,
+} from '#client';
+import { fromStored, toStored } from './stored-value.js';
+
+const LONGEST_NAME = 255;
+/** RabbitMQ's own ceiling is higher, but its default is far lower. */
+const LARGEST_BODY = 128 * 2 ** 20;
+
+const TEXTS = [
+  'contentType',
+  'contentEncoding',
+  'correlationId',
+  'replyTo',
+  'messageId',
+  'type',
+  'userId',
+  'appId',
+] as const;
+const PROPERTIES = [...TEXTS, 'headers', 'persistent', 'priority', 'expiration', 'timestamp'] as const;
+
+/** All of a message but its address and body. A stored format: see docs/database-internals.md. */
+interface Envelope {
+  properties: Partial<MessageProperties>;
+  mandatory: boolean;
+  compression?: Compression;
+  /** The exchange of its contract. */
+  needs?: string | (ExchangeOptions & { type: string });
+  /** Of a message that was received and is sent on: its properties as they arrived. */
+  wireForm?: string;
+}
+
+/** The columns that the outbox and the schedules share. */
+export interface MessageRow<Body = Buffer> {
+  readonly connection: string;
+  readonly exchange: string;
+  readonly routing_key: string;
+  readonly envelope: string;
+  readonly body: Body;
+}
+
+export const MESSAGE_COLUMNS = 'connection, exchange, routing_key, envelope, body';
+
+export interface StoredMessage extends Publication {
+  readonly compression: Compression | undefined;
+  readonly needs: string | Exchange | undefined;
+}
+
+/** What the broker could never take is refused now, while the sender can still hear of it. */
+function check(publication: Publication): void {
+  const { exchange, routingKey, message } = publication;
+  const { properties, body } = message;
+  const refuse = (why: string): never => {
+    throw new AmqpError('INVALID_MESSAGE', why);
+  };
+  const texts = [['exchange', exchange], ['routing key', routingKey], ...TEXTS.map((name) => [name, properties[name]])];
+  for (const [name, text = ''] of texts) {
+    if (typeof text !== 'string' || Buffer.byteLength(text) > LONGEST_NAME)
+      refuse(`A message's ${name} must be text of up to ${LONGEST_NAME} bytes.`);
+  }
+  if ((exchange + routingKey).includes('\0')) refuse('PostgreSQL cannot store an exchange or a key with a zero byte.');
+  if (body.length > LARGEST_BODY) refuse(`A body of ${body.length} bytes is over the outbox's limit of 128 MiB.`);
+  if (properties.delay !== undefined) readDelay(properties.delay);
+  toFields(publication);
+}
+
+function describe(exchange: string | Exchange | undefined): Envelope['needs'] {
+  if (typeof exchange !== 'object') return exchange;
+  const { name: _name, ...options } = exchange;
+  return options;
+}
+
+/** Gives the message an id if it has none. The body is in base64, which every library passes on unchanged. */
+export function toRow({ publication, compression }: HeldSend, connection: string): MessageRow<string> {
+  const { exchange, routingKey, message, mandatory, needs } = publication;
+  message.properties.messageId ??= randomUUID();
+  removeReturnCounts(message.properties);
+  check(publication);
+  const properties = Object.fromEntries(PROPERTIES.map((name) => [name, message.properties[name]]));
+  const wireForm = wireFormOf(message.properties);
+  const envelope: Envelope = { properties, mandatory, compression, needs: describe(needs), wireForm };
+  const body = message.body.toString('base64');
+  return { connection, exchange, routing_key: routingKey, envelope: toStored(envelope, 'The message'), body };
+}
+
+export function fromRow({ exchange, routing_key: routingKey, envelope, body }: MessageRow): StoredMessage {
+  const { properties, mandatory, compression, needs, wireForm } = fromStored(envelope) as Envelope;
+  const message = new Message(body, properties);
+  keepWireForm(message.properties, wireForm);
+  const revive = ({ type, ...options }: Exclude<Envelope['needs'] & object, string>): Exchange =>
+    new CustomExchange(exchange, type, options);
+  return {
+    exchange,
+    routingKey,
+    message,
+    mandatory,
+    compression,
+    needs: typeof needs === 'object' ? revive(needs) : needs,
+  };
+}

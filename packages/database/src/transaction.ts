@@ -1,0 +1,170 @@
+import { AmqpError, type HeldSend, hasCode, ignore, messageOf, UnitOfWork } from '#client';
+import { type AnyRow, type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
+
+/** Rows for one statement. One with a large body is the last. */
+const MOST_GATHERED = 200;
+const LARGE_BODY = 2 ** 17;
+
+export const ISOLATIONS = ['read committed', 'repeatable read', 'serializable'] as const;
+export type Isolation = (typeof ISOLATIONS)[number];
+
+/** A transaction that has begun: our own, or another library's. */
+export interface Begun extends Queryable {
+  readonly client: unknown;
+  commit(): Promise<void>;
+  /** `isBusy` is whether a statement is still running. It never rejects. */
+  rollBack(isBusy: boolean): Promise<void>;
+}
+
+function rolledBack(why: string, cause?: unknown): AmqpError {
+  const cure = 'Let the error pass, or set a savepoint.';
+  return new AmqpError('ROLLED_BACK', `The transaction was rolled back: ${why}, and its error was caught. ${cure}`, {
+    cause,
+  });
+}
+
+export async function begin(driver: Driver, isolation?: Isolation): Promise<Begun> {
+  const session = await driver.connect();
+  const orAbort = (sql: string): Promise<QueryResult> =>
+    session.query(sql).catch((error: unknown) => session.abort().then(() => Promise.reject(error)));
+  const end = async (sql: string): Promise<QueryResult> => {
+    const result = await orAbort(sql);
+    session.release();
+    return result;
+  };
+  await orAbort(isolation ? `begin isolation level ${isolation}` : 'begin');
+  return {
+    client: session.client,
+    query: session.query.bind(session),
+    async commit(): Promise<void> {
+      const { command } = await end('commit').catch((cause: unknown) => {
+        if (!hasCode(cause, UNAVAILABLE)) throw cause;
+        const message = `The transaction may or may not have been committed. ${messageOf(cause)}`;
+        throw new AmqpError('COMMIT_UNKNOWN', message, { cause });
+      });
+      if (command === 'ROLLBACK') throw rolledBack('one of its statements failed');
+    },
+    rollBack: (isBusy: boolean): Promise<void> => (isBusy ? session.abort() : end('rollback').then(ignore, ignore)),
+  };
+}
+
+/** From a `begin` to its end. A unit that is rolled back and used again has another. */
+interface Span {
+  readonly begun: Promise<Begun>;
+  last: Promise<unknown>;
+  running: number;
+  isOver: boolean;
+}
+
+function endedError(): AmqpError {
+  return new AmqpError(
+    'TRANSACTION_ENDED',
+    'This send or query was made after its transaction had ended, and has no effect. Is an await missing? ' +
+      'For work that should outlast the transaction, use db.outside.',
+  );
+}
+
+/** One database transaction, which begins with its first statement. Its sends are rows that it writes. */
+export class DatabaseTransaction extends UnitOfWork {
+  /** Whether another library commits it, at a time that is not known here. */
+  isJoined = false;
+  private span: Span | undefined;
+  private gathering: { readonly sql: string; readonly rows: object[]; readonly written: Promise<unknown> } | undefined;
+  private reactions: (() => void)[] = [];
+  private innerFailure: { error: unknown } | undefined;
+
+  constructor(
+    public begin: () => Promise<Begun>,
+    private readonly write: (transaction: DatabaseTransaction, send: HeldSend) => Promise<unknown>,
+  ) {
+    super();
+  }
+
+  async hold(send: HeldSend): Promise<void> {
+    await this.write(this, send);
+  }
+
+  query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+    return this.inTurn((begun) => begun.query<Row>(sql, values));
+  }
+
+  client(): Promise<unknown> {
+    return this.inTurn(async ({ client }) => client);
+  }
+
+  /** Rows that wait for the same turn share one run of `sql`, which takes them as a JSON array. */
+  insert(sql: string, row: { readonly body: string }): Promise<unknown> {
+    if (this.gathering?.sql !== sql || this.ended) {
+      const rows: object[] = [];
+      const written = this.inTurn((begun) => {
+        if (this.gathering?.rows === rows) this.gathering = undefined;
+        return begun.query(sql, [JSON.stringify(rows)]);
+      });
+      this.gathering = { sql, rows, written };
+    }
+    const { rows, written } = this.gathering;
+    rows.push(row);
+    if (rows.length >= MOST_GATHERED || row.body.length > LARGE_BODY) this.gathering = undefined;
+    return written;
+  }
+
+  /** In a joined transaction, this runs when the joined work has ended. */
+  afterCommit(reaction: () => void): void {
+    this.reactions.push(reaction);
+  }
+
+  /** Half of a failed inner transaction must not be committed with the outer one. */
+  async nest<T>(work: () => T | Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      this.innerFailure ??= { error };
+      throw error;
+    }
+  }
+
+  protected async apply(committed: () => void): Promise<void> {
+    const { span, innerFailure } = this;
+    if (innerFailure) throw rolledBack('a transaction within it failed', innerFailure.error);
+    if (span) {
+      await span.last;
+      const begun = await span.begun;
+      if (span.isOver) throw endedError();
+      this.span = undefined;
+      await begun.commit();
+    }
+    committed();
+    for (const react of this.reactions.splice(0)) react();
+  }
+
+  protected async discard(): Promise<void> {
+    const { span, reactions } = this;
+    this.span = this.gathering = this.innerFailure = undefined;
+    this.reactions = [];
+    // Its owner may commit it all the same.
+    if (this.isJoined) for (const react of reactions) react();
+    if (!span) return;
+    span.isOver = true;
+    const begun = await span.begun.catch(ignore);
+    await begun?.rollBack(span.running > 0);
+  }
+
+  /** A connection runs one statement at a time. */
+  private async inTurn<T>(run: (begun: Begun) => Promise<T>): Promise<T> {
+    if (this.ended) throw endedError();
+    this.gathering = undefined;
+    this.span ??= { begun: this.begin(), last: Promise.resolve(), running: 0, isOver: false };
+    const { span } = this;
+    const result = Promise.all([span.begun, span.last]).then(async ([begun]) => {
+      if (span.isOver) throw endedError();
+      span.running++;
+      try {
+        return await run(begun);
+      } finally {
+        span.running--;
+      }
+    });
+    span.last = result.catch(ignore);
+    return result;
+  }
+}
