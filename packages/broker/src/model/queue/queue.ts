@@ -1,6 +1,5 @@
 import type { EffectivePolicy } from '../access-rules.js';
 import { Counters } from '../counters.js';
-import { Timer } from '../deadlines.js';
 import type { QueueDefinition } from '../definitions.js';
 import { Entry } from '../entry.js';
 import { describeResource, ReplyError } from '../errors.js';
@@ -20,6 +19,7 @@ import { type Backlog, createBacklog } from './backlog.js';
 import { Consumers } from './consumers.js';
 import { DeadLetters } from './dead-letters.js';
 import type { DeathReason } from './death.js';
+import { Expiry } from './expiry.js';
 import { Overflow } from './overflow.js';
 import type { RoomLine } from './room-line.js';
 import { type QueueSettings, resolveSettings } from './settings.js';
@@ -51,12 +51,10 @@ export class Queue implements Destination, Task {
   deferred = false;
   private readonly model: BrokerModel;
   private readonly backlog: Backlog;
-  private readonly expiry: Timer;
+  private readonly expiry: Expiry;
   private readonly unusedTimer: UnusedQueueTimer;
   private readonly overflow: Overflow = new Overflow(this);
   private seq = 0;
-  /** The time up to which the clock has said that everything is due. */
-  private reached = 0;
 
   /** A queue with an `owner` is exclusive to that session. */
   constructor(
@@ -74,10 +72,7 @@ export class Queue implements Destination, Task {
     this.storage = new MessageStorage(this.model, { kind: 'queue', vhost: vhost.name, name, durable });
     this.deadLetters = new DeadLetters(this);
     this.unusedTimer = new UnusedQueueTimer(this);
-    this.expiry = new Timer(this.model.deadlines, (reached) => {
-      this.reached = reached;
-      this.run();
-    });
+    this.expiry = new Expiry(this.model, this.backlog, () => this.run());
     this.policy = this.findPolicy();
     this.settings = this.resolveSettings();
     this.touch();
@@ -148,8 +143,7 @@ export class Queue implements Destination, Task {
     const refused = settings.bounded && this.overflow.refuses(message.bodySize);
     if (refused && settings.overflow === 'reject-publish') return false;
 
-    const ttl = Math.min(settings.messageTtl, message.ttl);
-    const deadline = ttl === Infinity ? 0 : this.model.clock.now() + (ttl || -1);
+    const deadline = this.expiry.deadlineAfter(Math.min(settings.messageTtl, message.ttl));
     const entry = new Entry(++this.seq, message, message.bodySize, message.priority, deadline);
     const consumer = this.messageCount === 0 && !refused ? this.consumers.next() : undefined;
     const survives = (message.persistent || this.type === 'quorum') && !refused && !consumer?.noAck;
@@ -176,7 +170,7 @@ export class Queue implements Destination, Task {
       // What was requeued past the limit is dropped by a classic queue, but first offered round by a quorum queue.
       const drops = this.settings.bounded && this.overflow.dropsHead;
       const dropsFirst = drops && this.type === 'classic';
-      const expired = !dropsFirst && this.headExpired();
+      const expired = !dropsFirst && this.expiry.headIsDue;
       const consumer = dropsFirst || expired ? undefined : this.consumers.next();
       if (consumer) {
         const entry = this.shift();
@@ -187,7 +181,7 @@ export class Queue implements Destination, Task {
       else if (this.model.pacer.admits(this)) this.discard(this.shift(), expired ? 'expired' : 'maxlen');
       else return;
     }
-    this.watchHead();
+    this.expiry.watchHead();
   }
 
   /** Takes the first ready entry out, for `basic.get`. */
@@ -196,25 +190,15 @@ export class Queue implements Destination, Task {
     if (this.messageCount === 0) return undefined;
     const entry = this.shift();
     this.expireAll();
-    this.watchHead();
+    this.expiry.watchHead();
     return entry;
   }
 
   /** What `take` would give, call after call, and how many it would leave. Do not wait in the loop. */
   *peek(): Generator<{ entry: Entry; messageCount: number }, void> {
     this.beginGet();
-    this.watchHead();
-    let { messageCount } = this;
-    let previous: Entry | undefined;
-    for (const entry of this.backlog) {
-      if (!this.isExpired(entry)) {
-        // One step behind, since `take` does not count the expired entries that follow the one it gives.
-        if (previous) yield { entry: previous, messageCount };
-        previous = entry;
-      }
-      messageCount--;
-    }
-    if (previous) yield { entry: previous, messageCount };
+    this.expiry.watchHead();
+    yield* this.expiry.survivors(this.messageCount);
   }
 
   /** The message of an entry as a consumer gets it. */
@@ -300,7 +284,7 @@ export class Queue implements Destination, Task {
     this.purge();
     this.deadLetters.destroy();
     this.roomLine?.wake();
-    this.expiry.cancel();
+    this.expiry.end();
     this.unusedTimer.end();
     for (const consumer of this.consumers.all) consumer.channel.revoke(consumer);
   }
@@ -319,7 +303,7 @@ export class Queue implements Destination, Task {
     if (this.settings.bounded) this.dropOverflow();
     if (entry.deadline === 0 && !this.settings.bounded) return;
     this.expireHead();
-    this.watchHead();
+    this.expiry.watchHead();
   }
 
   /** A limit that was lowered may leave a long way to go, which is for `run`. */
@@ -343,7 +327,6 @@ export class Queue implements Destination, Task {
     if (change < 0) this.roomLine?.wake();
   }
 
-  /** As in RabbitMQ, a message expires only once it is at the head. */
   private beginGet(): void {
     if (this.type === 'quorum' && this.consumers.singleActive) {
       const why = 'basic.get operations are not supported by <<"quorum">> queues with single active consumer';
@@ -353,28 +336,14 @@ export class Queue implements Destination, Task {
     this.expireAll();
   }
 
-  private headExpired(): boolean {
-    return this.isExpired(this.backlog.peek());
-  }
-
-  private isExpired(entry: Entry | undefined): boolean {
-    const deadline = entry?.deadline ?? 0;
-    return deadline !== 0 && (deadline <= this.reached || deadline < this.model.clock.now());
-  }
-
   private expireHead(): boolean {
-    if (!this.headExpired()) return false;
+    if (!this.expiry.headIsDue) return false;
     this.discard(this.shift(), 'expired');
     return true;
   }
 
   private expireAll(): void {
     while (this.expireHead());
-  }
-
-  private watchHead(): void {
-    const deadline = this.backlog.peek()?.deadline;
-    if (deadline) this.expiry.fireBy(deadline);
   }
 
   private discard(entry: Entry, reason: DeathReason): void {
