@@ -1,5 +1,6 @@
 import type { Message } from '../model/message.js';
 import type { ConsumerEvents } from '../model/session/consumer.js';
+import { copyWhole } from '../model/wire/copy.js';
 import { putUint32, Writer } from '../model/wire/writer.js';
 import type { Connection } from './connection.js';
 import { Method } from './protocol.js';
@@ -23,7 +24,7 @@ export class Deliverer implements ConsumerEvents {
     const at = output.advance(fields.length);
     const tagAt = at + 1 + (fields[0] as number);
     const { buffer } = output;
-    buffer.set(fields, at);
+    copyWhole(fields, buffer, at);
     if (deliveryTag > 0xffffffff) putUint32(buffer, tagAt, Math.floor(deliveryTag / 2 ** 32));
     putUint32(buffer, tagAt + 4, deliveryTag);
     if (redelivered) buffer[tagAt + 8] = 1;

@@ -1,6 +1,7 @@
 import { ReplyError } from '../model/errors.js';
+import { copyBytes } from '../model/wire/copy.js';
 import { uint16At, uint32At } from '../model/wire/reader.js';
-import { copyBytes, putUint32 } from '../model/wire/writer.js';
+import { putUint32 } from '../model/wire/writer.js';
 import { FRAME_BODY, FRAME_END, FRAME_OVERHEAD, FRAME_START_SIZE } from './protocol.js';
 
 export interface FrameHandler {

@@ -1,5 +1,6 @@
 import type { Message } from '../model/message.js';
-import { copyBytes, putUint16, putUint32, Writer } from '../model/wire/writer.js';
+import { copyBytes } from '../model/wire/copy.js';
+import { putUint16, putUint32, Writer } from '../model/wire/writer.js';
 import {
   BASIC_CLASS,
   CONTENT_HEADER_SIZE,

@@ -1,9 +1,10 @@
 import { EMPTY_TABLE, type Field, type FieldTable } from './fields.js';
 import { encodeProperties, PROPERTY_FLAGS, type Properties, readProperties } from './properties.js';
+import { copyBytes } from './wire/copy.js';
 import { Reader, uint32At } from './wire/reader.js';
 import { skipTable, writeField } from './wire/table.js';
 import { TableCursor } from './wire/table-cursor.js';
-import { copyBytes, Writer } from './wire/writer.js';
+import { Writer } from './wire/writer.js';
 
 const NOTHING = Buffer.alloc(0);
 const NO_KEYS: readonly string[] = [];

@@ -11,6 +11,8 @@ const SLICE_MS = 5;
 const FEWEST_STEPS = 128;
 export const MOST_STEPS = 8192;
 const STEPS_BETWEEN_LOOKS = 64;
+/** What a task that outruns its consumers still gets, of the time between slices: they may be stuck for good. */
+const LEAST_SHARE = 0.125;
 
 /**
  * Cuts the work that no socket limits, such as a whole backlog expiring, into one slice for each turn of the event
@@ -23,6 +25,12 @@ export class Pacer {
   private nextTurn: NodeJS.Immediate | undefined = undefined;
   private steps = 0;
   private startedAt = 0;
+  private lookedAt = 0;
+  private latest: Task | undefined = undefined;
+  /** The tasks that have outrun their consumers in this slice, and the time after which they must stop. */
+  private readonly ahead = new Set<Task>();
+  private shareEndsAt = 0;
+  private shareSpent = false;
   private spent = false;
   private closed = false;
 
@@ -37,10 +45,22 @@ export class Pacer {
   /** Whether the task may move one more message now. If not, it is run again in the next slice. */
   admits(task: Task): boolean {
     if (!this.spent && this.steps++ % STEPS_BETWEEN_LOOKS === 0) this.look();
-    if (!this.spent) return true;
+    if (!this.spent && !(this.shareSpent && this.ahead.size > 0 && this.ahead.has(task))) {
+      this.latest = task;
+      return true;
+    }
     this.waiting.add(task);
     this.timer.fireBy(this.clock.now());
     return false;
+  }
+
+  /**
+   * The message that was last admitted has to wait for its consumers, so its task gives way to their acks. A message
+   * that is acked soon costs half as much, since it is neither copied again nor written to disk.
+   */
+  outranConsumers(): void {
+    if (this.latest) this.ahead.add(this.latest);
+    this.latest = undefined;
   }
 
   close(): void {
@@ -49,12 +69,16 @@ export class Pacer {
   }
 
   private look(): void {
+    const now = performance.now();
     if (this.steps === 1) {
-      this.startedAt = performance.now();
+      this.startedAt = now;
+      this.shareEndsAt = now + LEAST_SHARE * (now - this.lookedAt);
       this.nextTurn = setImmediate(this.renew);
     } else if (this.steps > FEWEST_STEPS) {
-      this.spent = this.steps > MOST_STEPS || performance.now() - this.startedAt > SLICE_MS;
+      this.spent = this.steps > MOST_STEPS || now - this.startedAt > SLICE_MS;
+      this.shareSpent = now > this.shareEndsAt;
     }
+    this.lookedAt = now;
   }
 
   private readonly renew = (): void => {
@@ -62,7 +86,9 @@ export class Pacer {
     clearImmediate(this.nextTurn);
     this.timer.cancel();
     this.steps = 0;
-    this.spent = false;
+    this.spent = this.shareSpent = false;
+    this.latest = undefined;
+    this.ahead.clear();
     for (const task of this.waiting) this.turn.defer(task);
     this.waiting.clear();
   };

@@ -36,7 +36,9 @@ let stamp = 0;
 
 /** Finds where a message goes in one vhost, through exchange-to-exchange bindings and alternate exchanges. */
 export class Routing {
-  private found: Destination[] = [];
+  /** Most routes end in one place, and need no list until they are done. */
+  private firstFound: Destination | undefined = undefined;
+  private allFound: Destination[] | undefined = undefined;
   private readonly onward: Exchange[] = [];
 
   constructor(private readonly vhost: Vhost) {}
@@ -53,7 +55,7 @@ export class Routing {
 
   private walk(first: Exchange, message: Message, origin: Origin, hops: Hop[] | undefined): Destination[] {
     const { onward } = this;
-    this.found = [];
+    this.firstFound = this.allFound = undefined;
     if (onward.length > 0) onward.length = 0;
     first.routeStamp = ++stamp;
     for (let exchange: Exchange | undefined = first; exchange; exchange = onward.pop()) {
@@ -75,7 +77,7 @@ export class Routing {
       if (hops) hops.push({ exchange, bindings: [...new Set(matched)], alternate, delayed: delay > 0 });
       else exchange.publishOut += count;
     }
-    return this.found;
+    return this.allFound ?? (this.firstFound ? [this.firstFound] : []);
   }
 
   /** Returns how many ways out the key has. */
@@ -102,9 +104,9 @@ export class Routing {
   private reach(destination: Destination | undefined): void {
     if (!destination || destination.routeStamp === stamp) return;
     destination.routeStamp = stamp;
-    // A literal of one takes a tenth of the memory that pushing to an empty array reserves.
-    if (this.found.length === 0) this.found = [destination];
-    else this.found.push(destination);
+    if (!this.firstFound) this.firstFound = destination;
+    else if (this.allFound) this.allFound.push(destination);
+    else this.allFound = [this.firstFound, destination];
   }
 
   private pass(exchange: Exchange | undefined): void {

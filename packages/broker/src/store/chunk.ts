@@ -37,6 +37,8 @@ export class Chunk {
   size = 0;
   /** Whether the last commit left records of it. */
   onDisk = false;
+  /** Whether the next commit has it on its list. */
+  dirty = false;
   /** The content from when it is built until it is committed. */
   unsaved: Buffer | undefined = undefined;
   /** The last slots, which `index` does not cover yet. A removed entry leaves a gap, and is never written. */

@@ -11,6 +11,7 @@ import type { Write } from './record.js';
 /** A chunk that consumers are working through is sparse for a moment too, and then empty: it gets time to be. */
 const COMMITS_BEFORE_COMPACTING = 16;
 const COMPACTIONS_PER_COMMIT = 16;
+const REMEMBERED_CHUNKS = 64;
 
 /** A delivery does not wait for the disk, so after a crash any stored message may have been delivered. */
 export interface Run {
@@ -32,8 +33,8 @@ export class Chunks implements Changes {
   private readonly cache: ContentCache;
   private readonly guard = new MoveGuard();
   private dirty = new Set<Chunk>();
-  private lastFound: Chunk | undefined = undefined;
-  private lastDirty: Chunk | undefined = undefined;
+  /** The chunks last found, by their ids' lowest bits. A move goes back and forth between a few. */
+  private readonly found = new Array<Chunk | undefined>(REMEMBERED_CHUNKS).fill(undefined);
   /** Each with the number of the commit that found it sparse. */
   private readonly sparse = new Map<Chunk, number>();
   private commits = 0;
@@ -65,7 +66,7 @@ export class Chunks implements Changes {
   append(holder: number, entry: Entry, message: Message): number {
     const full = this.tail;
     if (!full.hasRoomFor(message)) {
-      if (full.live === 0) this.chunks.delete(full.id);
+      if (full.live === 0) this.drop(full);
       this.tail = this.create(full.id + 1);
     }
     const chunk = this.tail;
@@ -109,7 +110,7 @@ export class Chunks implements Changes {
     const chunk = this.find(ref) as Chunk;
     const slot = ref % CHUNK_SLOTS;
     chunk.remove(slot, bodySize ?? chunk.row(slot).bodySize);
-    if (chunk.live === 0 && chunk !== this.tail) this.chunks.delete(chunk.id);
+    if (chunk.live === 0 && chunk !== this.tail) this.drop(chunk);
     this.guard.removedFrom(chunk);
     this.touch(chunk);
   }
@@ -117,7 +118,7 @@ export class Chunks implements Changes {
   collect(writes: Write[]): Settle {
     const batch = this.dirty;
     this.dirty = new Set();
-    this.lastDirty = undefined;
+    for (const chunk of batch) chunk.dirty = false;
     const compacted = this.takeSparse(COMPACTIONS_PER_COMMIT + batch.size);
     for (const chunk of compacted) batch.add(chunk);
     const kept = new Set<Chunk>();
@@ -132,7 +133,7 @@ export class Chunks implements Changes {
     return (committed) => {
       settleMoves(committed);
       if (committed) this.saved(batch, kept);
-      else for (const chunk of batch) this.dirty.add(chunk);
+      else for (const chunk of batch) this.touch(chunk);
     };
   }
 
@@ -152,13 +153,19 @@ export class Chunks implements Changes {
 
   private find(ref: number): Chunk | undefined {
     const id = Math.floor(ref / CHUNK_SLOTS);
-    if (this.lastFound?.id !== id) this.lastFound = this.chunks.get(id);
-    return this.lastFound;
+    const place = id % REMEMBERED_CHUNKS;
+    if (this.found[place]?.id !== id) this.found[place] = this.chunks.get(id);
+    return this.found[place];
+  }
+
+  private drop({ id }: Chunk): void {
+    this.chunks.delete(id);
+    this.found[id % REMEMBERED_CHUNKS] = undefined;
   }
 
   private touch(chunk: Chunk): void {
-    if (chunk === this.lastDirty) return;
-    this.lastDirty = chunk;
+    if (chunk.dirty) return;
+    chunk.dirty = true;
     this.dirty.add(chunk);
     this.committer.changed();
   }

@@ -4,7 +4,7 @@ import type { Entry } from '../entry.js';
 import { BATCH } from '../pacer.js';
 import type { Destination } from '../routing.js';
 import type { Task } from '../turn.js';
-import { type DeathReason, DeathRecorder, deathsOf } from './death.js';
+import { type DeathReason, DeathRecorder, deathsOf, type PastDeath } from './death.js';
 import type { Queue } from './queue.js';
 
 // As in RabbitMQ: an at-least-once queue has this many dead letters under way at most, and tries them this often.
@@ -16,6 +16,10 @@ interface DeadLetter {
   readonly reason: DeathReason;
   /** Who has it already, while others refuse it. */
   takenBy: readonly Destination[] | undefined;
+}
+
+function without(destinations: readonly Destination[], excluded: readonly Destination[]): Destination[] {
+  return destinations.filter((destination) => !excluded.includes(destination));
 }
 
 /** Publishes one queue's dead letters, in the order of their deaths, once the queue is done with them. */
@@ -112,23 +116,25 @@ export class DeadLetters implements Task {
       exchange: exchange.name,
       routingKey: settings.deadLetterRoutingKey,
     });
-    let destinations = vhost.routing.route(exchange, dead, 'dead-letter');
-    const cycles = ({ kind, name }: Destination): boolean =>
-      kind === 'queue' && this.recorder.wouldCycle(past, reason, name);
-    if (destinations.some(cycles)) {
-      destinations = destinations.filter((destination) => !cycles(destination));
-      this.warnOfCycle();
-    }
+    let destinations = this.withoutCycles(vhost.routing.route(exchange, dead, 'dead-letter'), past, reason);
     if (takenBy && destinations.length > 0) {
-      destinations = destinations.filter((destination) => !takenBy.includes(destination));
+      destinations = without(destinations, takenBy);
       if (destinations.length === 0) return true;
     }
     const refusers: Destination[] = [];
     const result = vhost.deliver(exchange, dead, destinations, 'dead-letter', refusers);
-    if (result === 'rejected') {
-      letter.takenBy = [...(takenBy ?? []), ...destinations.filter((destination) => !refusers.includes(destination))];
-    }
+    if (result === 'rejected') letter.takenBy = [...(takenBy ?? []), ...without(destinations, refusers)];
     return result === 'routed' || result === 'delayed';
+  }
+
+  private withoutCycles(destinations: Destination[], past: readonly PastDeath[], reason: DeathReason): Destination[] {
+    let left = destinations;
+    for (const destination of destinations) {
+      if (destination.kind !== 'queue' || !this.recorder.wouldCycle(past, reason, destination.name)) continue;
+      left = without(left, [destination]);
+      this.warnOfCycle();
+    }
+    return left;
   }
 
   private keep(letter: DeadLetter): void {

@@ -1,7 +1,7 @@
 import { type Field, integerOf, longField, textField } from '../fields.js';
 import type { Message } from '../message.js';
 import { Reader } from '../wire/reader.js';
-import { beginSized, fieldEnd, readTable, writeField } from '../wire/table.js';
+import { beginSized, fieldEnd, readTable, writeField, writeText } from '../wire/table.js';
 import { SIZED_PREFIX, TableCursor } from '../wire/table-cursor.js';
 import { Writer } from '../wire/writer.js';
 
@@ -26,10 +26,19 @@ export interface PastDeath {
 
 /** The encoded entries that are the same for all that came by one exchange, and die alike in one second. */
 interface Stamp {
+  readonly exchange: string;
   /** Those of a new record, and the name of its last, `routing-keys`. */
   readonly record: Buffer;
   readonly firstAndLast: Buffer;
   readonly last: Buffer;
+}
+
+/** All the headers that a first death added to a message, which the next may have in common with it. */
+interface FirstDeath {
+  stamp: Stamp | undefined;
+  routingKey: string;
+  ttl: number;
+  bytes: Buffer | undefined;
 }
 
 const NO_DEATHS: readonly PastDeath[] = [];
@@ -62,6 +71,8 @@ export function deathsOf(message: Message): readonly PastDeath[] {
 /** Writes the deaths in one queue into its messages' headers. It works on their bytes, since a backlog may die at once. */
 export class DeathRecorder {
   private readonly stamps = new Map<string, Stamp>();
+  private latestStamp: Stamp | undefined = undefined;
+  private readonly previous: FirstDeath = { stamp: undefined, routingKey: '', ttl: Infinity, bytes: undefined };
   private stampedSecond = 0;
   private stampedReason = '';
 
@@ -70,14 +81,10 @@ export class DeathRecorder {
   /** The message as its dead-letter exchange gets it: with the death in its headers, and without its expiration. */
   record(message: Message, past: readonly PastDeath[], death: Death): Message {
     const stamp = this.stampFor(message.exchange, death);
-    const same = past.find(({ queue, reason }) => queue === this.queue && reason === death.reason);
     const writeHeaders = (writer: Writer): void => {
       copyHeaders(writer, message, past.length === 0 ? REPLACED_BY_FIRST : REPLACED_BY_LATER);
-      const records = beginSized(writer.whole(DEATH_KEY), 'array');
-      if (same) writeRecounted(writer, message, same);
-      else writeRecord(writer, message, stamp);
-      if (past.length > 0) copyRecords(writer, message, past, same);
-      writer.endSized(records).whole(past.length === 0 ? stamp.firstAndLast : stamp.last);
+      if (past.length === 0) this.writeFirst(writer, message, stamp);
+      else this.writeLater(writer, message, stamp, past, death.reason);
     };
     const dead = message.rewritten(writeHeaders, false, death.exchange, death.routingKey);
     dead.deadLettered = true;
@@ -96,17 +103,47 @@ export class DeathRecorder {
     return false;
   }
 
+  private writeFirst(writer: Writer, message: Message, stamp: Stamp): void {
+    const { previous } = this;
+    const { routingKey, ttl, extraKeys } = message;
+    const alike = stamp === previous.stamp && routingKey === previous.routingKey && ttl === previous.ttl;
+    if (alike && extraKeys.length === 0) {
+      previous.bytes ??= writeFirstDeath(new Writer(512), message, stamp).finish();
+      writer.whole(previous.bytes);
+      return;
+    }
+    writeFirstDeath(writer, message, stamp);
+    previous.stamp = stamp;
+    previous.routingKey = routingKey;
+    previous.ttl = ttl;
+    previous.bytes = undefined;
+  }
+
+  private writeLater(
+    writer: Writer,
+    message: Message,
+    stamp: Stamp,
+    past: readonly PastDeath[],
+    why: DeathReason,
+  ): void {
+    const same = past.find(({ queue, reason }) => queue === this.queue && reason === why);
+    const records = beginSized(writer.whole(DEATH_KEY), 'array');
+    if (same) writeRecounted(writer, message, same);
+    else writeRecord(writer, message, stamp);
+    copyRecords(writer, message, past, same);
+    writer.endSized(records).whole(stamp.last);
+  }
+
   private stampFor(exchange: string, { reason, time }: Death): Stamp {
     const second = Math.floor(time / 1000);
-    if (second !== this.stampedSecond || reason !== this.stampedReason) this.stamps.clear();
-    this.stampedSecond = second;
-    this.stampedReason = reason;
-    let stamp = this.stamps.get(exchange);
-    if (!stamp) {
-      stamp = createStamp({ exchange, queue: this.queue, reason }, second);
-      this.stamps.set(exchange, stamp);
-    }
-    return stamp;
+    if (second !== this.stampedSecond || reason !== this.stampedReason) {
+      this.stamps.clear();
+      this.stampedSecond = second;
+      this.stampedReason = reason;
+    } else if (this.latestStamp?.exchange === exchange) return this.latestStamp;
+    this.latestStamp = this.stamps.get(exchange) ?? createStamp({ exchange, queue: this.queue, reason }, second);
+    this.stamps.set(exchange, this.latestStamp);
+    return this.latestStamp;
   }
 }
 
@@ -123,7 +160,12 @@ function createStamp(facts: Record<(typeof FACTS)[number], string>, second: numb
   const lastAt = writer.offset;
   for (const fact of FACTS) add(`x-last-death-${fact}`, textField(facts[fact]));
   const bytes = writer.finish();
-  return { record: bytes.subarray(0, firstAt), firstAndLast: bytes.subarray(firstAt), last: bytes.subarray(lastAt) };
+  return {
+    exchange: facts.exchange,
+    record: bytes.subarray(0, firstAt),
+    firstAndLast: bytes.subarray(firstAt),
+    last: bytes.subarray(lastAt),
+  };
 }
 
 function copyHeaders(writer: Writer, message: Message, except: readonly string[]): void {
@@ -150,12 +192,18 @@ function copyRecords(
   writer.bytes(head, except?.end ?? start, end);
 }
 
+function writeFirstDeath(writer: Writer, message: Message, stamp: Stamp): Writer {
+  const records = beginSized(writer.whole(DEATH_KEY), 'array');
+  writeRecord(writer, message, stamp);
+  return writer.endSized(records).whole(stamp.firstAndLast);
+}
+
 function writeRecord(writer: Writer, message: Message, stamp: Stamp): void {
   const record = beginSized(writer, 'table');
   const { ttl } = message;
-  if (ttl < Infinity) writeField(writer.shortString('original-expiration'), textField(String(ttl)));
+  if (ttl < Infinity) writeText(writer.shortString('original-expiration'), String(ttl));
   const keys = beginSized(writer.whole(stamp.record), 'array');
-  writeField(writer, textField(message.routingKey));
+  writeText(writer, message.routingKey);
   // The keys from `BCC` stay secret.
   const copies = message.extraKeys.length > 0 ? message.header('CC') : undefined;
   if (copies?.type === 'array') for (const key of copies.value) if (key.type === 'longstr') writeField(writer, key);

@@ -26,6 +26,9 @@ const LAYOUTS: Record<Field['type'], readonly [tag: string, size: number]> = {
   table: ['F', SIZED],
 };
 
+const tagOf = (type: Field['type']): number => LAYOUTS[type][0].charCodeAt(0);
+const [TEXT_TAG, ARRAY_TAG, TABLE_TAG] = [tagOf('longstr'), tagOf('array'), tagOf('table')];
+
 interface Layout {
   readonly type: Field['type'];
   readonly size: number;
@@ -149,7 +152,11 @@ export function writeTable(writer: Writer, table: FieldTable): Writer {
 
 /** Starts a field whose content the caller writes. Returns what `Writer.endSized` must then be given. */
 export function beginSized(writer: Writer, type: 'array' | 'table'): number {
-  return writer.uint8(LAYOUTS[type][0].charCodeAt(0)).advance(4);
+  return writer.uint8(type === 'array' ? ARRAY_TAG : TABLE_TAG).advance(4);
+}
+
+export function writeText(writer: Writer, text: string): Writer {
+  return writer.uint8(TEXT_TAG).longString(text);
 }
 
 export function writeField(writer: Writer, field: Field): unknown {

@@ -1,8 +1,6 @@
 import { tooLong } from '../fields.js';
+import { copyBytes, copyWhole } from './copy.js';
 import { encodeText } from './text.js';
-
-/** Below this many bytes a loop beats the call into `Buffer.copy`. */
-const SHORT_COPY = 40;
 
 /** Writes AMQP's primitive types into a buffer that grows as needed. */
 export class Writer {
@@ -55,10 +53,10 @@ export class Writer {
     return this;
   }
 
-  /** As `bytes`, in a quarter of the time that a range takes. */
+  /** As `bytes`, in half the time that a range takes. */
   whole(source: Buffer): this {
     const at = this.advance(source.length);
-    this.buffer.set(source, at);
+    copyWhole(source, this.buffer, at);
     return this;
   }
 
@@ -110,9 +108,4 @@ export function putUint16(buffer: Buffer, at: number, value: number): void {
 export function putUint32(buffer: Buffer, at: number, value: number): void {
   putUint16(buffer, at, value >>> 16);
   putUint16(buffer, at + 2, value & 0xffff);
-}
-
-export function copyBytes(source: Buffer, start: number, end: number, target: Buffer, at: number): void {
-  if (end - start > SHORT_COPY) source.copy(target, at, start, end);
-  else for (let from = start, to = at; from < end; from++, to++) target[to] = source[from] as number;
 }
