@@ -1,11 +1,11 @@
 import type { Entry } from './entry.js';
 import type { BrokerModel } from './model.js';
+import { unwrittenWeight } from './store.js';
 
 /** A commit is put together in one go, and a larger one would stall the broker. */
 const MOST_UNFLUSHED = 8 * 2 ** 20;
 /** More than the store lets publishers leave unwritten, so that moves alone can make room on a full disk. */
 const MOST_UNFLUSHED_IN_ALARM = 96 * 2 ** 20;
-const ENTRY_WEIGHT = 512;
 
 /**
  * Keeps dead-lettering and the end of delays in step with the disk. A message that they read from it stays in memory
@@ -29,8 +29,9 @@ export class DiskThrottle {
     if (!store) return true;
     const inAlarm = alarms.size > 0 && alarms.has('disk');
     if (inAlarm && entry.message) return true;
-    const admitted = this.unflushed < (inAlarm ? this.limitInAlarm : this.limit);
-    if (admitted) this.unflushed += entry.bodySize + ENTRY_WEIGHT;
+    // What consumers have acked meanwhile is never written.
+    const admitted = Math.min(this.unflushed, store.unwritten) < (inAlarm ? this.limitInAlarm : this.limit);
+    if (admitted) this.unflushed += unwrittenWeight(entry.bodySize);
     else this.waiting.add(resume);
     if (this.unflushed >= this.limit / 8) this.flush();
     return admitted;

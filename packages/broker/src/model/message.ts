@@ -7,6 +7,7 @@ import { TableCursor } from './wire/table-cursor.js';
 import { Writer } from './wire/writer.js';
 
 const NOTHING = Buffer.alloc(0);
+const PERSISTENT = 2;
 const NO_KEYS: readonly string[] = [];
 const scanner = new Reader(NOTHING);
 const cursor = new TableCursor();
@@ -146,24 +147,27 @@ export class Message {
     keepsExpiration: boolean,
     exchange: string = this.exchange,
     routingKey: string = this.routingKey,
+    becomesPersistent = false,
   ): Message {
     const { head, headStart, headEnd, content, bodyStart, bodySize } = this;
     const room = headEnd - headStart + ROOM_TO_GROW;
     if (slabWriter.offset + room > slabWriter.buffer.length) slabWriter = new Writer(Math.max(room, SLAB_SIZE));
     const writer = slabWriter;
     const start = writer.offset;
-    const flags = (this.flags | headers) & ~(keepsExpiration ? 0 : expiration);
+    const flags = (this.flags | headers | (becomesPersistent ? deliveryMode : 0)) & ~(keepsExpiration ? 0 : expiration);
     writer.uint16(flags & ~COPIES).bytes(head, headStart + 2, this.offsetOf(headers));
     const table = writer.advance(4);
     writeHeaders(writer);
     writer.endSized(table);
-    const rest = this.offsetOf(deliveryMode);
+    if (becomesPersistent) writer.uint8(PERSISTENT);
+    const rest = this.offsetOf(becomesPersistent ? priority : deliveryMode);
     if (this.flags & ~flags) {
       writer.bytes(head, rest, this.offsetOf(expiration)).bytes(head, this.offsetOf(expiration >> 1), headEnd);
     } else writer.bytes(head, rest, headEnd);
     const { buffer, offset } = writer;
     const copy = new Message(exchange, routingKey, buffer, start, offset, content, bodyStart, bodySize, this);
     copy.flags = flags;
+    copy.persistent ||= becomesPersistent;
     return copy;
   }
 
@@ -210,7 +214,7 @@ export class Message {
     if (flags & contentType) reader.skip(reader.uint8());
     if (flags & contentEncoding) reader.skip(reader.uint8());
     if (flags & headers && skipTable(reader)) flags |= COPIES;
-    if (flags & deliveryMode) this.persistent = reader.uint8() === 2;
+    if (flags & deliveryMode) this.persistent = reader.uint8() === PERSISTENT;
     if (flags & priority) this.priority = reader.uint8();
     for (let flag = priority >> 1; reader.offset < reader.end || flags & (2 * flag - 2); flag >>= 1) {
       if (flag < 4) reader.expectEnd();

@@ -17,6 +17,11 @@ export interface LogOwner {
   readonly durable: boolean;
 }
 
+/** About how many bytes an entry takes until it is written, with its properties and its objects. */
+export function unwrittenWeight(bodySize: number): number {
+  return bodySize + 512;
+}
+
 /** The stored messages of one owner. No call waits for the disk or throws for a failed write: `Store.sync` tells. */
 export interface MessageLog {
   /** Hands over what the last run left, by rising `seq`, each with `message` undefined, and `returns` and `crashed` set. */
@@ -39,6 +44,8 @@ export interface MessageLog {
 
 /** What the model needs of a data directory. Writes made in one turn of the event loop commit together or not at all. */
 export interface Store {
+  /** The `unwrittenWeight` of the entries that wait for a commit, or are in one. Those removed before it do not count. */
+  readonly unwritten: number;
   /** The durable topology, in any order. It is empty in a new directory. */
   topology(): Iterable<TopologyRecord>;
   /** Adds a record, or replaces the one of the same identity. */

@@ -97,6 +97,11 @@ export class Chunk {
     return this.states[slot] !== REMOVED;
   }
 
+  /** Whether no commit has taken the entry up yet. */
+  isFresh(slot: number): boolean {
+    return slot >= this.firstFreshSlot;
+  }
+
   row(slot: number): Row {
     return this.freshRow(slot) ?? this.index.row(this.index.find(slot));
   }
@@ -110,7 +115,7 @@ export class Chunk {
   }
 
   remove(slot: number, bodySize: number): void {
-    if (slot >= this.firstFreshSlot) this.fresh[slot - this.firstFreshSlot] = undefined;
+    if (this.isFresh(slot)) this.fresh[slot - this.firstFreshSlot] = undefined;
     this.states[slot] = REMOVED;
     this.live--;
     this.liveWeight -= bodySize + ENTRY_WEIGHT;
@@ -148,7 +153,7 @@ export class Chunk {
   }
 
   private freshRow(slot: number): FreshRow | undefined {
-    return slot >= this.firstFreshSlot ? this.fresh[slot - this.firstFreshSlot] : undefined;
+    return this.isFresh(slot) ? this.fresh[slot - this.firstFreshSlot] : undefined;
   }
 
   /** Builds the index and the content anew, from the live entries alone. */

@@ -1,5 +1,6 @@
 import { Entry } from '../model/entry.js';
 import type { Message } from '../model/message.js';
+import { unwrittenWeight } from '../model/store.js';
 import { CHUNK_SLOTS, Chunk } from './chunk.js';
 import { ChunkIndex, decodeStates } from './chunk-format.js';
 import type { Changes, Committer, Settle } from './committer.js';
@@ -38,6 +39,9 @@ export class Chunks implements Changes {
   /** Each with the number of the commit that found it sparse. */
   private readonly sparse = new Map<Chunk, number>();
   private commits = 0;
+  /** The weight of the entries that no commit has taken up, and of those whose commit has yet to succeed. */
+  private freshWeight = 0;
+  private collectedWeight = 0;
   private tail: Chunk;
 
   constructor(
@@ -58,6 +62,10 @@ export class Chunks implements Changes {
     this.crashedBelow = lastRun.running ? nextId : lastRun.crashedBelow;
   }
 
+  get unwritten(): number {
+    return this.freshWeight + this.collectedWeight;
+  }
+
   all(): Iterable<Chunk> {
     return this.chunks.values();
   }
@@ -72,6 +80,7 @@ export class Chunks implements Changes {
     const chunk = this.tail;
     const { size } = chunk;
     const slot = chunk.append(holder, entry, message);
+    this.freshWeight += unwrittenWeight(entry.bodySize);
     this.guard.appended();
     this.touch(chunk);
     this.committer.added(chunk.size - size);
@@ -109,7 +118,9 @@ export class Chunks implements Changes {
   remove(ref: number, bodySize?: number): void {
     const chunk = this.find(ref) as Chunk;
     const slot = ref % CHUNK_SLOTS;
-    chunk.remove(slot, bodySize ?? chunk.row(slot).bodySize);
+    const size = bodySize ?? chunk.row(slot).bodySize;
+    if (chunk.isFresh(slot)) this.freshWeight -= unwrittenWeight(size);
+    chunk.remove(slot, size);
     if (chunk.live === 0 && chunk !== this.tail) this.drop(chunk);
     this.guard.removedFrom(chunk);
     this.touch(chunk);
@@ -119,6 +130,8 @@ export class Chunks implements Changes {
     const batch = this.dirty;
     this.dirty = new Set();
     for (const chunk of batch) chunk.dirty = false;
+    this.collectedWeight += this.freshWeight;
+    this.freshWeight = 0;
     const compacted = this.takeSparse(COMPACTIONS_PER_COMMIT + batch.size);
     for (const chunk of compacted) batch.add(chunk);
     const kept = new Set<Chunk>();
@@ -187,6 +200,7 @@ export class Chunks implements Changes {
 
   private saved(batch: Set<Chunk>, kept: Set<Chunk>): void {
     this.commits++;
+    this.collectedWeight = 0;
     for (const chunk of batch) {
       chunk.onDisk = kept.has(chunk);
       chunk.unsaved = undefined;

@@ -36,6 +36,10 @@ export class DiskStore implements Store {
     this.recoverMessages();
   }
 
+  get unwritten(): number {
+    return this.chunks.unwritten;
+  }
+
   /** Notes that a run has begun. A full disk does not stop it: consumers must be able to drain the queues. */
   begin(): Promise<void> {
     return this.committer.flush();

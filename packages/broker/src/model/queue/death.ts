@@ -1,5 +1,6 @@
 import { type Field, integerOf, longField, textField } from '../fields.js';
 import type { Message } from '../message.js';
+import { EntryFilter } from '../wire/entry-filter.js';
 import { Reader } from '../wire/reader.js';
 import { beginSized, fieldEnd, readTable, writeField, writeText } from '../wire/table.js';
 import { SIZED_PREFIX, TableCursor } from '../wire/table-cursor.js';
@@ -44,8 +45,9 @@ interface FirstDeath {
 const NO_DEATHS: readonly PastDeath[] = [];
 const FACTS = ['exchange', 'queue', 'reason'] as const;
 const FIRST_HEADERS = FACTS.map((fact) => `x-first-death-${fact}`);
-const REPLACED_BY_LATER = ['x-death', ...FACTS.map((fact) => `x-last-death-${fact}`)];
-const REPLACED_BY_FIRST = [...REPLACED_BY_LATER, ...FIRST_HEADERS];
+const LATEST_HEADERS = ['x-death', ...FACTS.map((fact) => `x-last-death-${fact}`)];
+const KEPT_BY_LATER = new EntryFilter(LATEST_HEADERS);
+const KEPT_BY_FIRST = new EntryFilter([...LATEST_HEADERS, ...FIRST_HEADERS]);
 
 const DEATH_KEY = new Writer().shortString('x-death').finish();
 
@@ -82,7 +84,7 @@ export class DeathRecorder {
   record(message: Message, past: readonly PastDeath[], death: Death): Message {
     const stamp = this.stampFor(message.exchange, death);
     const writeHeaders = (writer: Writer): void => {
-      copyHeaders(writer, message, past.length === 0 ? REPLACED_BY_FIRST : REPLACED_BY_LATER);
+      (past.length === 0 ? KEPT_BY_FIRST : KEPT_BY_LATER).copy(message.openHeaders(cursor), writer);
       if (past.length === 0) this.writeFirst(writer, message, stamp);
       else this.writeLater(writer, message, stamp, past, death.reason);
     };
@@ -167,18 +169,6 @@ function createStamp(facts: Record<(typeof FACTS)[number], string>, second: numb
     last: bytes.subarray(lastAt),
   };
 }
-
-function copyHeaders(writer: Writer, message: Message, except: readonly string[]): void {
-  let from = message.openHeaders(cursor).end;
-  while (cursor.next()) {
-    if (!cursor.startsWith('x-') || !except.some(isAtCursor)) continue;
-    writer.bytes(message.head, from, cursor.start);
-    from = cursor.end;
-  }
-  writer.bytes(message.head, from, cursor.limit);
-}
-
-const isAtCursor = (name: string): boolean => cursor.is(name);
 
 function copyRecords(
   writer: Writer,

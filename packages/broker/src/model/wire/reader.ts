@@ -79,5 +79,6 @@ export function uint16At(buffer: Buffer, at: number): number {
 }
 
 export function uint32At(buffer: Buffer, at: number): number {
-  return ((uint16At(buffer, at) << 16) | uint16At(buffer, at + 2)) >>> 0;
+  const high = ((buffer[at] as number) << 24) | ((buffer[at + 1] as number) << 16);
+  return (high | ((buffer[at + 2] as number) << 8) | (buffer[at + 3] as number)) >>> 0;
 }

@@ -49,13 +49,12 @@ export class TableCursor {
     return false;
   }
 
-  is(asciiName: string): boolean {
-    return spells(this.buffer, this.start + 1, this.valueAt - this.start - 1, asciiName);
+  get nameLength(): number {
+    return this.valueAt - this.start - 1;
   }
 
-  startsWith(asciiPrefix: string): boolean {
-    const { length } = asciiPrefix;
-    return this.valueAt - this.start > length && spells(this.buffer, this.start + 1, length, asciiPrefix);
+  is(asciiName: string): boolean {
+    return spells(this.buffer, this.start + 1, this.nameLength, asciiName);
   }
 
   field(): Field {

@@ -106,6 +106,8 @@ export function putUint16(buffer: Buffer, at: number, value: number): void {
 }
 
 export function putUint32(buffer: Buffer, at: number, value: number): void {
-  putUint16(buffer, at, value >>> 16);
-  putUint16(buffer, at + 2, value & 0xffff);
+  buffer[at] = value >>> 24;
+  buffer[at + 1] = value >>> 16;
+  buffer[at + 2] = value >>> 8;
+  buffer[at + 3] = value;
 }
