@@ -11,7 +11,7 @@ const SLICE_MS = 5;
 const FEWEST_STEPS = 128;
 export const MOST_STEPS = 8192;
 const STEPS_BETWEEN_LOOKS = 64;
-/** What a task that outruns its consumers still gets, of the time between slices: they may be stuck for good. */
+/** What a task that runs ahead still gets, of the time between slices: what follows it may be stuck for good. */
 const LEAST_SHARE = 0.125;
 
 /**
@@ -27,7 +27,7 @@ export class Pacer {
   private startedAt = 0;
   private lookedAt = 0;
   private latest: Task | undefined = undefined;
-  /** The tasks that have outrun their consumers in this slice, and the time after which they must stop. */
+  /** The tasks that have run ahead in this slice, and the time after which they must stop. */
   private readonly ahead = new Set<Task>();
   private shareEndsAt = 0;
   private shareSpent = false;
@@ -55,10 +55,10 @@ export class Pacer {
   }
 
   /**
-   * The message that was last admitted has to wait for its consumers, so its task gives way to their acks. A message
-   * that is acked soon costs half as much, since it is neither copied again nor written to disk.
+   * The message that was last admitted waits for consumers, or behind other dead letters, so its task gives way to them.
+   * A message that leaves soon costs half as much, since it is neither copied again nor written to disk.
    */
-  outranConsumers(): void {
+  ranAhead(): void {
     if (this.latest) this.ahead.add(this.latest);
     this.latest = undefined;
   }

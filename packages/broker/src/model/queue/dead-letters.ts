@@ -48,6 +48,11 @@ export class DeadLetters implements Task {
     return this.unsettled.reduce((sum, { entry }) => sum + entry.bodySize, this.heldUp ? this.waitingBytes : 0);
   }
 
+  /** Whether more wait than one batch will publish. */
+  get behind(): boolean {
+    return this.waiting.length > BATCH;
+  }
+
   private get heldUp(): boolean {
     return this.unsettled.length >= MOST_UNSETTLED && this.queue.settings.atLeastOnce;
   }

@@ -300,7 +300,7 @@ export class Queue implements Destination, Task {
   private keep(entry: Entry): void {
     this.backlog.push(entry);
     this.count(entry, 1);
-    if (this.consumers.all.size > 0) this.model.pacer.outranConsumers();
+    if (this.consumers.all.size > 0 || this.deadLetters.behind) this.model.pacer.ranAhead();
     if (this.settings.bounded) this.dropOverflow();
     if (entry.deadline === 0 && !this.settings.bounded) return;
     this.expireHead();

@@ -57,6 +57,15 @@ export class TableCursor {
     return spells(this.buffer, this.start + 1, this.nameLength, asciiName);
   }
 
+  /** As `is`, and faster for a long name. */
+  isNamed(name: Buffer): boolean {
+    const { buffer, start } = this;
+    let left = name.length;
+    if (left !== this.nameLength) return false;
+    while (left > 0 && buffer[start + left] === name[left - 1]) left--;
+    return left === 0;
+  }
+
   field(): Field {
     return readField(reader.reset(this.buffer, this.valueAt, this.end), 1);
   }
