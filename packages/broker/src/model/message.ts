@@ -13,7 +13,7 @@ const scanner = new Reader(NOTHING);
 const cursor = new TableCursor();
 
 /** Rewritten properties are packed into shared slabs, which `Memory` treats as it does a socket's chunks. */
-const SLAB_SIZE = 16 * 1024;
+const SLAB_SIZE = 64 * 1024;
 const ROOM_TO_GROW = 512;
 let slabWriter = new Writer(0);
 

@@ -8,7 +8,8 @@ const REMEMBERED_MISSES = 32;
 
 /**
  * Reads committed messages. A queue that needs one message of a chunk soon needs the next, so a chunk that is asked for
- * twice is kept; delays fall due in any order, and would only churn the heap if each kept a whole chunk.
+ * twice is kept, and so is the one after it; delays fall due in any order, and would only churn the heap if each kept a
+ * whole chunk.
  */
 export class ContentCache implements ContentSource {
   // Two generations, each dropped whole, need no bookkeeping for each read.
@@ -17,13 +18,14 @@ export class ContentCache implements ContentSource {
   private recentBytes = 0;
   private readonly missedIds = new Float64Array(REMEMBERED_MISSES).fill(-1);
   private misses = 0;
+  private keptId = Number.NaN;
 
   constructor(private readonly database: Database) {}
 
   messageAt(chunk: Chunk, offset: number): Message {
     const kept = this.recent.get(chunk) ?? this.older.get(chunk);
     if (kept) return readMessage(kept, offset);
-    if (chunk.oversized || this.missedIds.includes(chunk.id)) {
+    if (chunk.oversized || chunk.id === this.keptId + 1 || this.missedIds.includes(chunk.id)) {
       return readMessage(this.keep(chunk, this.database.get('content', chunk.id)), offset);
     }
     this.missedIds[this.misses++ % REMEMBERED_MISSES] = chunk.id;
@@ -49,6 +51,7 @@ export class ContentCache implements ContentSource {
       this.recentBytes = 0;
     }
     this.recent.set(chunk, content);
+    this.keptId = chunk.id;
     this.recentBytes += content.length;
     return content;
   }

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { toTable } from '../../src/model/fields.js';
 import { Message } from '../../src/model/message.js';
 import { MOST_STEPS } from '../../src/model/pacer.js';
@@ -89,4 +89,55 @@ test("one queue's backlog of dead letters does not hold up another's", () => {
   for (let slice = 0; slice < 2; slice++) clock.wakeOnce(10);
   expect(other.messageCount).toBe(1);
   expect(parts.target.messageCount).toBeLessThan(COUNT);
+});
+
+/** Makes the slices the same on any machine. */
+function fakeMachineTime() {
+  const time = { now: 0 };
+  vi.spyOn(performance, 'now').mockImplementation(() => (time.now += 0.01));
+  onTestFinished(() => void vi.restoreAllMocks());
+  return time;
+}
+
+/** Two backlogs expire together, and the consumer of `target` never acks. */
+function expireBesideStuckConsumer() {
+  const parts = setUp();
+  const { declareQueue, channel } = parts;
+  const time = fakeMachineTime();
+  channel.consume({ queue: 'target', prefetch: 1 }, { deliver() {} });
+  expire({})(parts);
+  const other = declareQueue('other');
+  declareQueue('second', { ...toTarget, 'x-dead-letter-routing-key': 'other', 'x-message-ttl': 10 });
+  for (let left = COUNT; left > 0; left--) channel.publish(Message.of('', 'second', {}, Buffer.alloc(0)));
+  return { ...parts, other, time };
+}
+
+test('dead letters give way to a consumer that they outrun, and those of other queues do not', () => {
+  const { clock, target, other } = expireBesideStuckConsumer();
+  for (let slice = 0; slice < 4; slice++) clock.wakeOnce(10);
+  expect(target.messageCount).toBeGreaterThan(0);
+  expect(other.messageCount).toBeGreaterThan(4 * target.messageCount);
+  clock.advance(10);
+  expect([target.messageCount + target.unackedCount, other.messageCount]).toEqual([COUNT, COUNT]);
+});
+
+test('on a busy broker, dead letters get their share of the time although their consumer is stuck', () => {
+  const { clock, target, other, time } = expireBesideStuckConsumer();
+  for (let slice = 0; slice < 4; slice++, time.now += 50) clock.wakeOnce(10);
+  expect(target.messageCount).toBeGreaterThan(other.messageCount / 2);
+});
+
+test('dead letters give way to those of the next queue in a chain', () => {
+  const { model, declareQueue, channel, fill, clock, target } = setUp();
+  fakeMachineTime();
+  const middle = declareQueue('middle', toTarget);
+  declareQueue('source', { ...toTarget, 'x-dead-letter-routing-key': 'middle' });
+  fill('');
+  for (let left = COUNT; left > 0; left--) channel.publish(Message.of('', 'middle', {}, Buffer.alloc(0)));
+  for (let left = COUNT; left > 0; left--) for (const name of ['source', 'middle']) channel.get(name, false);
+  channel.settle(0, true, 'reject');
+  model.turn.run();
+  expect(target.messageCount).toBeGreaterThan(4 * middle.messageCount);
+  clock.advance(0);
+  expect([middle.messageCount, target.messageCount]).toEqual([COUNT, COUNT]);
 });

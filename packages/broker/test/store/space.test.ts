@@ -1,6 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Entry } from '../../src/model/entry.js';
 import { Message } from '../../src/model/message.js';
+import { unwrittenWeight } from '../../src/model/store.js';
 import { append, declare, fileSize, open, recovered, scratchDirectory, synced } from './support.js';
 
 const MB = 1024 * 1024;
@@ -51,4 +53,18 @@ test('raises an alarm while too much waits for the disk', async () => {
   expect(alarms).toEqual(['waiting for the disk']);
   await synced(store);
   expect(alarms).toEqual(['waiting for the disk', undefined]);
+});
+
+test('counts as unwritten only what a commit has yet to write', async () => {
+  const store = await open(scratchDirectory());
+  const log = declare(store, 'q');
+  const [first, second] = [append(log, body), append(log, body), append(log, body)];
+  log.remove(first);
+  expect(store.unwritten).toBe(2 * unwrittenWeight(body.length));
+  const flushed = synced(store);
+  await nextTurn();
+  log.remove(second);
+  expect(store.unwritten).toBe(2 * unwrittenWeight(body.length));
+  await flushed;
+  expect(store.unwritten).toBe(0);
 });

@@ -48,9 +48,9 @@ export class DeadLetters implements Task {
     return this.unsettled.reduce((sum, { entry }) => sum + entry.bodySize, this.heldUp ? this.waitingBytes : 0);
   }
 
-  /** Whether more wait than one batch will publish. */
+  /** Whether a whole batch waits. */
   get behind(): boolean {
-    return this.waiting.length > BATCH;
+    return this.waiting.length >= BATCH;
   }
 
   private get heldUp(): boolean {
