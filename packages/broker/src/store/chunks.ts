@@ -3,6 +3,7 @@ import type { Message } from '../model/message.js';
 import { unwrittenWeight } from '../model/store.js';
 import { CHUNK_SLOTS, Chunk } from './chunk.js';
 import { ChunkIndex, decodeStates } from './chunk-format.js';
+import { ChunkMap } from './chunk-map.js';
 import type { Changes, Committer, Settle } from './committer.js';
 import { ContentCache } from './content-cache.js';
 import type { Database } from './database.js';
@@ -12,7 +13,6 @@ import type { Write } from './record.js';
 /** A chunk that consumers are working through is sparse for a moment too, and then empty: it gets time to be. */
 const COMMITS_BEFORE_COMPACTING = 16;
 const COMPACTIONS_PER_COMMIT = 16;
-const REMEMBERED_CHUNKS = 64;
 
 /** A delivery does not wait for the disk, so after a crash any stored message may have been delivered. */
 export interface Run {
@@ -30,12 +30,10 @@ export function refOf(chunk: Chunk, slot: number): number {
 /** Every stored message of the broker, in the order of arrival, and what the next commit must write about them. */
 export class Chunks implements Changes {
   readonly crashedBelow: number;
-  private readonly chunks = new Map<number, Chunk>();
+  private readonly chunks = new ChunkMap();
   private readonly cache: ContentCache;
   private readonly guard = new MoveGuard();
   private dirty = new Set<Chunk>();
-  /** The chunks last found, by their ids' lowest bits. A move goes back and forth between a few. */
-  private readonly found = new Array<Chunk | undefined>(REMEMBERED_CHUNKS).fill(undefined);
   /** Each with the number of the commit that found it sparse. */
   private readonly sparse = new Map<Chunk, number>();
   private commits = 0;
@@ -54,7 +52,7 @@ export class Chunks implements Changes {
     for (const [id, index] of database.all('index')) {
       const chunk = new Chunk(id, this.cache, new ChunkIndex(index), decodeStates(database.getUncopied('states', id)));
       chunk.onDisk = true;
-      this.chunks.set(id, chunk);
+      this.chunks.add(chunk);
       if (chunk.sparse) this.sparse.set(chunk, 0);
       nextId = Math.max(nextId, id + 1);
     }
@@ -74,7 +72,7 @@ export class Chunks implements Changes {
   append(holder: number, entry: Entry, message: Message): number {
     const full = this.tail;
     if (!full.hasRoomFor(message)) {
-      if (full.live === 0) this.drop(full);
+      if (full.live === 0) this.chunks.delete(full);
       this.tail = this.create(full.id + 1);
     }
     const chunk = this.tail;
@@ -121,7 +119,7 @@ export class Chunks implements Changes {
     const size = bodySize ?? chunk.row(slot).bodySize;
     if (chunk.isFresh(slot)) this.freshWeight -= unwrittenWeight(size);
     chunk.remove(slot, size);
-    if (chunk.live === 0 && chunk !== this.tail) this.drop(chunk);
+    if (chunk.live === 0 && chunk !== this.tail) this.chunks.delete(chunk);
     this.guard.removedFrom(chunk);
     this.touch(chunk);
   }
@@ -165,15 +163,7 @@ export class Chunks implements Changes {
   }
 
   private find(ref: number): Chunk | undefined {
-    const id = Math.floor(ref / CHUNK_SLOTS);
-    const place = id % REMEMBERED_CHUNKS;
-    if (this.found[place]?.id !== id) this.found[place] = this.chunks.get(id);
-    return this.found[place];
-  }
-
-  private drop({ id }: Chunk): void {
-    this.chunks.delete(id);
-    this.found[id % REMEMBERED_CHUNKS] = undefined;
+    return this.chunks.get(Math.floor(ref / CHUNK_SLOTS));
   }
 
   private touch(chunk: Chunk): void {
@@ -185,7 +175,7 @@ export class Chunks implements Changes {
 
   private create(id: number): Chunk {
     const chunk = new Chunk(id, this.cache);
-    this.chunks.set(id, chunk);
+    this.chunks.add(chunk);
     return chunk;
   }
 
