@@ -30,10 +30,12 @@ export class DiskThrottle {
     const inAlarm = alarms.size > 0 && alarms.has('disk');
     if (inAlarm && entry.message) return true;
     // What consumers have acked meanwhile is never written.
-    const admitted = Math.min(this.unflushed, store.unwritten) < (inAlarm ? this.limitInAlarm : this.limit);
+    const unwritten = Math.min(this.unflushed, store.unwritten);
+    if (!this.flushing) this.unflushed = unwritten;
+    const admitted = unwritten < (inAlarm ? this.limitInAlarm : this.limit);
     if (admitted) this.unflushed += unwrittenWeight(entry.bodySize);
     else this.waiting.add(resume);
-    if (this.unflushed >= this.limit / 8) this.flush();
+    if (this.unflushed >= this.limit / 3) this.flush();
     return admitted;
   }
 

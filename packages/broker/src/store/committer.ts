@@ -10,6 +10,8 @@ export interface Changes {
 }
 
 export interface CommitSource extends Changes {
+  /** About how many bytes of entries are still to be written. */
+  unwritten(): number;
   /** Commits, by themselves, whatever changes only give space back. */
   freeSpace(): void;
 }
@@ -79,9 +81,14 @@ export class Committer {
     for (const waiter of this.waiters.splice(0)) waiter(this.failure);
   }
 
+  /** What was added may have been acked since. */
+  private get hasMuchToWrite(): boolean {
+    return this.unwrittenBytes >= HURRY_BYTES && this.source.unwritten() >= HURRY_BYTES;
+  }
+
   private schedule(): void {
     if (this.running || this.immediate || this.closing || !this.pending) return;
-    if (!this.failure && (this.waiters.length > 0 || this.unwrittenBytes >= HURRY_BYTES)) {
+    if (!this.failure && (this.waiters.length > 0 || this.hasMuchToWrite)) {
       this.immediate = setImmediate(() => this.start());
     } else this.timer ??= setTimeout(() => this.start(), this.failure ? RETRY_MS : UNHURRIED_MS);
   }

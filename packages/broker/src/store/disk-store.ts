@@ -25,7 +25,11 @@ export class DiskStore implements Store {
     logger: BrokerLogger,
     private readonly release: () => void,
   ) {
-    const source = { collect: (writes: Write[]) => this.collect(writes), freeSpace: () => this.freeSpace() };
+    const source = {
+      collect: (writes: Write[]) => this.collect(writes),
+      freeSpace: () => this.freeSpace(),
+      unwritten: () => this.unwritten,
+    };
     this.committer = new Committer(database, source, logger);
     this.records = new Records(database, this.committer);
     const [stored] = database.all('run');
