@@ -1,7 +1,9 @@
 import { Entry } from '../model/entry.js';
 import type { Message } from '../model/message.js';
+import { unwrittenWeight } from '../model/store.js';
 import { CHUNK_SLOTS, Chunk } from './chunk.js';
 import { ChunkIndex, decodeStates } from './chunk-format.js';
+import { ChunkMap } from './chunk-map.js';
 import type { Changes, Committer, Settle } from './committer.js';
 import { ContentCache } from './content-cache.js';
 import type { Database } from './database.js';
@@ -28,15 +30,16 @@ export function refOf(chunk: Chunk, slot: number): number {
 /** Every stored message of the broker, in the order of arrival, and what the next commit must write about them. */
 export class Chunks implements Changes {
   readonly crashedBelow: number;
-  private readonly chunks = new Map<number, Chunk>();
+  private readonly chunks = new ChunkMap();
   private readonly cache: ContentCache;
   private readonly guard = new MoveGuard();
   private dirty = new Set<Chunk>();
-  private lastFound: Chunk | undefined = undefined;
-  private lastDirty: Chunk | undefined = undefined;
   /** Each with the number of the commit that found it sparse. */
   private readonly sparse = new Map<Chunk, number>();
   private commits = 0;
+  /** The weight of the entries that no commit has taken up, and of those whose commit has yet to succeed. */
+  private freshWeight = 0;
+  private collectedWeight = 0;
   private tail: Chunk;
 
   constructor(
@@ -49,12 +52,16 @@ export class Chunks implements Changes {
     for (const [id, index] of database.all('index')) {
       const chunk = new Chunk(id, this.cache, new ChunkIndex(index), decodeStates(database.getUncopied('states', id)));
       chunk.onDisk = true;
-      this.chunks.set(id, chunk);
+      this.chunks.add(chunk);
       if (chunk.sparse) this.sparse.set(chunk, 0);
       nextId = Math.max(nextId, id + 1);
     }
     this.tail = this.create(nextId);
     this.crashedBelow = lastRun.running ? nextId : lastRun.crashedBelow;
+  }
+
+  get unwritten(): number {
+    return this.freshWeight + this.collectedWeight;
   }
 
   all(): Iterable<Chunk> {
@@ -65,12 +72,13 @@ export class Chunks implements Changes {
   append(holder: number, entry: Entry, message: Message): number {
     const full = this.tail;
     if (!full.hasRoomFor(message)) {
-      if (full.live === 0) this.chunks.delete(full.id);
+      if (full.live === 0) this.chunks.delete(full);
       this.tail = this.create(full.id + 1);
     }
     const chunk = this.tail;
     const { size } = chunk;
     const slot = chunk.append(holder, entry, message);
+    this.freshWeight += unwrittenWeight(entry.bodySize);
     this.guard.appended();
     this.touch(chunk);
     this.committer.added(chunk.size - size);
@@ -108,8 +116,10 @@ export class Chunks implements Changes {
   remove(ref: number, bodySize?: number): void {
     const chunk = this.find(ref) as Chunk;
     const slot = ref % CHUNK_SLOTS;
-    chunk.remove(slot, bodySize ?? chunk.row(slot).bodySize);
-    if (chunk.live === 0 && chunk !== this.tail) this.chunks.delete(chunk.id);
+    const size = bodySize ?? chunk.row(slot).bodySize;
+    if (chunk.isFresh(slot)) this.freshWeight -= unwrittenWeight(size);
+    chunk.remove(slot, size);
+    if (chunk.live === 0 && chunk !== this.tail) this.chunks.delete(chunk);
     this.guard.removedFrom(chunk);
     this.touch(chunk);
   }
@@ -117,7 +127,9 @@ export class Chunks implements Changes {
   collect(writes: Write[]): Settle {
     const batch = this.dirty;
     this.dirty = new Set();
-    this.lastDirty = undefined;
+    for (const chunk of batch) chunk.dirty = false;
+    this.collectedWeight += this.freshWeight;
+    this.freshWeight = 0;
     const compacted = this.takeSparse(COMPACTIONS_PER_COMMIT + batch.size);
     for (const chunk of compacted) batch.add(chunk);
     const kept = new Set<Chunk>();
@@ -132,7 +144,7 @@ export class Chunks implements Changes {
     return (committed) => {
       settleMoves(committed);
       if (committed) this.saved(batch, kept);
-      else for (const chunk of batch) this.dirty.add(chunk);
+      else for (const chunk of batch) this.touch(chunk);
     };
   }
 
@@ -151,21 +163,19 @@ export class Chunks implements Changes {
   }
 
   private find(ref: number): Chunk | undefined {
-    const id = Math.floor(ref / CHUNK_SLOTS);
-    if (this.lastFound?.id !== id) this.lastFound = this.chunks.get(id);
-    return this.lastFound;
+    return this.chunks.get(Math.floor(ref / CHUNK_SLOTS));
   }
 
   private touch(chunk: Chunk): void {
-    if (chunk === this.lastDirty) return;
-    this.lastDirty = chunk;
+    if (chunk.dirty) return;
+    chunk.dirty = true;
     this.dirty.add(chunk);
     this.committer.changed();
   }
 
   private create(id: number): Chunk {
     const chunk = new Chunk(id, this.cache);
-    this.chunks.set(id, chunk);
+    this.chunks.add(chunk);
     return chunk;
   }
 
@@ -180,6 +190,7 @@ export class Chunks implements Changes {
 
   private saved(batch: Set<Chunk>, kept: Set<Chunk>): void {
     this.commits++;
+    this.collectedWeight = 0;
     for (const chunk of batch) {
       chunk.onDisk = kept.has(chunk);
       chunk.unsaved = undefined;

@@ -25,7 +25,11 @@ export class DiskStore implements Store {
     logger: BrokerLogger,
     private readonly release: () => void,
   ) {
-    const source = { collect: (writes: Write[]) => this.collect(writes), freeSpace: () => this.freeSpace() };
+    const source = {
+      collect: (writes: Write[]) => this.collect(writes),
+      freeSpace: () => this.freeSpace(),
+      unwritten: () => this.unwritten,
+    };
     this.committer = new Committer(database, source, logger);
     this.records = new Records(database, this.committer);
     const [stored] = database.all('run');
@@ -34,6 +38,10 @@ export class DiskStore implements Store {
     this.run = { running: true, crashedBelow: this.chunks.crashedBelow };
     this.recoverTopology();
     this.recoverMessages();
+  }
+
+  get unwritten(): number {
+    return this.chunks.unwritten;
   }
 
   /** Notes that a run has begun. A full disk does not stop it: consumers must be able to drain the queues. */

@@ -49,13 +49,21 @@ export class TableCursor {
     return false;
   }
 
-  is(asciiName: string): boolean {
-    return spells(this.buffer, this.start + 1, this.valueAt - this.start - 1, asciiName);
+  get nameLength(): number {
+    return this.valueAt - this.start - 1;
   }
 
-  startsWith(asciiPrefix: string): boolean {
-    const { length } = asciiPrefix;
-    return this.valueAt - this.start > length && spells(this.buffer, this.start + 1, length, asciiPrefix);
+  is(asciiName: string): boolean {
+    return spells(this.buffer, this.start + 1, this.nameLength, asciiName);
+  }
+
+  /** As `is`, and faster for a long name. */
+  isNamed(name: Buffer): boolean {
+    const { buffer, start } = this;
+    let left = name.length;
+    if (left !== this.nameLength) return false;
+    while (left > 0 && buffer[start + left] === name[left - 1]) left--;
+    return left === 0;
   }
 
   field(): Field {
