@@ -11,35 +11,76 @@ const counted = (rows: unknown[] = [], count?: number | bigint): QueryResult<unk
 });
 
 const onClient =
-  (client: PgClient | Promise<PgClient>): Run =>
+  (client: PgClient): Run =>
+  (sql: string, values: unknown[]): Promise<QueryResult<unknown>> =>
+    queryPg(client, sql, values);
+
+const QUOTES_AND_COMMENTS = /\be'(?:\\.|''|[^'\\])*'|'[^']*'|"[^"]*"|(\$\w*\$).*?\1|--[^\n]*|\/\*.*?\*\//gis;
+
+/** Whether a statement changes rows and returns none. Only its words outside all parentheses count. */
+function isSilentWrite(sql: string): boolean {
+  const words: string[] = [];
+  let depth = 0;
+  for (const [token] of sql.replace(QUOTES_AND_COMMENTS, ' ').matchAll(/[()]|\w+/g)) {
+    if (token === '(') depth++;
+    else if (token === ')') depth--;
+    else if (depth === 0) words.push(token);
+  }
+  const outline = words.join(' ');
+  return /^(with (?:(?!select )\w+ )*)?(insert|update|delete|merge) /i.test(outline) && !/ returning\b/i.test(outline);
+}
+
+/** Prisma has one call for the rows, and another for their count. */
+const onPrisma =
+  (transaction: AnyRow): Run =>
   async (sql: string, values: unknown[]): Promise<QueryResult<unknown>> =>
-    queryPg(await client, sql, values);
+    isSilentWrite(sql)
+      ? counted([], await transaction.$executeRawUnsafe(sql, ...values))
+      : counted(await transaction.$queryRawUnsafe(sql, ...values));
+
+/** A plugin could rename the columns. */
+const onKysely =
+  (transaction: AnyRow): Run =>
+  async (sql: string, parameters: unknown[]): Promise<QueryResult<unknown>> => {
+    const query = { kind: 'RawNode', sqlFragments: [sql], parameters: [] };
+    const compiled = { sql, parameters, query, queryId: { queryId: 'join' } };
+    const { rows, numAffectedRows } = await transaction.withoutPlugins().executeQuery(compiled);
+    return counted(rows, numAffectedRows);
+  };
+
+const onKnex =
+  (transaction: AnyRow): Run =>
+  async (sql: string, values: unknown[]): Promise<QueryResult<unknown>> => {
+    const client = await transaction.client.acquireConnection();
+    // Its connection is back in the pool then, and may be in someone else's transaction.
+    if (transaction.isCompleted()) throw notATransaction();
+    return queryPg(client, sql, values);
+  };
+
+const onPostgresJs =
+  (transaction: AnyRow): Run =>
+  async (sql: string, values: unknown[]): Promise<QueryResult<unknown>> => {
+    const result = await transaction.unsafe(sql, values);
+    return counted([...result], result.count);
+  };
+
+const onTypeOrm =
+  (runner: AnyRow): Run =>
+  async (sql: string, values: unknown[]): Promise<QueryResult<unknown>> => {
+    const { records, affected } = await runner.query(sql, values, true);
+    return counted(records, affected);
+  };
 
 function runnerOf(given: AnyRow): Run | undefined {
-  if (typeof given.$queryRawUnsafe === 'function')
-    return async (sql, values) => counted(await given.$queryRawUnsafe(sql, ...values));
-  if (typeof given.executeQuery === 'function' && typeof given.selectFrom === 'function') {
-    return async (sql, parameters) => {
-      const query = { kind: 'RawNode', sqlFragments: [sql], parameters: [] };
-      const { rows, numAffectedRows } = await given.executeQuery({
-        sql,
-        parameters,
-        query,
-        queryId: { queryId: 'join' },
-      });
-      return counted(rows, numAffectedRows);
-    };
-  }
+  if (typeof given.$queryRawUnsafe === 'function') return onPrisma(given);
+  if (typeof given.executeQuery === 'function' && typeof given.selectFrom === 'function') return onKysely(given);
   // Knex and Drizzle write placeholders in ways of their own, so these go to the connection underneath.
-  if (given.isTransaction && given.client?.acquireConnection) return onClient(given.client.acquireConnection());
-  if (typeof given.session?.client?.query === 'function') return onClient(given.session.client);
+  if (given.isTransaction && given.client?.acquireConnection) return onKnex(given);
+  const underDrizzle = given.session?.client;
+  if (typeof underDrizzle?.query === 'function') return onClient(underDrizzle);
+  if (typeof underDrizzle?.unsafe === 'function') return onPostgresJs(underDrizzle);
   const runner = given.queryRunner ?? given;
-  if (runner.isTransactionActive) {
-    return async (sql, values) => {
-      const { records, affected } = await runner.query(sql, values, true);
-      return counted(records, affected);
-    };
-  }
+  if (runner.isTransactionActive) return onTypeOrm(runner);
   return typeof given.escapeLiteral === 'function' ? onClient(given as PgClient) : undefined;
 }
 
