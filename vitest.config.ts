@@ -1,7 +1,7 @@
 import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 
-function project(name: string, include: string[], timeout: number): TestProjectInlineConfiguration {
-  return { extends: true, test: { name, include, testTimeout: timeout, hookTimeout: timeout } };
+function project(name: string, include: string[], timeout: number, env = {}): TestProjectInlineConfiguration {
+  return { extends: true, test: { name, include, env, testTimeout: timeout, hookTimeout: timeout } };
 }
 
 export default defineConfig({
@@ -15,7 +15,10 @@ export default defineConfig({
       project('integration', ['test/{project,faults,flow,conservation,database}/**/*.test.ts'], 240_000),
       project('install', ['test/install/**/*.test.ts'], 240_000),
       project('rabbitmq', ['test/rabbitmq/**/*.test.ts'], 240_000),
-      project('postgres', ['test/postgres/*.test.ts'], 120_000),
+      project('postgres', ['test/postgres/*.test.ts', 'test/database/**/*.test.ts'], 120_000),
+      project('pgbouncer', ['test/postgres/instances.test.ts', 'test/database/**/*.test.ts'], 120_000, {
+        TEST_POSTGRES_URL: process.env.TEST_PGBOUNCER_URL ?? '',
+      }),
       project('cluster', ['test/cluster/**/*.test.ts'], 600_000),
       project('browser', ['test/browser/**/*.test.ts'], 90_000),
     ],

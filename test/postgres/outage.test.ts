@@ -1,0 +1,125 @@
+import { Component, Database, RabbitAdmin, RabbitListener, RabbitTemplate, Scheduler } from 'springhare';
+import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { type Postgres, startPostgres } from './launcher.js';
+import { column, deploy, gate, query, range, recorder } from './support.js';
+
+let postgres: Postgres;
+beforeAll(async () => {
+  postgres = await startPostgres();
+});
+beforeEach(() => postgres.start());
+afterAll(() => postgres?.close());
+
+const patiently = { timeout: 60_000 };
+
+test.each(['stop', 'kill'] as const)(
+  'an outage by %s shows in health, parks nothing and ends by itself',
+  async (end) => {
+    const { url, start } = await deploy(await postgres.createDatabase());
+    await query(url, 'create table payments (number int)');
+    const [entered, held] = [gate(), gate()];
+    // With one attempt, a failure that counted would park the message.
+    const options = { retry: { maxAttempts: 1 }, concurrency: 2 };
+    @Component()
+    class Payments {
+      constructor(
+        private readonly db: Database,
+        private readonly rabbit: RabbitTemplate,
+      ) {}
+
+      @RabbitListener({ ...options, queuesToDeclare: 'pay', inbox: true })
+      async pay({ number }: { number: number }): Promise<void> {
+        await this.db.query('insert into payments values ($1)', [number]);
+        await this.rabbit.convertAndSend('', 'paid', { number });
+        entered.open();
+        await held.opened;
+      }
+
+      @RabbitListener({ ...options, queuesToDeclare: 'look' })
+      async look(): Promise<void> {
+        await this.db.query('select 1');
+        await this.rabbit.convertAndSend('', 'paid', { number: 20 });
+      }
+    }
+    const { Recorder, payloads } = recorder('paid');
+    const app = await start([Payments, Recorder]);
+    const [db, rabbit, admin] = [app.get(Database), app.get(RabbitTemplate), app.get(RabbitAdmin)];
+    expect(app.health()).toMatchObject({ status: 'UP', database: { state: 'up' } });
+    await rabbit.convertAndSend('', 'pay', { number: 0 });
+    await entered.opened;
+
+    await postgres[end]();
+    held.open();
+    for (const number of range(9)) await rabbit.convertAndSend('', 'pay', { number: number + 1 });
+    await rabbit.convertAndSend('', 'look', {});
+    await expect(db.transaction(() => rabbit.convertAndSend('', 'paid', { number: -1 }))).rejects.toThrow();
+    await expect.poll(() => app.health(), patiently).toMatchObject({ status: 'DOWN', live: true });
+    expect(app.health().database?.state).toBe('down');
+    await expect.poll(async () => (await admin.getQueueInfo('look'))?.messageCount).toBe(0);
+
+    await postgres.start();
+    await expect.poll(() => app.health(), patiently).toMatchObject({ status: 'UP', database: { state: 'up' } });
+    const paid = () =>
+      payloads()
+        .map(({ number }) => number)
+        .sort((a, b) => a - b);
+    await expect.poll(paid, patiently).toEqual([...range(10), 20]);
+    expect(await column(url, 'select number from payments order by 1')).toEqual(range(10));
+    expect([await admin.listParked('pay'), await admin.listParked('look')]).toEqual([[], []]);
+  },
+);
+
+test('an idle application notices an outage, and its schedules go on afterwards', async () => {
+  const { start } = await deploy(await postgres.createDatabase());
+  const { Recorder, payloads } = recorder('due');
+  const app = await start([Recorder]);
+  await app.get(Scheduler).schedule('', 'due', { id: 'due' }, { id: 'due', delay: 500 });
+
+  await postgres.kill();
+  await expect.poll(() => app.health().status, patiently).toBe('DOWN');
+  await postgres.start();
+
+  await expect.poll(() => app.health().status, patiently).toBe('UP');
+  await expect.poll(() => payloads()[0], patiently).toEqual({ id: 'due' });
+});
+
+test('a transaction whose connection is ended rejects, sends nothing, and leaves the application working', async () => {
+  const { url, start } = await deploy(await postgres.createDatabase());
+  const { Recorder, payloads } = recorder('placed');
+  const app = await start([Recorder]);
+  const [db, rabbit] = [app.get(Database), app.get(RabbitTemplate)];
+  const endOthers = `select pg_terminate_backend(pid, 60000) from pg_stat_activity
+    where datname = current_database() and pid <> pg_backend_pid()`;
+
+  const cut = db.transaction(async () => {
+    await db.query('select 1');
+    await rabbit.convertAndSend('', 'placed', { id: 'cut' });
+    await query(url, endOthers);
+  });
+
+  await expect(cut).rejects.toThrow();
+  await expect.poll(() => db.query('select 1').then(() => app.health().status), patiently).toBe('UP');
+  await db.transaction(() => rabbit.convertAndSend('', 'placed', { id: 'next' }));
+  await expect.poll(payloads, patiently).toEqual([{ id: 'next' }]);
+});
+
+test('an application closes during an outage, and another handles what it held', async () => {
+  const { start } = await deploy(await postgres.createDatabase());
+  let calls = 0;
+  class Payments {
+    @RabbitListener({ queuesToDeclare: 'pay', inbox: true, retry: { maxAttempts: 1 } })
+    pay(): void {
+      calls++;
+    }
+  }
+  const app = await start([Payments]);
+  await postgres.stop();
+  await app.get(RabbitTemplate).convertAndSend('', 'pay', {});
+  await expect.poll(() => app.health().status, patiently).toBe('DOWN');
+
+  await app.close();
+  await postgres.start();
+  await start([Payments]);
+
+  await expect.poll(() => calls).toBe(1);
+});
