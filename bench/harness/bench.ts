@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { startPostgres } from '../../test/postgres/launcher.js';
 import { type BrokerKind, type BrokerOptions, type BrokerProcess, startBroker } from './brokers.js';
 import { type Remote, Worker } from './worker.js';
 
@@ -24,6 +25,13 @@ export class Bench {
     const broker = await startBroker(kind, this.nodeArgs, options);
     this.defer(broker.close);
     return broker;
+  }
+
+  /** A PostgreSQL with its default settings, for this run alone, so that no run pays for the checkpoint of another. */
+  async postgres(): Promise<string> {
+    const server = await startPostgres();
+    this.defer(server.close);
+    return server.url;
   }
 
   /**
