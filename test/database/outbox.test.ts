@@ -173,12 +173,40 @@ describe('the outbox', () => {
   });
 
   test('does not pass off a failure that was caught as a commit', async () => {
-    const { db, send, note, notes, arrived } = await start();
+    const { db, rabbit, send, note, notes, arrived } = await start();
     const swallow = (work) =>
       codeOf(db.transaction(() => Promise.all([note(1), send(1)]).then(() => work().catch(() => {}))));
     expect(await swallow(() => note(1))).toBe('ROLLED_BACK');
     expect(await swallow(() => db.transaction(fail))).toBe('ROLLED_BACK');
+    expect(await swallow(() => rabbit.transaction(fail))).toBe('ROLLED_BACK');
+    expect(await codeOf(db.transaction(() => db.query('ROLLBACK;').then(() => send(1))))).toBe('INVALID_OPTION');
     expect([await arrived(), await notes()]).toEqual([[], []]);
+  });
+
+  test('commits the whole of work that was not awaited', async () => {
+    const { db, send, note, notes, arrived } = await start();
+    const slowly = () => new Promise((resolve) => setTimeout(resolve, 20));
+    await db.transaction(() => void note(1).then(() => send(1)));
+    await db.transaction(
+      () =>
+        void db.transaction(() =>
+          note(2)
+            .then(slowly)
+            .then(() => send(2)),
+        ),
+    );
+    expect([await arrived(), await notes()]).toEqual([
+      [1, 2],
+      ['1', '2'],
+    ]);
+  });
+
+  test('gives a transaction its isolation, or fails', async () => {
+    const { db, note } = await start();
+    const level = async () => (await db.query('show transaction_isolation')).rows[0].transaction_isolation;
+    const strict = () => db.transaction(level, { isolation: 'serializable' });
+    expect([await strict(), await db.transaction(strict)]).toEqual(['serializable', 'serializable']);
+    await expect(db.transaction(() => note(1).then(strict))).rejects.toThrow('cannot join one that is read committed');
   });
 
   test('follows savepoints', async () => {
@@ -304,6 +332,13 @@ describe('the inbox', () => {
     for (const n of [1, 2, 1, 2, 3, 1]) await give(n);
     await advance(SECOND);
     expect(calls.flat()).toEqual([1, 2, 3]);
+  });
+
+  test('takes an isolation', async () => {
+    const level = () => db.transaction(() => ({ isStrict: true }), { isolation: 'serializable' });
+    const { db, give, arrived } = await listening({ inbox: { isolation: 'serializable' } }, level);
+    await give(1);
+    expect(await arrived()).toEqual([{ sent: 1 }, { isStrict: true }]);
   });
 
   test('takes a key of your own', async () => {

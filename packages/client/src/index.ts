@@ -23,7 +23,7 @@ export {
   resolveClientOptions,
 } from './options/resolve.js';
 export { CLIENT_SCHEMA, LISTENER_SCHEMA, type OptionSchema, OptionSpec } from './options/schema.js';
-export type { ClientSettings } from './options/types.js';
+export { type ClientSettings, ISOLATIONS, type Isolation } from './options/types.js';
 export { parkingQueue, parkingQueueName } from './parking/parking-queue.js';
 export * from './public.js';
 export { DIRECT_REPLY_TO, parseReplyAddress } from './replying/address.js';

@@ -1,10 +1,10 @@
-import { AmqpError, invalidOption, type UnitOfWork, type UnitsOfWork } from '#client';
+import { AmqpError, ISOLATIONS, type Isolation, invalidOption, type UnitOfWork, type UnitsOfWork } from '#client';
 import type { AnyRow, Driver, QueryResult } from './drivers/driver.js';
 import { notATransaction, queryableOf } from './drivers/foreign.js';
-import { type Begun, begin, DatabaseTransaction, ISOLATIONS, type Isolation } from './transaction.js';
+import { type Begun, DatabaseTransaction } from './transaction.js';
 
 export interface TransactionOptions {
-  /** It has no effect within another transaction. Default: the database's, which is `read committed` as a rule. */
+  /** Within another transaction, that must be at least as strict. Default: the database's, which is `read committed` as a rule. */
   isolation?: Isolation;
 }
 
@@ -14,6 +14,8 @@ export interface DatabaseParts {
   readonly units: UnitsOfWork;
 }
 
+const BEGINS_TRANSACTION = /^\s*(begin|start\s+transaction)\b[^;]*(;\s*)?$/i;
+const ENDS_TRANSACTION = /^\s*(commit|end|abort|rollback)\b(?!(\s+(work|transaction))?\s+to\b)/i;
 const OUTSIDE_TRANSACTION = /25P01|can only be used in transaction blocks/;
 
 export function transactionOf(unit: UnitOfWork): DatabaseTransaction {
@@ -42,23 +44,23 @@ export class Database {
   async query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
     const { driver, units } = this.parts();
     const { current } = units;
+    if (current && ENDS_TRANSACTION.test(sql))
+      throw invalidOption('db.query cannot end a transaction. Return to commit it, and throw to roll it back.');
     if (current) return transactionOf(current).query(sql, values);
     // The next query may get another connection, and the next user would get this one's open transaction.
-    if (/^\s*(begin|start\s+transaction)\b[^;]*;?\s*$/i.test(sql))
-      throw invalidOption('db.query cannot begin a transaction. Use db.transaction.');
+    if (BEGINS_TRANSACTION.test(sql)) throw invalidOption('db.query cannot begin a transaction. Use db.transaction.');
     return driver.query(sql, values);
   }
 
   /** Commits the queries and sends of `work`, and of all that it calls, if it succeeds. Within a transaction, it joins that. */
   async transaction<T>(work: () => T | Promise<T>, { isolation }: TransactionOptions = {}): Promise<T> {
-    const { driver, units } = this.parts();
+    const { units } = this.parts();
     if (isolation !== undefined && !ISOLATIONS.includes(isolation))
       throw invalidOption(`isolation must be one of: ${ISOLATIONS.join(', ')}.`);
     const { current } = units;
-    if (current && !current.ended) return transactionOf(current).nest(work);
-    return this.open(work, (transaction) => {
-      transaction.begin = (): Promise<Begun> => begin(driver, isolation);
-    });
+    const run = (transaction: DatabaseTransaction): T | Promise<T> =>
+      isolation ? transaction.demand(isolation).then(work) : work();
+    return current && !current.ended ? current.nest(() => run(transactionOf(current))) : this.open(run);
   }
 
   /**
@@ -73,7 +75,7 @@ export class Database {
       throw OUTSIDE_TRANSACTION.test(`${code} ${message}`) ? notATransaction(error) : error;
     });
     const leaveToOwner = async (): Promise<void> => {};
-    return this.open(work, (joined) => {
+    return this.open((joined) => {
       joined.isJoined = true;
       joined.begin = async (): Promise<Begun> => ({
         client: transaction,
@@ -81,6 +83,7 @@ export class Database {
         commit: leaveToOwner,
         rollBack: leaveToOwner,
       });
+      return work();
     });
   }
 
@@ -96,13 +99,8 @@ export class Database {
     return transactionOf(current).client() as Promise<Client>;
   }
 
-  private open<T>(work: () => T | Promise<T>, setUp: (transaction: DatabaseTransaction) => void): Promise<T> {
+  private open<T>(work: (transaction: DatabaseTransaction) => T | Promise<T>): Promise<T> {
     const { units } = this.parts();
-    return units.exit(() =>
-      units.run(() => {
-        setUp(units.current as DatabaseTransaction);
-        return work();
-      }),
-    );
+    return units.exit(() => units.run(() => work(units.current as DatabaseTransaction)));
   }
 }

@@ -1,12 +1,21 @@
-import { AmqpError, type HeldSend, hasCode, ignore, messageOf, UnitOfWork } from '#client';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import {
+  Activity,
+  AmqpError,
+  type HeldSend,
+  hasCode,
+  ISOLATIONS,
+  type Isolation,
+  ignore,
+  invalidOption,
+  messageOf,
+  UnitOfWork,
+} from '#client';
 import { type AnyRow, type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
 
 /** Rows for one statement. One with a large body is the last. */
 const MOST_GATHERED = 200;
 const LARGE_BODY = 2 ** 17;
-
-export const ISOLATIONS = ['read committed', 'repeatable read', 'serializable'] as const;
-export type Isolation = (typeof ISOLATIONS)[number];
 
 /** A transaction that has begun: our own, or another library's. */
 export interface Begun extends Queryable {
@@ -52,6 +61,8 @@ export async function begin(driver: Driver, isolation?: Isolation): Promise<Begu
 interface Span {
   readonly begun: Promise<Begun>;
   last: Promise<unknown>;
+  /** Statements that have not ended, and of those the one that has been sent. */
+  waiting: number;
   running: number;
   isOver: boolean;
 }
@@ -71,10 +82,12 @@ export class DatabaseTransaction extends UnitOfWork {
   private span: Span | undefined;
   private gathering: { readonly sql: string; readonly rows: object[]; readonly written: Promise<unknown> } | undefined;
   private reactions: (() => void)[] = [];
+  private isolation: Isolation | undefined;
+  private inner = new Activity();
   private innerFailure: { error: unknown } | undefined;
 
   constructor(
-    public begin: () => Promise<Begun>,
+    public begin: (isolation: Isolation | undefined) => Promise<Begun>,
     private readonly write: (transaction: DatabaseTransaction, send: HeldSend) => Promise<unknown>,
   ) {
     super();
@@ -114,13 +127,39 @@ export class DatabaseTransaction extends UnitOfWork {
   }
 
   /** Half of a failed inner transaction must not be committed with the outer one. */
-  async nest<T>(work: () => T | Promise<T>): Promise<T> {
+  override async nest<T>(work: () => T | Promise<T>): Promise<T> {
+    const { inner } = this;
+    inner.begin();
     try {
       return await work();
     } catch (error) {
-      this.innerFailure ??= { error };
+      if (inner === this.inner) this.innerFailure ??= { error };
       throw error;
+    } finally {
+      inner.end();
     }
+  }
+
+  /** A transaction that has begun cannot be made stricter. */
+  async demand(wanted: Isolation): Promise<void> {
+    if (!this.span && !this.isJoined) {
+      if (ISOLATIONS.indexOf(wanted) > ISOLATIONS.indexOf(this.isolation as Isolation)) this.isolation = wanted;
+      return;
+    }
+    const { rows } = await this.query("select current_setting('transaction_isolation') as level");
+    if (ISOLATIONS.indexOf(rows[0]?.level) >= ISOLATIONS.indexOf(wanted)) return;
+    throw invalidOption(
+      `A ${wanted} transaction cannot join one that is ${rows[0]?.level}. Give the outer one that isolation, or the listener inbox: { isolation }.`,
+    );
+  }
+
+  /** Work that was not awaited would otherwise be committed in half: its query, and not the send that follows it. */
+  override async commit(): Promise<void> {
+    while (this.inner.count + this.approaching.count + (this.span?.waiting ?? 0) > 0) {
+      await Promise.all([this.inner.idle(), this.approaching.idle(), this.span?.last]);
+      await nextTurn();
+    }
+    await super.commit();
   }
 
   protected async apply(committed: () => void): Promise<void> {
@@ -141,6 +180,7 @@ export class DatabaseTransaction extends UnitOfWork {
     const { span, reactions } = this;
     this.span = this.gathering = this.innerFailure = undefined;
     this.reactions = [];
+    this.inner = new Activity();
     // Its owner may commit it all the same.
     if (this.isJoined) for (const react of reactions) react();
     if (!span) return;
@@ -153,7 +193,7 @@ export class DatabaseTransaction extends UnitOfWork {
   private async inTurn<T>(run: (begun: Begun) => Promise<T>): Promise<T> {
     if (this.ended) throw endedError();
     this.gathering = undefined;
-    this.span ??= { begun: this.begin(), last: Promise.resolve(), running: 0, isOver: false };
+    this.span ??= { begun: this.begin(this.isolation), last: Promise.resolve(), waiting: 0, running: 0, isOver: false };
     const { span } = this;
     const result = Promise.all([span.begun, span.last]).then(async ([begun]) => {
       if (span.isOver) throw endedError();
@@ -164,7 +204,9 @@ export class DatabaseTransaction extends UnitOfWork {
         span.running--;
       }
     });
-    span.last = result.catch(ignore);
+    const leave = (): void => void span.waiting--;
+    span.waiting++;
+    span.last = result.then(leave, leave);
     return result;
   }
 }

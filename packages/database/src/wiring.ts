@@ -10,7 +10,7 @@ import {
   within,
 } from '#client';
 import { Availability } from './availability.js';
-import { Database } from './database.js';
+import { Database, transactionOf } from './database.js';
 import type { Driver } from './drivers/driver.js';
 import { Inbox } from './inbox.js';
 import type { Landing } from './outbox/flight.js';
@@ -93,7 +93,7 @@ export class Storage {
       },
     });
     const units = new UnitsOfWork(
-      () => new DatabaseTransaction(() => begin(driver), writer.write),
+      () => new DatabaseTransaction((isolation) => begin(driver, isolation), writer.write),
       this.transacting,
       'refuse',
     );
@@ -107,6 +107,7 @@ export class Storage {
       factory.parts.units.storing = units;
       factory.parts.database = {
         units,
+        isolate: (unit, isolation) => transactionOf(unit).demand(isolation),
         record: inbox.record.bind(inbox),
         isOutage: availability.isOutage.bind(availability),
         whenBack: availability.whenBack.bind(availability),

@@ -1,6 +1,7 @@
 import { DEFAULT_MAX_BYTES } from '../conversion/converter.js';
 import { LOG_LEVELS } from '../logger.js';
 import * as kinds from './kinds.js';
+import { ISOLATIONS } from './types.js';
 
 export class OptionSpec {
   constructor(
@@ -79,7 +80,8 @@ export const LISTENER_SCHEMA = {
   ...LISTENER_DEFAULTS,
   orderBy: option(kinds.callback, undefined, 'Gives the key whose messages are handled one at a time, in order'),
   inbox: {
-    enabled: option(flag, false, 'On once `key` is set, or with `inbox: true`'),
+    enabled: option(flag, false, 'On once any of its options is set, or with `inbox: true`'),
+    isolation: option(oneOf(...ISOLATIONS), undefined, "That of the handler's transaction"),
     key: option(
       kinds.callback,
       undefined,

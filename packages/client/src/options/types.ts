@@ -57,7 +57,12 @@ export type OrderBy = (payload: any, message: Message) => unknown;
 // biome-ignore lint/suspicious/noExplicitAny: the user names the payload's type, or leaves it open.
 export type InboxKey = (payload: any, message: Message) => string | number | bigint;
 
+export const ISOLATIONS = ['read committed', 'repeatable read', 'serializable'] as const;
+export type Isolation = (typeof ISOLATIONS)[number];
+
 export interface InboxOptions {
+  /** That of the handler's transaction. Default: the database's. */
+  isolation?: Isolation;
   /** What a duplicate has in common with the first. Default: the `messageId`. */
   key?: InboxKey;
 }

@@ -35,6 +35,11 @@ export abstract class UnitOfWork {
 
   abstract hold(send: HeldSend): Promise<void>;
 
+  /** Runs what would be a unit of its own elsewhere. */
+  async nest<T>(work: () => T | Promise<T>): Promise<T> {
+    return work();
+  }
+
   async commit(): Promise<void> {
     await this.approaching.idle();
     this.ended = true;
@@ -106,7 +111,8 @@ export class UnitsOfWork {
 
   /** Runs `work` in a unit, and commits that if it succeeds. Inside another unit, `work` joins that one. */
   async run<T>(work: () => T | Promise<T>): Promise<T> {
-    if (this.current) return work();
+    const { current } = this;
+    if (current) return current.nest(work);
     const run = async (unit: UnitOfWork): Promise<T> => {
       const result = await this.enter(unit, work);
       await unit.commit();

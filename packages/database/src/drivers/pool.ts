@@ -82,7 +82,7 @@ export class PoolDriver extends Driver {
   }
 
   static async open(url: string, size: number): Promise<PoolDriver> {
-    const { default: pg } = await import('pg').catch(missingLibrary('database: { url }', 'pg'));
+    const { default: pg } = await import('pg').catch(missingLibrary('Connecting to PostgreSQL', 'pg'));
     const pool = new pg.Pool({
       connectionString: url,
       max: size,

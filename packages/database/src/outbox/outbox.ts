@@ -1,4 +1,4 @@
-import type { Message } from '#client';
+import { invalidOption, type Message } from '#client';
 import type { Queryable } from '../drivers/driver.js';
 import { type ListOptions, limitOf } from '../listing.js';
 import { fromRow, MESSAGE_COLUMNS, type MessageRow } from '../stored-message.js';
@@ -58,6 +58,8 @@ export class Outbox {
   }
 
   private async change(statement: string, ids: readonly string[] | undefined): Promise<number> {
+    if (ids && !(Array.isArray(ids) && ids.every((id) => /^\d{1,18}$/.test(id))))
+      throw invalidOption('Give a list of the ids that the listing of parked messages shows, which are numbers.');
     const sql = `${statement} where waits_until = ${PARKED} and ($1::bigint[] is null or id = any($1))`;
     return (await this.parts().database.query(sql, [ids ?? null])).rowCount;
   }

@@ -64,7 +64,9 @@ function timeOf({ delay, at }: ScheduleOptions, now: number): number {
   const time = typeof given === 'number' ? given + (at === undefined ? now : 0) : Number.NaN;
   if (time <= LATEST) return Math.max(time, 0);
   const expected =
-    at === undefined ? 'delay must be a number of milliseconds' : 'at must be a Date before the year 10000';
+    at === undefined
+      ? 'delay must be milliseconds that end before the year 10000'
+      : 'at must be a Date before the year 10000';
   throw invalidOption(`A schedule's ${expected}, not ${inspect(at ?? delay)}.`);
 }
 

@@ -47,6 +47,7 @@ interface Keyed {
 export function inboxStage(database: ListenerDatabase, { settings, policy, settler }: InboxParts): Stage {
   /** Each queue has records of its own, and a batch may come from several. */
   async function unrecorded(unit: UnitOfWork, keyed: readonly Keyed[]): Promise<Keyed[]> {
+    if (settings.inbox?.isolation) await database.isolate(unit, settings.inbox.isolation);
     const fresh = new Map<string, Set<string>>();
     for (const queue of [...new Set(keyed.map(({ delivery }) => delivery.queue))].sort()) {
       const keys = keyed.flatMap(({ delivery, key }) => (delivery.queue === queue ? key : []));
