@@ -147,6 +147,7 @@ export async function startPgBouncer(serverUrl: string): Promise<PgBouncer> {
     'server_round_robin = 1',
     // Each test has a database of its own, and so a pool of its own, which would otherwise stay for ten minutes.
     'server_idle_timeout = 2',
+    'server_login_retry = 1',
     'max_client_conn = 500',
     'auth_type = scram-sha-256',
     `auth_file = ${users}`,

@@ -1,6 +1,8 @@
+import pg from 'pg';
 import { Component, Database, RabbitAdmin, RabbitListener, RabbitTemplate, Scheduler } from 'springhare';
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { type Postgres, startPostgres } from './launcher.js';
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { FaultProxy } from '../support/proxy.js';
+import { type Postgres, startPgBouncer, startPostgres } from './launcher.js';
 import { column, deploy, gate, query, range, recorder } from './support.js';
 
 let postgres: Postgres;
@@ -122,4 +124,60 @@ test('an application closes during an outage, and another handles what it held',
   await start([Payments]);
 
   await expect.poll(() => calls).toBe(1);
+});
+
+test('while the broker is away too, health does not say that the database is back', async () => {
+  const { url, start, broker, log } = await deploy(await postgres.createDatabase());
+  const pool = new pg.Pool({ connectionString: url }).on('error', () => {});
+  onTestFinished(() => pool.end());
+  const app = await start([], { database: { pool } });
+  await broker.close();
+  await postgres.stop();
+  await expect.poll(() => app.health().database?.state, patiently).toBe('down');
+
+  // That many take long enough for every kind of background work to have its turn.
+  const attempts = vi.spyOn(pool, 'connect');
+  await expect.poll(() => attempts.mock.calls.length, patiently).toBeGreaterThan(10);
+
+  expect(log.filter(({ text }) => text.includes('The database is back'))).toEqual([]);
+});
+
+test('a database that stops answering, and leaves its connections open, shows in health', async () => {
+  const proxy = await FaultProxy.start(await postgres.createDatabase());
+  onTestFinished(() => proxy.close());
+  const { start } = await deploy(proxy.url);
+  const { Recorder, payloads } = recorder('due');
+  const app = await start([Recorder]);
+  // With connections to spare, the pool opens no new one, which would time out.
+  await Promise.all(range(8).map(() => app.get(Database).query('select pg_sleep(0.1)')));
+
+  proxy.stall();
+  await expect.poll(() => app.health().database?.state, patiently).toBe('down');
+  proxy.resume();
+
+  await expect.poll(() => app.health().status, patiently).toBe('UP');
+  await app.get(Scheduler).schedule('', 'due', { id: 'due' }, { delay: 1 });
+  await expect.poll(payloads, patiently).toEqual([{ id: 'due' }]);
+});
+
+test('an outage behind PgBouncer shows in health, parks nothing and ends by itself', async () => {
+  const pooler = await startPgBouncer(await postgres.createDatabase());
+  onTestFinished(() => pooler.close());
+  const { start } = await deploy(pooler.url);
+  let calls = 0;
+  class Payments {
+    @RabbitListener({ queuesToDeclare: 'pay', inbox: true, retry: { maxAttempts: 1 } })
+    pay(): void {
+      calls++;
+    }
+  }
+  const app = await start([Payments]);
+
+  await postgres.stop();
+  await app.get(RabbitTemplate).convertAndSend('', 'pay', {});
+  await expect.poll(() => app.health().database?.state, patiently).toBe('down');
+  await postgres.start();
+
+  await expect.poll(() => [app.health().status, calls], patiently).toEqual(['UP', 1]);
+  expect(await app.get(RabbitAdmin).listParked('pay')).toEqual([]);
 });

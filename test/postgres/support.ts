@@ -96,6 +96,7 @@ export async function deploy(databaseUrl?: string) {
 
   return {
     url,
+    broker,
     log,
     start,
     startMany: (count: number, components?: object[]) => Promise.all(range(count).map(() => start(components))),
