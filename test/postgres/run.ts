@@ -21,7 +21,7 @@ async function runTests(env: NodeJS.ProcessEnv): Promise<number> {
 }
 
 // No test stops this server, so it need not wait for the disk.
-const postgres = await startPostgres({ config: { fsync: false, max_connections: 500 } });
+const postgres = await startPostgres({ config: { fsync: false, max_connections: 500, max_wal_size: '64MB' } });
 try {
   const pooler = await startPgBouncer(postgres.url);
   try {

@@ -15,10 +15,12 @@ import { createDatabase } from './launcher.js';
 export const range = (length: number) => Array.from({ length }, (_, index) => index);
 
 /** A superuser's URL for an empty database on the server that the files share. It may lead through PgBouncer. */
-export function emptyDatabase(): Promise<string> {
+async function emptyDatabase(): Promise<string> {
   const url = process.env.TEST_POSTGRES_URL;
   if (!url) throw new Error('These tests need a server. Run them with `npm run test:postgres`.');
-  return createDatabase(url);
+  const made = await createDatabase(url);
+  onTestFinished(async () => void (await query(url, `drop database ${new URL(made).pathname.slice(1)} with (force)`)));
+  return made;
 }
 
 /** Runs SQL on a connection of its own, which sees only what is committed. */
