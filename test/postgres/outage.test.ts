@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer } from 'node:net';
 import pg from 'pg';
 import { Component, Database, RabbitAdmin, RabbitListener, RabbitTemplate, Scheduler } from 'springhare';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
@@ -181,3 +183,46 @@ test('an outage behind PgBouncer shows in health, parks nothing and ends by itse
   await expect.poll(() => [app.health().status, calls], patiently).toEqual(['UP', 1]);
   expect(await app.get(RabbitAdmin).listParked('pay')).toEqual([]);
 });
+
+/** A proxy that, once armed, has the server's shutdown notice follow each login in the same packet. */
+async function shutdownAtLogin(url: string) {
+  const ready = Buffer.from('Z\0\0\0\x05I');
+  const fields = 'SFATAL\0C57P01\0Mterminating connection due to administrator command\0\0';
+  const notice = Buffer.from(`E\0\0\0${String.fromCharCode(4 + fields.length)}${fields}`);
+  const proxy = { url, isArmed: false };
+  const server = createServer((client) => {
+    const { isArmed } = proxy;
+    const upstream = connect(Number(new URL(url).port), '127.0.0.1');
+    client.pipe(upstream);
+    upstream.on('data', (chunk) => {
+      if (isArmed && chunk.subarray(-ready.length).equals(ready)) client.end(Buffer.concat([chunk, notice]));
+      else client.write(chunk);
+    });
+    client.on('error', () => {}).on('close', () => upstream.destroy());
+    upstream.on('error', () => {}).on('close', () => client.destroySoon());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  proxy.url = Object.assign(new URL(url), { port: (server.address() as AddressInfo).port }).href;
+  return proxy;
+}
+
+test.each(['url', 'pool'])(
+  'a shutdown just as a connection opens does not end the process, with a %s',
+  async (kind) => {
+    const proxy = await shutdownAtLogin(await postgres.createDatabase());
+    const pool = new pg.Pool({ connectionString: proxy.url, max: 20 }).on('error', () => {});
+    onTestFinished(() => pool.end());
+    const { start } = await deploy(proxy.url);
+    const db = (await start([], kind === 'pool' ? { database: { pool } } : {})).get(Database);
+    const uncaught = vi.fn();
+    process.on('uncaughtException', uncaught);
+    onTestFinished(() => void process.off('uncaughtException', uncaught));
+
+    proxy.isArmed = true;
+    const codes = await Promise.all(range(12).map(() => db.query('select 1').catch(({ code }) => code)));
+
+    expect(uncaught).not.toHaveBeenCalled();
+    expect(codes).toContain('DATABASE_UNAVAILABLE');
+  },
+);
