@@ -12,19 +12,34 @@ import { Poller, type PollerParts, type Rest } from '../poller.js';
 import { MESSAGE_COLUMNS } from '../stored-message.js';
 import { milliseconds, READY, timestamp } from '../tables.js';
 import { Flight, type Landing, type OutboxRow } from './flight.js';
-import { Lease, RENEW_EVERY, WITHOUT_SYNC } from './lease.js';
+import { firstByIndex, Lease, RENEW_EVERY, WITHOUT_SYNC } from './lease.js';
 
 const MOST_FETCHED = 500;
+const MOST_LISTED = 20_000;
 const MOST_FLYING = 2000;
 const MOST_BYTES = 16 * 2 ** 20;
-/** Under load, a look waits this long after the last, and so finds more. Each costs the database as much as a commit. */
-const GATHER = 5;
+const SHORTEST_GATHERING = 5;
+const LONGEST_GATHERING = 25;
 /** For a commit that this instance does not hear of, and for a lease that another holds. */
 const LOOKS: Backoff = { initialInterval: 2, multiplier: 1.5, maxInterval: RENEW_EVERY };
 const LONGEST_WAIT_FOR_LEASE = 250;
 const AFTER_REFUSALS: Backoff = { initialInterval: 250, multiplier: 2, maxInterval: 30_000 };
 const LONGEST_ERROR = 2000;
 const WARN_EVERY = 60_000;
+
+/**
+ * Under load, a look waits this long after one that found `count`, and so finds more. Each costs the database a statement
+ * and the broker a flush. The wait grows only from about 2,000 messages a second.
+ */
+const gatheringAfter = (count: number): number => Math.min(Math.max(SHORTEST_GATHERING, count / 2), LONGEST_GATHERING);
+
+const IS_READY = `waits_until = ${READY} and connection = $1`;
+
+/** With the bounds, even a plan that is made from stale statistics reads little of the index. */
+function isAmong(parameter: string): string {
+  const bound = (end: string): string => `(select ${end}(id) from unnest(${parameter}::bigint[]) as id)`;
+  return `id = any(${parameter}::bigint[]) and id between ${bound('min')} and ${bound('max')}`;
+}
 
 export interface RelayParts extends PollerParts {
   readonly database: Queryable;
@@ -43,6 +58,11 @@ export class Relay {
   private readonly client: ConnectionFactory['parts'];
   /** Until the table says so too. */
   private readonly landed: Landing[] = [];
+  /**
+   * The ids that come next in a backlog. A look from the start must pass every deleted row that is not vacuumed yet, and
+   * a look from the last id on would let a transaction pass one that committed before it. A list does neither.
+   */
+  private listed: string[] = [];
   private emptyLooks = Number.POSITIVE_INFINITY;
   private waits = 0;
   private isClosing = false;
@@ -77,7 +97,7 @@ export class Relay {
   /** Leaves what is not confirmed yet to the next instance. */
   async stop(): Promise<void> {
     this.isClosing = true;
-    this.flight.abort();
+    this.abort();
     await within(RENEW_EVERY, this.poller.lookNow());
     await this.poller.stop();
     this.flight.close();
@@ -88,43 +108,67 @@ export class Relay {
     const canSend = (): boolean => this.client.publisherLink.current !== undefined && !this.isClosing;
     // Another instance may reach the broker, so one that cannot does not keep the lease.
     const state = canSend() ? await lease.obtain() : 'away';
-    if (state !== 'held') flight.abort();
-    const room = state === 'held' && flight.bytes < MOST_BYTES ? Math.min(MOST_FETCHED, MOST_FLYING - flight.size) : 0;
-    const rows = state === 'held' || lease.isHeld || this.landed.length > 0 ? await this.exchange(room) : [];
-    if (canSend()) for (const row of rows) flight.add(row);
-    if (rows.length === MOST_FETCHED) this.poller.wake();
+    if (state !== 'held') this.abort();
+    // Fetching a few for each confirm would cost a statement each time.
+    const isFull = flight.bytes >= MOST_BYTES || flight.size + MOST_FETCHED > MOST_FLYING;
+    const room = state === 'held' && !isFull ? MOST_FETCHED : 0;
+    const wanted = this.listed.slice(0, room);
+    const rows = state === 'held' || lease.isHeld || this.landed.length > 0 ? await this.exchange(room, wanted) : [];
+    if (canSend()) {
+      for (const row of rows) flight.add(row);
+      await this.advance(wanted, rows);
+    } else this.abort();
     if (state === 'taken') return { most: Math.min(backoffInterval(LOOKS, ++this.waits), LONGEST_WAIT_FOR_LEASE) };
     this.waits = 0;
-    const least = rows.length > 1 && rows.length < MOST_FETCHED ? GATHER : 0;
+    const least = isFull || (rows.length > 1 && this.listed.length === 0) ? gatheringAfter(rows.length) : 0;
     return { most: backoffInterval(LOOKS, ++this.emptyLooks), least };
   }
 
-  /** Records what has landed, fetches what comes next, and gives up the lease if that is nothing. */
-  private async exchange(room: number): Promise<OutboxRow[]> {
-    const { flight, lease, connection } = this;
+  /** What was in flight must come first again. */
+  private abort(): void {
+    this.flight.abort();
+    this.listed = [];
+  }
+
+  /** Strikes what was fetched, or is gone, off the list. A full fetch from the start shows a backlog, which is listed. */
+  private async advance(wanted: readonly string[], rows: readonly OutboxRow[]): Promise<void> {
+    const last = rows.at(-1);
+    if (wanted.length > 0) this.listed.splice(0, last ? wanted.indexOf(last.id) + 1 : wanted.length);
+    else if (rows.length === MOST_FETCHED) {
+      const { database, schema } = this.parts;
+      const backlog = await database.query<{ id: string }>(
+        `select id::text from ${schema}.outbox where ${IS_READY} and id <> all($2::bigint[])
+         ${firstByIndex('outbox.id', MOST_LISTED)}`,
+        [this.connection, this.inHand],
+      );
+      this.listed = backlog.rows.map(({ id }) => id);
+    } else return;
+    this.poller.wake();
+  }
+
+  private get inHand(): string[] {
+    return [...this.flight.ids, ...this.landed.map(({ row }) => row.id)];
+  }
+
+  /** Records what has landed, fetches the `wanted` or else the oldest, and gives up the lease if nothing is left. */
+  private async exchange(room: number, wanted: readonly string[]): Promise<OutboxRow[]> {
+    const { flight, lease, connection, inHand } = this;
     const { database, schema } = this.parts;
     const landings = [...this.landed];
-    const flying = flight.ids;
+    const mayRelease = flight.size === 0 && this.listed.length === 0;
     await this.recordFailures(landings);
-    const ready = `waits_until = ${READY} and connection = $1`;
+    const [isNext, ids] = wanted.length > 0 ? [isAmong('$4'), wanted] : ['id <> all($4::bigint[])', inHand];
     const { rows } = await database.query<OutboxRow>(
-      `with sent as (delete from ${schema}.outbox where ${WITHOUT_SYNC} and ${ready} and id = any($3::bigint[])),
+      `with sent as (delete from ${schema}.outbox where ${WITHOUT_SYNC} and ${IS_READY} and ${isAmong('$3')}),
        next as (
          select *, sum(octet_length(body)) over (order by id) - octet_length(body) as before
-         from (select * from ${schema}.outbox where ${ready} and id <> all($4::bigint[]) order by id limit $5) as oldest),
-       released as (${lease.releaseSql} and $6 and not exists (select from next))
+         from (select * from ${schema}.outbox where ${IS_READY} and ${isNext} ${firstByIndex('id', room)}) as oldest),
+       released as (${lease.releaseSql} and $5 and not exists (select from next))
        select id::text, ${MESSAGE_COLUMNS}, refusals, ${milliseconds('created_at')} as created
        from next where before < ${MOST_BYTES} order by next.id`,
-      [
-        connection,
-        lease.holder,
-        landings.flatMap(({ kind, row }) => (kind === 'sent' ? row.id : [])),
-        [...flying, ...landings.map(({ row }) => row.id)],
-        room,
-        flying.length === 0,
-      ],
+      [connection, lease.holder, landings.flatMap(({ kind, row }) => (kind === 'sent' ? row.id : [])), ids, mayRelease],
     );
-    if (rows.length === 0 && flying.length === 0) lease.forget();
+    if (rows.length === 0 && mayRelease) lease.forget();
     this.landed.splice(0, landings.length);
     for (const landing of landings) if (landing.kind !== 'sent') this.report(landing);
     this.parts.onLanded(landings);
@@ -149,7 +193,7 @@ export class Relay {
     await database.query(
       `update ${schema}.outbox set waits_until = change.until, error = change.error, refusals = refusals + 1
        from json_to_recordset($2::text::json) as change (id bigint, until timestamptz, error text)
-       where waits_until = ${READY} and connection = $1 and outbox.id = change.id`,
+       where ${IS_READY} and outbox.id = change.id`,
       [this.connection, JSON.stringify(changes)],
     );
     if (failures.some(({ kind }) => kind === 'refused')) onRefusal(retryAt);

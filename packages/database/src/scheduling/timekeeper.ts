@@ -1,4 +1,5 @@
 import type { Queryable } from '../drivers/driver.js';
+import { firstByIndex } from '../outbox/lease.js';
 import { Poller, type PollerParts, type Rest } from '../poller.js';
 import { MESSAGE_COLUMNS } from '../stored-message.js';
 import { milliseconds, PARKED, READY, timestamp } from '../tables.js';
@@ -29,7 +30,7 @@ export class Timekeeper {
     const { schema } = this;
     const now = timestamp(Math.floor(this.parts.clock.now()));
     const rowsThat = (condition: string): string =>
-      `(select created_at from ${schema}.outbox where ${condition} order by waits_until, connection, id limit ${MOST_COUNTED}) as some_rows`;
+      `(select created_at from ${schema}.outbox where ${condition} ${firstByIndex('waits_until, connection, id', MOST_COUNTED)}) as some_rows`;
     const waiting = `waits_until > ${READY} and waits_until < ${PARKED}`;
     const soonest = (after: string): string => `least(
       (select min(due_at) from ${schema}.schedules where due_at > ${after}),
