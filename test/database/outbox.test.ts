@@ -42,7 +42,8 @@ describe('the outbox', () => {
     const Slow = contract({ name: 'Slow', exchange: '', routingKey: 'out', payload });
     for (const first of [0, 400, 800]) {
       await db.transaction(() => {
-        for (const n of range(400)) void (n % 50 === 3 ? rabbit.publish(Slow, first + n) : send(first + n));
+        for (const n of range(400))
+          void (n % 50 === 3 ? rabbit.publish(Slow, first + n) : send(first + n, n % 9 ? {} : { delay: 0 }));
       });
     }
     expect(await arrived()).toEqual(range(1200));
@@ -110,7 +111,7 @@ describe('the outbox', () => {
       { exchange: 'gone', error: expect.stringContaining('gone') },
     ]);
     await admin.declare(new Queue('nowhere'));
-    expect(await outbox.replayParked([parked[0].id])).toBe(1);
+    expect(await db.transaction(() => outbox.replayParked([parked[0].id]))).toBe(1);
     expect(await arrived('nowhere')).toEqual([1]);
     expect([await outbox.discardParked([parked[1].id]), await outbox.listParked()]).toEqual([1, []]);
   });
@@ -259,6 +260,14 @@ describe('the outbox', () => {
     expect(inspect(kit.get(Database), { depth: 9 })).not.toContain('driver');
   });
 
+  test('goes on after a script that fails within its own transaction, and after a wrong number of values', async () => {
+    const { db, note, notes } = await start();
+    expect(await codeOf(db.query("begin; insert into notes (note) values ('1'); select 1 / 0; commit"))).toBe('22012');
+    expect(await codeOf(db.query('select $1::int, $2::int', [1]))).toBe('08P01');
+    await note(2);
+    expect(await notes()).toEqual(['2']);
+  });
+
   test('gives values as pg does', async () => {
     const { db } = await start();
     const { rows } = await db.query("select 1::bigint as big, '\\x01'::bytea as bytes, date '2027-01-02' as day");
@@ -334,6 +343,31 @@ describe('the inbox', () => {
     expect(calls.flat()).toEqual([1, 2, 3]);
   });
 
+  test.for([
+    [
+      'an interceptor calls the handler again',
+      {},
+      { interceptors: [{ aroundHandle: (_, next) => next().catch(next) }] },
+      ['1.2'],
+    ],
+    ['an error handler forgives it', { errorHandler: { handleError() {} } }, {}, []],
+  ] as const)('keeps its record after a failure where %s', async ([, options, rabbitmq, expected]) => {
+    const { kit, give, notes } = await listening(options, (_, call) => void (call === 1 && fail()), { rabbitmq });
+    kit.allowFailures();
+    for (const _ of range(2)) await give(1).then(() => kit.idle());
+    expect(await notes()).toEqual(expected);
+  });
+
+  test('spends no attempt on a conflict', async () => {
+    const conflict = (_, call) =>
+      call < 3 ? db.query("do $$ begin raise 'lost' using errcode = '40001'; end $$") : undefined;
+    const { kit, db, give, notes } = await listening({ retry: { maxAttempts: 1 } }, conflict);
+    kit.allowFailures('lost');
+    await give(1);
+    await kit.idle();
+    expect([await notes(), kit.parked()]).toEqual([['1.3'], []]);
+  });
+
   test('takes an isolation', async () => {
     const level = () => db.transaction(() => ({ isStrict: true }), { isolation: 'serializable' });
     const { db, give, arrived } = await listening({ inbox: { isolation: 'serializable' } }, level);
@@ -344,7 +378,7 @@ describe('the inbox', () => {
   test('takes a key of your own', async () => {
     const { kit, give, calls } = await listening({ inbox: { key: (n) => (n < 100 ? n % 10 : undefined) } });
     for (const n of [1, 11, 2, 100]) await give(n);
-    await kit.expectParked({ error: /inbox.key must give/ });
+    await kit.expectParked({ error: /inbox.key gives must be/ });
     expect(calls).toEqual([1, 2]);
   });
 
@@ -390,6 +424,8 @@ describe('the address', () => {
     [true, {}, /has no address/],
     [{ url: 'mysql://me:secret@host/db' }, {}, /database.url must be an address like postgres/],
     [{ embedded: true }, { DATABASE_URL: 'postgres://me:se/cret@host/db' }, /DATABASE_URL must be an address/],
+    [true, { SPRINGHARE_DATABASE_SHEMA: 'shop' }, /SHEMA is not a setting/],
+    [{ retention: 7 }, {}, /retention must be a second or more/],
     [{ embeded: true }, {}, /closest is embedded/],
     [{ embedded: true, schema: 'a"b' }, {}, /schema must be/],
   ])('refuses %o with %o', async ([database, env, message]) => {

@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { Database, Outbox, Queue, Scheduler } from 'springhare';
 import { RabbitTest } from 'springhare/testing';
 import { onTestFinished } from 'vitest';
@@ -13,9 +14,17 @@ export const codeOf = (work: Promise<unknown>) =>
 
 const server = process.env.TEST_POSTGRES_URL;
 
+async function dropDatabase(url: string) {
+  const client = new pg.Client(server);
+  await client.connect();
+  await client.query(`drop database ${new URL(url).pathname.slice(1)} with (force)`).finally(() => client.end());
+}
+
 /** An application on the test clock, with the queue `out` and the table `notes`. It runs on PGlite, or on the server given. */
 export async function start(components: object[] = [], options = {}) {
   const databaseUrl = server ? await createDatabase(server) : undefined;
+  // Hooks run in reverse, so this comes after the kit's close.
+  if (databaseUrl) onTestFinished(() => dropDatabase(databaseUrl));
   const kit = await RabbitTest.start({
     components: [new Queue('out'), ...components],
     database: true,

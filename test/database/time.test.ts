@@ -247,6 +247,30 @@ describe('a saga', () => {
     ]);
   });
 
+  test("takes plain messages beside its timeouts, keeps those from the user's keys, and remembers a cleared field", async () => {
+    const seen: unknown[] = [];
+    class State {
+      cleared?: string = 'first';
+      deleted?: string = 'first';
+    }
+    const key = ({ order }) => order.id;
+    @Saga({ queuesToDeclare: 'plain', key, state: State, orderBy: key, inbox: { key } })
+    class Plain {
+      @StartsSaga() @RabbitHandler(Object) open(_, saga) {
+        saga.state.cleared = undefined;
+        delete saga.state.deleted;
+        saga.startTimeout('expired', HOUR);
+      }
+      @SagaTimeout() expired({ key, state }) {
+        seen.push([key, state.cleared, state.deleted]);
+      }
+    }
+    const { rabbit, advance } = await start([Plain]);
+    for (const id of [1, 2]) await rabbit.convertAndSend('plain', { order: { id } });
+    await advance(HOUR);
+    expect(seen.sort()).toEqual(['1', '2'].map((id) => [id, undefined, undefined]));
+  });
+
   test('parks a message that has no key', async () => {
     const { kit, give, seen } = await flow();
     await give(Open, undefined);

@@ -33,6 +33,7 @@ export { describeDestination } from './sending/send-errors.js';
 export type { Sender } from './sending/sender.js';
 export { Activity } from './support/activity.js';
 export { andThen, ignore } from './support/async.js';
+export { keyText } from './support/key-text.js';
 export {
   type Backoff,
   backoffInterval,

@@ -95,7 +95,7 @@ export class RabbitTemplate extends AmqpTemplate {
       const given = toOptions(options);
       const outgoing = this.addressByContract(contract, payload, given, SEND_OPTIONS);
       // A commit must not need the broker, so the exchange is left to whoever takes the message from the database.
-      const isStored = this.parts.units.storing?.current !== undefined;
+      const isStored = this.parts.units.ofDatabase?.current !== undefined;
       const ready = isStored ? this.validate(contract, outgoing.message) : this.getReady(contract, outgoing.message);
       const addressed = isStored ? { ...outgoing, needs: contract.exchange } : outgoing;
       return this.sendInTurn(addressed, given, ready instanceof Promise ? ready : undefined);
@@ -243,7 +243,7 @@ export class RabbitTemplate extends AmqpTemplate {
   }
 
   private sendInTurn(outgoing: Outgoing, options: SendOptions, ready?: Promise<unknown>): Promise<void> {
-    const stored = this.parts.units.storing?.current;
+    const stored = this.parts.units.ofDatabase?.current;
     const line = stored ? this.parts.line.apartFor(stored) : this.parts.line;
     if (!ready && !line.isBusy) return this.dispatch(outgoing, options, this.deliver);
     const waiting = { message: outgoing.message, signal: options.signal, ready };

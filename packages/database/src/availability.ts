@@ -1,8 +1,17 @@
-import { hasCode, type Logger, messageOf } from '#client';
-import { type Driver, UNAVAILABLE } from './drivers/driver.js';
+import { hasCode, type Logger, messageOf, within } from '#client';
+import {
+  type AnyRow,
+  type Driver,
+  type Queryable,
+  type QueryResult,
+  UNAVAILABLE,
+  unavailable,
+} from './drivers/driver.js';
 
 const MOST_CAUSES = 8;
 const WARN_EVERY = 60_000;
+/** A server that is frozen, or whose route has gone, leaves its connections open and silent. */
+const ANSWER_WITHIN = 10_000;
 
 function isForWantOfDatabase(error: unknown): boolean {
   let cause = error;
@@ -12,25 +21,44 @@ function isForWantOfDatabase(error: unknown): boolean {
   return false;
 }
 
-/** Whether the database answers. Background work tells it, and goes on trying while it does not. */
-export class Availability {
+/** Runs the statements of background work, and so knows whether the database answers. */
+export class Availability implements Queryable {
   /** Why it is down. */
   reason: string | undefined;
   private waiters: (() => void)[] = [];
   private probe: Promise<boolean> | undefined;
+  /** By statement, where it is more than the usual. One that is only slow gets twice as long the next time. */
+  private readonly limits = new Map<string, number>();
   private lastWarning = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly driver: Driver,
+    private readonly schema: string,
     private readonly logger: Logger,
   ) {}
 
-  readonly onAnswer = (): void => {
+  async query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+    const session = await this.driver.connect();
+    const limit = this.limits.get(sql) ?? ANSWER_WITHIN;
+    const answer = session.query<Row>(sql, values);
+    if (!(await within(limit, answer))) {
+      this.limits.set(sql, Math.min(2 * limit, 8 * ANSWER_WITHIN));
+      await session.abort();
+      throw unavailable(`it did not answer within ${limit / 1000} s.`);
+    }
+    session.release();
+    const result = await answer;
+    this.limits.delete(sql);
+    this.noteAnswer();
+    return result;
+  }
+
+  private noteAnswer(): void {
     if (this.reason === undefined) return;
     this.reason = undefined;
     this.logger.info({}, 'The database is back');
     for (const wake of this.waiters.splice(0)) wake();
-  };
+  }
 
   readonly onFailure = (err: unknown): void => {
     if (hasCode(err, UNAVAILABLE)) {
@@ -42,12 +70,11 @@ export class Availability {
     }
   };
 
-  /** A handler that ends its own connection each time has failed, and must not be called for ever. */
+  /** A handler that ends its own connection each time has failed, and must not be called for ever. A replica fails this probe. */
   isOutage(error: unknown): boolean | Promise<boolean> {
     if (!isForWantOfDatabase(error)) return false;
-    this.probe ??= this.driver
-      .query('select')
-      .then(this.onAnswer, this.onFailure)
+    this.probe ??= this.query(`delete from ${this.schema}.leases where false`)
+      .catch(this.onFailure)
       .then(() => {
         this.probe = undefined;
         return this.reason !== undefined;

@@ -1,7 +1,8 @@
 import { AmqpError, ISOLATIONS, type Isolation, invalidOption, type UnitOfWork, type UnitsOfWork } from '#client';
+import type { Begun } from './begin.js';
 import type { AnyRow, Driver, QueryResult } from './drivers/driver.js';
 import { notATransaction, queryableOf } from './drivers/foreign.js';
-import { type Begun, DatabaseTransaction } from './transaction.js';
+import { DatabaseTransaction } from './transaction.js';
 
 export interface TransactionOptions {
   /** Within another transaction, that must be at least as strict. Default: the database's, which is `read committed` as a rule. */
@@ -14,7 +15,7 @@ export interface DatabaseParts {
   readonly units: UnitsOfWork;
 }
 
-const BEGINS_TRANSACTION = /^\s*(begin|start\s+transaction)\b[^;]*(;\s*)?$/i;
+const BEGINS_TRANSACTION = /^\s*(begin|start\s+transaction)\b(?!.*\b(commit|end)\b)/is;
 const ENDS_TRANSACTION = /^\s*(commit|end|abort|rollback)\b(?!(\s+(work|transaction))?\s+to\b)/i;
 const OUTSIDE_TRANSACTION = /25P01|can only be used in transaction blocks/;
 

@@ -1,5 +1,6 @@
-import type { Clock, UnitOfWork } from '#client';
+import { AmqpError, type Clock, type UnitOfWork } from '#client';
 import { transactionOf } from './database.js';
+import type { Queryable } from './drivers/driver.js';
 import { timestamp } from './tables.js';
 
 /** The record of which messages have been handled. */
@@ -10,16 +11,30 @@ export class Inbox {
     private readonly onRecorded: () => void,
   ) {}
 
-  /** A key that another transaction is recording waits for its end. In their order, two batches cannot deadlock. */
+  /** Resolves to the keys that are new. */
   async record(unit: UnitOfWork, queue: string, keys: readonly string[]): Promise<Set<string>> {
     const transaction = transactionOf(unit);
+    const fresh = await this.insert(transaction, queue, keys);
+    this.onRecorded();
+    // An interceptor may call a failed handler again, or an error handler forgive it.
+    transaction.repeatAfterRollBack(async (begun) => {
+      if ((await this.insert(begun, queue, [...fresh])).size === fresh.size) return;
+      throw new AmqpError(
+        'ROLLED_BACK',
+        'The transaction was rolled back, and a duplicate of its message has been handled since.',
+      );
+    });
+    return new Set(fresh);
+  }
+
+  /** A key that another transaction is recording waits for its end. In their order, two batches cannot deadlock. */
+  private async insert(transaction: Queryable, queue: string, keys: readonly string[]): Promise<Set<string>> {
     const hexOf = (key: string): string => Buffer.from(key).toString('hex');
     const { rows } = await transaction.query(
       `insert into ${this.schema}.inbox select $1, decode(key, 'hex'), $3 from unnest($2::text[]) as key
        on conflict do nothing returning encode(key, 'hex') as key`,
       [queue, keys.map(hexOf).sort(), timestamp(this.clock.now())],
     );
-    transaction.afterCommit(this.onRecorded);
     const fresh = new Set(rows.map(({ key }) => key));
     return new Set(keys.filter((key) => fresh.has(hexOf(key))));
   }

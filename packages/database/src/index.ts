@@ -9,5 +9,5 @@ export { type SagaRole, Sagas, type SagaType, type TimeoutPayload } from './saga
 export { longDuration, ruleOf, type Timing } from './scheduling/rule.js';
 export { type Schedule, type ScheduleListOptions, type ScheduleOptions, Scheduler } from './scheduling/scheduler.js';
 export type { Job } from './scheduling/ticker.js';
+export { type DatabaseHealth, type SendObserver, Storage } from './storage.js';
 export { DEFAULT_SCHEMA, migrationSql, prepareTables, quotedSchema } from './tables.js';
-export { type DatabaseHealth, type SendObserver, Storage } from './wiring.js';

@@ -8,7 +8,6 @@ const AFTER_FAILURES: Backoff = { initialInterval: 50, multiplier: 2, maxInterva
 export interface PollerParts {
   readonly clock: Clock;
   readonly looking: Activity;
-  onAnswer(): void;
   onFailure(error: unknown): void;
 }
 
@@ -88,7 +87,6 @@ export class Poller {
     try {
       const rest = await this.look();
       this.failures = 0;
-      this.parts.onAnswer();
       return rest;
     } catch (error) {
       if (this.isOn) this.parts.onFailure(error);

@@ -60,7 +60,7 @@ export interface StoredMessage extends Publication {
   readonly needs: string | Exchange | undefined;
 }
 
-/** What the broker could never take is refused now, while the sender can still hear of it. */
+/** Mistakes in the address and the properties are refused now, while the sender can still hear of them. */
 function check(publication: Publication): void {
   const { exchange, routingKey, message } = publication;
   const { properties, body } = message;
@@ -74,9 +74,11 @@ function check(publication: Publication): void {
   }
   if ((exchange + routingKey).includes('\0')) refuse('PostgreSQL cannot store an exchange or a key with a zero byte.');
   if (body.length > LARGEST_BODY) refuse(`A body of ${body.length} bytes is over the outbox's limit of 128 MiB.`);
-  if (properties.delay !== undefined) readDelay(properties.delay);
   toFields(publication);
 }
+
+const defined = (values: object): object =>
+  Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
 
 function describe(exchange: string | Exchange | undefined): Envelope['needs'] {
   if (typeof exchange !== 'object') return exchange;
@@ -90,11 +92,14 @@ export function toRow({ publication, compression }: HeldSend, connection: string
   message.properties.messageId ??= randomUUID();
   removeReturnCounts(message.properties);
   check(publication);
-  const properties = Object.fromEntries(PROPERTIES.map((name) => [name, message.properties[name]]));
+  // Delayed messages take another way, on which this one would lose its place.
+  if (message.properties.delay !== undefined && readDelay(message.properties.delay) <= 0)
+    message.properties.delay = undefined;
+  const properties = defined(Object.fromEntries(PROPERTIES.map((name) => [name, message.properties[name]])));
   const wireForm = wireFormOf(message.properties);
   const envelope: Envelope = { properties, mandatory, compression, needs: describe(needs), wireForm };
   const body = message.body.toString('base64');
-  return { connection, exchange, routing_key: routingKey, envelope: toStored(envelope, 'The message'), body };
+  return { connection, exchange, routing_key: routingKey, envelope: toStored(defined(envelope), 'The message'), body };
 }
 
 export function fromRow({ exchange, routing_key: routingKey, envelope, body }: MessageRow): StoredMessage {

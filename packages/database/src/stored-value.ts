@@ -6,8 +6,9 @@ const MOST_DEPTH = 200;
 type Entry = [string, unknown];
 
 function encode(value: unknown, path: string, depth: number): unknown {
-  if (value === null || value === undefined) return null;
-  if (typeof value === 'string' || typeof value === 'boolean') return value;
+  if (value === undefined) return { $undefined: null };
+  if (value instanceof Promise) throw new ConversionError(`${path} holds a Promise: await it first.`);
+  if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
   if (typeof value === 'number') {
     if (Object.is(value, -0)) return { $number: '-0' };
     return Number.isFinite(value) ? value : { $number: String(value) };
@@ -27,14 +28,13 @@ function encode(value: unknown, path: string, depth: number): unknown {
     throw new ConversionError(
       `${path} holds a ${Object(value).constructor?.name}, which cannot be stored. Keep it as text.`,
     );
-  const entries = Object.entries(value).flatMap(([key, item]): Entry[] =>
-    item === undefined ? [] : [[key, encode(item, `${path}.${key}`, depth + 1)]],
-  );
+  const entries = Object.entries(value).map(([key, item]): Entry => [key, encode(item, `${path}.${key}`, depth + 1)]);
   return entries.some(([key]) => key.startsWith('$')) ? { $entries: entries } : Object.fromEntries(entries);
 }
 
 /** Each is given what its tag holds, decoded. */
 const REVIVERS: Readonly<Record<string, (content: never) => unknown>> = {
+  $undefined: (): undefined => undefined,
   $number: Number,
   $bigint: BigInt,
   $date: (text: string | null): Date => new Date(text ?? Number.NaN),

@@ -3,59 +3,18 @@ import {
   Activity,
   AmqpError,
   type HeldSend,
-  hasCode,
   ISOLATIONS,
   type Isolation,
   ignore,
   invalidOption,
-  messageOf,
   UnitOfWork,
 } from '#client';
-import { type AnyRow, type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
+import { type Begun, rolledBack } from './begin.js';
+import type { AnyRow, Queryable, QueryResult } from './drivers/driver.js';
 
 /** Rows for one statement. One with a large body is the last. */
 const MOST_GATHERED = 200;
 const LARGE_BODY = 2 ** 17;
-
-/** A transaction that has begun: our own, or another library's. */
-export interface Begun extends Queryable {
-  readonly client: unknown;
-  commit(): Promise<void>;
-  /** `isBusy` is whether a statement is still running. It never rejects. */
-  rollBack(isBusy: boolean): Promise<void>;
-}
-
-function rolledBack(why: string, cause?: unknown): AmqpError {
-  const cure = 'Let the error pass, or set a savepoint.';
-  return new AmqpError('ROLLED_BACK', `The transaction was rolled back: ${why}, and its error was caught. ${cure}`, {
-    cause,
-  });
-}
-
-export async function begin(driver: Driver, isolation?: Isolation): Promise<Begun> {
-  const session = await driver.connect();
-  const orAbort = (sql: string): Promise<QueryResult> =>
-    session.query(sql).catch((error: unknown) => session.abort().then(() => Promise.reject(error)));
-  const end = async (sql: string): Promise<QueryResult> => {
-    const result = await orAbort(sql);
-    session.release();
-    return result;
-  };
-  await orAbort(isolation ? `begin isolation level ${isolation}` : 'begin');
-  return {
-    client: session.client,
-    query: session.query.bind(session),
-    async commit(): Promise<void> {
-      const { command } = await end('commit').catch((cause: unknown) => {
-        if (!hasCode(cause, UNAVAILABLE)) throw cause;
-        const message = `The transaction may or may not have been committed. ${messageOf(cause)}`;
-        throw new AmqpError('COMMIT_UNKNOWN', message, { cause });
-      });
-      if (command === 'ROLLBACK') throw rolledBack('one of its statements failed');
-    },
-    rollBack: (isBusy: boolean): Promise<void> => (isBusy ? session.abort() : end('rollback').then(ignore, ignore)),
-  };
-}
 
 /** From a `begin` to its end. A unit that is rolled back and used again has another. */
 interface Span {
@@ -64,6 +23,8 @@ interface Span {
   /** Statements that have not ended, and of those the one that has been sent. */
   waiting: number;
   running: number;
+  /** Whether the user has its client, whose statements are not seen here. */
+  isLent?: boolean;
   isOver: boolean;
 }
 
@@ -82,6 +43,7 @@ export class DatabaseTransaction extends UnitOfWork {
   private span: Span | undefined;
   private gathering: { readonly sql: string; readonly rows: object[]; readonly written: Promise<unknown> } | undefined;
   private reactions: (() => void)[] = [];
+  private readonly preambles: ((begun: Queryable) => Promise<void>)[] = [];
   private isolation: Isolation | undefined;
   private inner = new Activity();
   private innerFailure: { error: unknown } | undefined;
@@ -102,7 +64,9 @@ export class DatabaseTransaction extends UnitOfWork {
   }
 
   client(): Promise<unknown> {
-    return this.inTurn(async ({ client }) => client);
+    const client = this.inTurn(async (begun) => begun.client);
+    if (this.span) this.span.isLent = true;
+    return client;
   }
 
   /** Rows that wait for the same turn share one run of `sql`, which takes them as a JSON array. */
@@ -124,6 +88,17 @@ export class DatabaseTransaction extends UnitOfWork {
   /** In a joined transaction, this runs when the joined work has ended. */
   afterCommit(reaction: () => void): void {
     this.reactions.push(reaction);
+  }
+
+  /** For what it has done already and must not be without, if it is rolled back and then goes on. */
+  repeatAfterRollBack(preamble: (begun: Queryable) => Promise<void>): void {
+    this.preambles.push(preamble);
+  }
+
+  /** A handler whose message is lost must take no lock that its next delivery would wait for. */
+  override abandon(): Promise<void> {
+    this.ended = true;
+    return this.end();
   }
 
   /** Half of a failed inner transaction must not be committed with the outer one. */
@@ -159,6 +134,7 @@ export class DatabaseTransaction extends UnitOfWork {
       await Promise.all([this.inner.idle(), this.approaching.idle(), this.span?.last]);
       await nextTurn();
     }
+    if (this.preambles.length > 0 && !this.span) await this.inTurn(async () => {});
     await super.commit();
   }
 
@@ -186,14 +162,26 @@ export class DatabaseTransaction extends UnitOfWork {
     if (!span) return;
     span.isOver = true;
     const begun = await span.begun.catch(ignore);
-    await begun?.rollBack(span.running > 0);
+    await begun?.rollBack(span.running > 0 || span.isLent === true);
+  }
+
+  private async open(): Promise<Begun> {
+    const preambles = [...this.preambles];
+    const begun = await this.begin(this.isolation);
+    try {
+      for (const preamble of preambles) await preamble(begun);
+      return begun;
+    } catch (error) {
+      await begun.rollBack(false);
+      throw error;
+    }
   }
 
   /** A connection runs one statement at a time. */
   private async inTurn<T>(run: (begun: Begun) => Promise<T>): Promise<T> {
     if (this.ended) throw endedError();
     this.gathering = undefined;
-    this.span ??= { begun: this.begin(this.isolation), last: Promise.resolve(), waiting: 0, running: 0, isOver: false };
+    this.span ??= { begun: this.open(), last: Promise.resolve(), waiting: 0, running: 0, isOver: false };
     const { span } = this;
     const result = Promise.all([span.begun, span.last]).then(async ([begun]) => {
       if (span.isOver) throw endedError();

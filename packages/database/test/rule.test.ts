@@ -33,6 +33,12 @@ test.for([
   ["Spring's steps and question mark", '0 0/20 * * * ?', '2027-01-01T00:00Z', ['01-01T00:20', '01-01T00:40']],
   ['six fields want both days', '0 0 12 13 * FRI', '2027-01-01T00:00Z', ['08-13T10:00']],
   ['five fields take either day', '0 12 13 * FRI', '2027-01-07T00:00Z', ['01-08T11:00', '01-13T11:00']],
+  [
+    "Spring's week starts on Monday",
+    '0 0 12 * * */2',
+    '2027-01-04T00:00Z',
+    ['01-04T11:00', '01-06T11:00', '01-08T11:00', '01-10T11:00'],
+  ],
   ['the last day', '0 0 12 L * *', '2027-02-01T00:00Z', ['02-28T11:00']],
   ['a macro', '@daily', '2027-02-01T00:00Z', ['02-01T23:00']],
 ] as const)('%s', async ([, cron, from, expected]) => {

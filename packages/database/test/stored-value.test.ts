@@ -5,7 +5,14 @@ import { fromStored, toStored } from '../src/stored-value.js';
 const { value } = fc.letrec((tie) => ({
   value: fc.oneof(
     { maxDepth: 4 },
-    fc.oneof(fc.constant(null), fc.boolean(), fc.double(), fc.bigInt(), fc.date(), fc.string({ unit: 'binary' })),
+    fc.oneof(
+      fc.constantFrom(null, undefined),
+      fc.boolean(),
+      fc.double(),
+      fc.bigInt(),
+      fc.date(),
+      fc.string({ unit: 'binary' }),
+    ),
     fc.uint8Array().map((bytes) => Buffer.from(bytes)),
     fc.array(tie('value')),
     fc.array(tie('value')).map((items) => new Set(items)),

@@ -141,7 +141,7 @@ export class Journal {
     this.add(this.sent, send, tellSent);
     const units = this.connections.get(connection)?.connectionFactory.parts.units;
     const transaction = units?.current?.outcome;
-    const isStored = units?.storing?.current !== undefined;
+    const isStored = units?.ofDatabase?.current !== undefined;
     const sending = next();
     // A reply gets its id only on the way out.
     const id = properties.messageId;

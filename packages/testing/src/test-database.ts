@@ -19,6 +19,7 @@ const spare: EmbeddedDriver[] = [];
 
 /** A driver whose `close` is the kit's. Work that outlasts its test must not reach the next one's tables. */
 class LentDriver extends Driver {
+  readonly size: number;
   private isClosed = false;
 
   constructor(
@@ -26,6 +27,7 @@ class LentDriver extends Driver {
     private readonly giveBack: () => Promise<void>,
   ) {
     super();
+    this.size = driver.size;
   }
 
   async connect(): Promise<Session> {
@@ -61,7 +63,7 @@ export class TestDatabase implements DatabaseStandIn {
     const server = pool ? new PoolDriver(pool) : await PoolDriver.open(postgresUrl(this.url, 'databaseUrl'), POOL_SIZE);
     const own = quotedSchema(`springhare_test_${randomBytes(8).toString('hex')}`);
     const giveBack = async (): Promise<void> => {
-      await server.query(`drop schema if exists ${own} cascade`).finally(server.close);
+      await server.query(`drop schema if exists ${own} cascade`).finally(() => server.close());
     };
     return { driver: new LentDriver(server, giveBack), schema: own };
   }

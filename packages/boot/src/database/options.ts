@@ -1,8 +1,10 @@
 import { OptionSpec, optionKinds, readOption, refuseUnknownKeys } from '#client';
+import { unquote } from '#context';
 import { DEFAULT_SCHEMA, longDuration, type PgPool, quotedSchema } from '#database';
 import { InvalidSettingError } from '../errors.js';
 import { keyOf } from '../settings/catalogue.js';
-import { siteOf } from '../settings/layer.js';
+import { siteOf, squash } from '../settings/layer.js';
+import { ENCRYPTED } from '../settings/option-value.js';
 import type { Properties } from '../settings/properties.js';
 
 export interface DatabaseOptions {
@@ -37,11 +39,16 @@ export type DatabaseSource = { pool: PgPool } | { url: string } | { dataDir: str
 
 const { flag, flagOrObject, integer, objectWith, text } = optionKinds;
 const PREFIX = 'springhare.database.';
+/** A bare 7 is more likely days than milliseconds, and would turn the inbox off. */
+const retention: optionKinds.OptionKind = {
+  expected: 'a second or more, in milliseconds or like "7d"',
+  read: (value: unknown): unknown => (Number(longDuration.read(value)) >= 1000 ? longDuration.read(value) : undefined),
+};
 const SPECS = {
   schema: new OptionSpec(text, DEFAULT_SCHEMA, "The schema of Springhare's tables"),
   poolSize: new OptionSpec(integer(1), 20, 'The most connections'),
   createTables: new OptionSpec(flag, true, 'Whether missing tables are created'),
-  retention: new OptionSpec(longDuration, 7 * 86_400_000, 'How long the inbox knows a message'),
+  retention: new OptionSpec(retention, 7 * 86_400_000, 'How long the inbox knows a message'),
   embedded: new OptionSpec(flagOrObject, false, 'Runs PGlite if no address is set'),
 };
 const POOL = new OptionSpec(objectWith('connect'), undefined, "pg's Pool", true);
@@ -62,7 +69,20 @@ function read(name: keyof typeof SPECS, code: DatabaseOptions, properties: Prope
   return readOption(spec, properties.lookup(key) || spec.defaultValue, key);
 }
 
+/** A misspelt `schema` would have two services relay each other's messages. */
+function refuseUnknownSettings({ layers }: Properties): void {
+  const known = ['url', 'username', 'password', ...Object.keys(SPECS).map(keyOf)];
+  for (const property of layers.flatMap((layer) => layer.properties)) {
+    const key = squash(property.key);
+    if (!key.startsWith(squash(PREFIX)) || known.some((name) => key === squash(PREFIX + name))) continue;
+    throw new InvalidSettingError(
+      `${siteOf(property)} is not a setting. Under ${PREFIX.slice(0, -1)} there are: ${known.join(', ')}.`,
+    );
+  }
+}
+
 export function settingsOf(code: DatabaseOptions, properties: Properties): DatabaseSettings {
+  refuseUnknownSettings(properties);
   return {
     schema: quotedSchema(read('schema', code, properties)),
     poolSize: read('poolSize', code, properties) as number,
@@ -71,26 +91,30 @@ export function settingsOf(code: DatabaseOptions, properties: Properties): Datab
   };
 }
 
-/** Takes JDBC's form too. No error repeats the address, which may hold a password. */
+/** Takes JDBC's form too, and quotes that an env file has left. No error repeats the address, which may hold a password. */
 export function postgresUrl(given: unknown, site: string): string {
-  const url = typeof given === 'string' ? given.trim().replace(/^jdbc:/i, '') : '';
+  const text = typeof given === 'string' ? unquote(given.trim()) : '';
+  // pg takes any `ssl` for true.
+  const url = text.replace(/^jdbc:/i, '').replace(/(?<=[?&])ssl=false(?=&|$)/i, 'sslmode=disable');
+  const refuse = (cure: string): never => {
+    throw new InvalidSettingError(`${site} must be an address like postgres://user:password@host:5432/name. ${cure}`);
+  };
+  if (!/^postgres(ql)?:\/\//i.test(url)) refuse('It has another scheme, or none.');
   // A socket's address has a login and no host, which `URL` does not allow.
-  if (/^postgres(ql)?:\/\//i.test(url) && URL.canParse(url.replace('@/', '@socket/'))) return url;
-  throw new InvalidSettingError(
-    `${site} must be an address like postgres://user:password@host:5432/name. Write characters such as / # ? in the ` +
-      'password with percent signs.',
-  );
+  if (URL.canParse(url.replace('@/', '@socket/'))) return url;
+  return refuse('Name one host, and write characters such as / # ? in the password with percent signs.');
 }
 
 /** Spring keeps the login beside the address. */
-function withLogin(url: string, properties: Properties): string {
-  const login = {
-    user: properties.lookup('spring.datasource.username'),
-    password: properties.lookup('spring.datasource.password'),
-  };
-  const given = Object.entries(login).flatMap(([name, value]) =>
-    value ? `${name}=${encodeURIComponent(String(value))}` : [],
-  );
+function withLogin(url: string, properties: Properties, prefix: string): string {
+  const given = Object.entries({ user: 'username', password: 'password' }).flatMap(([name, key]) => {
+    const value = String(properties.lookup(prefix + key) ?? '');
+    if (ENCRYPTED.test(value))
+      throw new InvalidSettingError(
+        `${prefix}${key} is encrypted, and nothing decrypts it here. Set it in the environment.`,
+      );
+    return value ? `${name}=${encodeURIComponent(value)}` : [];
+  });
   return given.length === 0 ? url : `${url}${url.includes('?') ? '&' : '?'}${given.join('&')}`;
 }
 
@@ -101,7 +125,7 @@ function urlIn(properties: Properties): string | undefined {
       const value = property && properties.valueOf(property, layer);
       if (!property || !String(value).trim()) continue;
       const url = postgresUrl(value, siteOf(property));
-      return key.startsWith('spring.') ? withLogin(url, properties) : url;
+      return withLogin(url, properties, key.startsWith('spring.') ? 'spring.datasource.' : PREFIX);
     }
   }
   return undefined;

@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { contract, type Handler, type Message } from '#client';
+import { contract, type Handler, type Message, TYPE_ID } from '#client';
 import { Annotation, type Class, isClass, lineage, type Member } from '#context';
 import { type SagaRole, Sagas, type SagaType, type TimeoutPayload } from '#database';
 import { InvalidListenerError } from '../errors.js';
@@ -30,6 +30,20 @@ const starters = new Annotation<true>(['method']);
 const lateHandlers = new Annotation<true>(['method']);
 const timeouts = new Annotation<true>(['method']);
 
+const TIMEOUT_NAME = 'springhare.SagaTimeout';
+
+type KeyOf<Key> = (payload: TimeoutPayload, message: Message) => Key;
+
+/** The user's functions know nothing of a timeout's payload. */
+function sparingTimeouts<Key>(
+  keyOf: KeyOf<Key> | undefined,
+  field: keyof TimeoutPayload,
+): KeyOf<Key | string> | undefined {
+  if (typeof keyOf !== 'function') return keyOf;
+  return (payload: TimeoutPayload, message: Message): Key | string =>
+    message.properties.headers[TYPE_ID] === TIMEOUT_NAME ? payload[field] : keyOf(payload, message);
+}
+
 /** With these, a message that comes before its saga's first waits for over eight minutes, and lets others pass. */
 const RETRY = { maxAttempts: 10, blocking: false };
 
@@ -39,10 +53,13 @@ const RETRY = { maxAttempts: 10, blocking: false };
  */
 export function Saga(options: SagaOptions): ClassDecorator {
   const { key, state, name, ...listener } = options;
-  const retry = { ...RETRY, blocking: listener.orderBy !== undefined, ...listener.retry };
+  const retry = { ...(listener.orderBy ? { blocking: true } : RETRY), ...listener.retry };
+  const given = typeof listener.inbox === 'object' ? listener.inbox : {};
+  const inbox = { ...given, key: sparingTimeouts(given.key, 'token') };
+  const orderBy = sparingTimeouts(listener.orderBy, 'key');
   const decorators = [
     sagas.decorator('Saga', { key, state, name }),
-    listeners.decorator('Saga', { ...listener, retry, inbox: listener.inbox || true, ackMode: 'auto', batch: false }),
+    listeners.decorator('Saga', { ...listener, retry, inbox, orderBy, ackMode: 'auto', batch: false }),
   ];
   return (target: object): void => {
     for (const decorate of decorators) decorate(target);
@@ -108,8 +125,6 @@ const TIMEOUT_SCHEMA: StandardSchemaV1<TimeoutPayload> = {
   },
 };
 
-export const TIMEOUT_NAME = 'springhare.SagaTimeout';
-
 export interface BoundSaga {
   readonly spec: SagaSpec;
   readonly methods: readonly HandlerMethod[];
@@ -139,5 +154,5 @@ export function sagaHandlers(
   if (spec.timeouts.length === 0) return handlers;
   const invoke = (timeout: TimeoutPayload): Promise<void> =>
     store.timeOut(type, timeout, (saga) => instance[timeout.method]?.(saga));
-  return [...handlers, { name: `${name}.timeout`, contract: timeoutContract, invoke }];
+  return [...handlers, { name: `${name}.timeout`, contract: timeoutContract, isInternal: true, invoke }];
 }

@@ -37,7 +37,7 @@ export interface DatabaseStandIn {
 }
 
 const LONGEST_DRAIN = 5000;
-const LONGEST_CLOSE = 2000;
+const LONGEST_CLOSE = 1000;
 const START_UP_PAUSE = 200;
 /** A wrong login or an unknown database, which waiting does not mend. */
 const REFUSAL = /^(28|3D)/;
@@ -151,7 +151,6 @@ export class DatabaseModule implements Module, DatabaseOwner {
 
   async close(): Promise<void> {
     owners.delete(this);
-    // A handler that hangs keeps its connection.
     if (this.driver) await within(LONGEST_CLOSE, this.driver.close());
     this.storage?.units.dispose();
   }

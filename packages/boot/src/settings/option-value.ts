@@ -8,7 +8,7 @@ import { MAVEN_TOKEN } from './flaws.js';
 import { type Property, siteOf, type Warn } from './layer.js';
 
 /** Jasypt's, and Spring Cloud Config's. */
-const ENCRYPTED = /^(ENC\(.+\)$|\{cipher\})/;
+export const ENCRYPTED = /^(ENC\(.+\)$|\{cipher\})/;
 const COMMENT_AS_VALUE = 'has a # in its value, and in a properties file only a whole line is a comment';
 
 /** What a setting gives its option: `undefined` if it is empty, and `null` if it leaves the option alone. */

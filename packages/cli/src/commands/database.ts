@@ -12,6 +12,8 @@ interface Options {
   json?: boolean;
 }
 
+const NO_SUCH_TABLE = '42P01';
+
 const withSchema = (command: Command): Command =>
   command.option('--schema <name>', "the schema of Springhare's tables", DEFAULT_SCHEMA);
 
@@ -60,5 +62,10 @@ async function withOutbox<T>(
   if (!url) throw new Error('The database has no address. Give --url, or set DATABASE_URL.');
   const quoted = quotedSchema(schema);
   const database = await PoolDriver.open(postgresUrl(url, 'The address'), 1);
-  return use(new Outbox(() => ({ database, schema: quoted, onReplay: (): void => {} }))).finally(database.close);
+  return use(new Outbox(() => ({ database, schema: quoted, onReplay: (): void => {} })))
+    .catch((cause: unknown) => {
+      if (Object(cause).code !== NO_SUCH_TABLE) throw cause;
+      throw new Error(`The schema ${quoted} has no outbox. Name the application's with --schema.`, { cause });
+    })
+    .finally(() => database.close());
 }

@@ -24,6 +24,8 @@ export interface Handler {
   routingKey?: string;
   /** Gets what no other handler takes. */
   isDefault?: boolean;
+  /** Springhare's own: it takes the messages that name its contract, and has no bearing on any other. */
+  isInternal?: boolean;
   /** Where the result goes when the message has no `replyTo`: `exchange/key` or a queue's name. */
   sendTo?: string;
   /** Default: the payload alone. */

@@ -49,14 +49,17 @@ const specificity = (row: Row): number => row.pattern?.specificity ?? 0;
 export class HandlerTable {
   private readonly rows: readonly Row[];
   private readonly fallback: Handler | undefined;
+  private readonly internal: Handler | undefined;
   private readonly sole: Handler | undefined;
   private readonly contracts: ContractHandlers | undefined;
 
   constructor(
     private readonly listenerId: string,
-    handlers: readonly Handler[],
+    all: readonly Handler[],
     private readonly types: TypeRegistry,
   ) {
+    this.internal = all.find((handler) => handler.isInternal);
+    const handlers = all.filter((handler) => handler !== this.internal);
     const withContract = handlers.filter(hasContract);
     this.refuseContractMistakes(withContract);
     this.contracts =
@@ -77,6 +80,8 @@ export class HandlerTable {
   }
 
   select(message: Message): Handler {
+    const { internal } = this;
+    if (internal && typeIdIn(message.properties.headers) === internal.contract?.name) return internal;
     const named = this.contracts?.named(message);
     if (named) return named;
     // A declared type beats the header, as in Spring, unless the header names another class of the application.

@@ -49,6 +49,11 @@ export class Job {
     return this.deliveries[0] as Delivery;
   }
 
+  /** Takes on what became of another job for the same attempt. */
+  takeOver({ deliveries, result, unit }: Job): void {
+    Object.assign(this, { deliveries, result, unit });
+  }
+
   /** After a wait: leaves out the messages that need no handler any more, unless that is all. Returns whether any do. */
   keepWanted(): boolean {
     const wanted = this.deliveries.filter(({ settled, abandoned }) => !settled && !abandoned);

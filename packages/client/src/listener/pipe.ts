@@ -15,6 +15,7 @@ import type { Settler } from './settler.js';
 import { attemptsStage } from './stages/attempts.js';
 import { type BatchesParts, batchesStage } from './stages/batches.js';
 import { breakerStage } from './stages/breaker.js';
+import { conflictsStage } from './stages/conflicts.js';
 import { convertBatchStage, convertStage, type Invokers } from './stages/convert.js';
 import { databaseOutageStage } from './stages/database-outage.js';
 import { Failures } from './stages/failures.js';
@@ -59,6 +60,7 @@ export function composePipe(parts: PipeParts): Step {
     retry.blocking && attemptsStage(parts.clock, log),
     parts.breaker && breakerStage(parts.breaker, retry.blocking, parts.clock),
     database && databaseOutageStage(database),
+    inbox && conflictsStage,
     gateStage(parts),
     settings.ackMode !== 'none' && trialStage(parts),
     ...settings.stages.map((stage) => ownStage(stage, listenerId, policy, parts.pauseIntake)),

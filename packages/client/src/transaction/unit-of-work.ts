@@ -54,6 +54,11 @@ export abstract class UnitOfWork {
     await this.discard();
   }
 
+  /** For a unit whose work goes on, and will not be committed. */
+  abandon(): Promise<void> {
+    return this.rollBack();
+  }
+
   /** Undoes whatever was not committed. */
   async end(): Promise<void> {
     // A send that was begun in its scope would otherwise go out by itself.
@@ -92,7 +97,7 @@ class AbandonedUnit extends UnitOfWork {
 /** Opens units of work, and finds the one that the calling code runs in. */
 export class UnitsOfWork {
   /** A database's, whose units take the sends of every connection, and come first. */
-  storing: UnitsOfWork | undefined;
+  ofDatabase: UnitsOfWork | undefined;
   private readonly scope = new AsyncLocalStorage<{ unit: UnitOfWork | undefined }>();
   private open = 0;
 
@@ -100,13 +105,13 @@ export class UnitsOfWork {
     private readonly create: () => UnitOfWork,
     private readonly transacting: Activity,
     /** With `refuse`, a unit that has ended stays the current one, and so can refuse what comes too late. */
-    private readonly afterEnd: 'release' | 'refuse' = 'release',
+    private afterEnd: 'release' | 'refuse' = 'release',
   ) {}
 
   get current(): UnitOfWork | undefined {
     if (this.afterEnd === 'refuse') return this.scope.getStore()?.unit;
     const unit = this.open > 0 ? this.scope.getStore()?.unit : undefined;
-    return this.storing?.current ?? (unit?.ended ? undefined : unit);
+    return this.ofDatabase?.current ?? (unit?.ended ? undefined : unit);
   }
 
   /** Runs `work` in a unit, and commits that if it succeeds. Inside another unit, `work` joins that one. */
@@ -154,13 +159,14 @@ export class UnitsOfWork {
     return this.scope.run({ unit: undefined }, work);
   }
 
-  /** For when the last unit has ended. */
+  /** For the end of the application. Work that is still in a unit stays in it. */
   dispose(): void {
-    this.scope.disable();
+    this.afterEnd = 'release';
+    if (this.open === 0) this.scope.disable();
   }
 
   private readonly close = (): void => {
     // While it is enabled, it slows every promise in the process.
-    if (--this.open === 0 && this.afterEnd === 'release') this.dispose();
+    if (--this.open === 0 && this.afterEnd === 'release') this.scope.disable();
   };
 }

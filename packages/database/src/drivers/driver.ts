@@ -20,11 +20,15 @@ export interface Session extends Queryable {
   /** The library's own object. */
   readonly client: unknown;
   release(): void;
-  /** Ends a transaction whose statement may never return, and releases the connection. */
+  /** Ends the transaction and its statement, and releases the connection. */
   abort(): Promise<void>;
 }
 
+const MAY_BEGIN = /\b(begin|start\s+transaction)\b/i;
+
 export abstract class Driver implements Queryable {
+  /** The most connections that it has. */
+  abstract readonly size: number;
   abstract connect(): Promise<Session>;
   abstract close(): Promise<void>;
 
@@ -33,7 +37,9 @@ export abstract class Driver implements Queryable {
     try {
       return await session.query<Row>(sql, values);
     } finally {
-      session.release();
+      // A script that fails between its `begin` and its `commit` must not leave the next user in that transaction.
+      if (!values?.length && MAY_BEGIN.test(sql)) await session.abort();
+      else session.release();
     }
   }
 }
@@ -44,6 +50,10 @@ export const CONNECTION_WAIT = 30_000;
 
 export function unavailable(cause: unknown): AmqpError {
   return new AmqpError(UNAVAILABLE, `The database is not available: ${messageOf(cause)}`, { cause });
+}
+
+export function closed(): AmqpError {
+  return new AmqpError('CLOSED', 'The query was not run: the application has been closed.');
 }
 
 export function missingLibrary(option: string, name: string): (cause: unknown) => never {

@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
-import { ignore, within } from '#client';
-import { CONNECTION_WAIT, Driver, missingLibrary, type QueryResult, type Session, unavailable } from './driver.js';
+import { ignore } from '#client';
+import { Driver, missingLibrary, type QueryResult, type Session } from './driver.js';
+import { Slots } from './slots.js';
 
 interface LiteResult {
   rows: unknown[];
@@ -29,7 +30,8 @@ const STILL_LENT =
 
 /** PGlite in this process. Its one connection is lent in turns. */
 export class EmbeddedDriver extends Driver {
-  private lastTurn: Promise<unknown> = Promise.resolve();
+  readonly size = 1;
+  private readonly turns = new Slots(1, STILL_LENT);
 
   private constructor(private readonly lite: Lite) {
     super();
@@ -43,16 +45,8 @@ export class EmbeddedDriver extends Driver {
   }
 
   async connect(): Promise<Session> {
-    const { lite, lastTurn: earlier } = this;
-    let release!: () => void;
-    const released = new Promise<void>((resolve) => {
-      release = resolve;
-    });
-    this.lastTurn = earlier.then(() => released);
-    if (!(await within(CONNECTION_WAIT, earlier))) {
-      release();
-      throw unavailable(STILL_LENT);
-    }
+    const { lite } = this;
+    const release = await this.turns.take();
     const query = async <Row>(sql: string, values: readonly unknown[] = []): Promise<QueryResult<Row>> => {
       const result = values.length > 0 ? await lite.query(sql, [...values]) : (await lite.exec(sql)).at(-1);
       const { rows = [], affectedRows, command } = result ?? {};

@@ -1,5 +1,14 @@
 import { ignore } from '#client';
-import { CONNECTION_WAIT, Driver, missingLibrary, type QueryResult, type Session, unavailable } from './driver.js';
+import { type Cancellable, cancelStatement } from './cancel.js';
+import {
+  CONNECTION_WAIT,
+  closed,
+  Driver,
+  missingLibrary,
+  type QueryResult,
+  type Session,
+  unavailable,
+} from './driver.js';
 
 interface PgResult {
   rows: unknown[];
@@ -12,20 +21,20 @@ export interface PgClient {
 }
 
 interface PooledClient extends PgClient {
-  on(event: 'error', listener: () => void): unknown;
-  removeListener(event: 'error', listener: () => void): unknown;
+  on(event: 'error', listener: (error: Error) => void): unknown;
+  removeListener(event: 'error', listener: (error: Error) => void): unknown;
   release(destroy?: boolean): void;
 }
 
 /** What is used of pg's `Pool`. Spelt out, so that a program without pg needs none of its types. */
 export interface PgPool {
-  connect(): Promise<PooledClient>;
+  readonly options?: { readonly max?: number };
+  connect(callback: (error: Error | undefined, client: PooledClient | undefined) => void): void;
 }
 
-/** Connection exceptions, and a server that shuts down or starts. */
-const SERVER_GONE = /^(08|57P0[123])/;
-/** After a failover, a pooled connection may lead to what is now a replica. */
-const READ_ONLY = '25006';
+const PG_POOL_SIZE = 10;
+/** A server that shuts down or starts, and one that has become a replica by a failover. */
+const SERVER_GONE = /^(57P0[123]|25006)$/;
 
 export async function queryPg<Row>(
   client: PgClient,
@@ -38,11 +47,16 @@ export async function queryPg<Row>(
 }
 
 class PooledSession implements Session {
-  private isBroken = false;
+  private loss: unknown;
+  private isReleased = false;
 
   /** Without a listener, the loss of a lent connection would end the process. */
-  constructor(readonly client: PooledClient) {
+  constructor(
+    readonly client: PooledClient,
+    private readonly lent: Set<Session>,
+  ) {
     client.on('error', this.noteLoss);
+    lent.add(this);
   }
 
   async query<Row>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
@@ -50,35 +64,44 @@ class PooledSession implements Session {
       return await queryPg<Row>(this.client, sql, values);
     } catch (error) {
       const { code = '', severity } = Object(error);
-      const isGone = this.isBroken || severity === 'FATAL' || SERVER_GONE.test(code);
-      this.isBroken = isGone || code === READ_ONLY;
-      throw isGone ? unavailable(error) : error;
+      if (severity === 'FATAL' || SERVER_GONE.test(code)) this.noteLoss(error);
+      throw this.loss ? unavailable(this.loss) : error;
     }
   }
 
   release(): void {
+    if (this.isReleased) return;
+    this.isReleased = true;
+    this.lent.delete(this);
     // A broken one may yet report its loss.
-    if (!this.isBroken) this.client.removeListener('error', this.noteLoss);
-    this.client.release(this.isBroken);
+    if (!this.loss) this.client.removeListener('error', this.noteLoss);
+    this.client.release(this.loss !== undefined);
   }
 
   async abort(): Promise<void> {
-    this.noteLoss();
+    const mayBeRunning = !this.isReleased && !this.loss;
+    this.noteLoss('its connection was closed, to end its transaction or the application.');
+    if (mayBeRunning) await cancelStatement(this.client as unknown as Cancellable).catch(ignore);
     this.release();
   }
 
-  private readonly noteLoss = (): void => {
-    this.isBroken = true;
+  private readonly noteLoss = (cause: unknown): void => {
+    this.loss ??= cause;
   };
 }
 
 /** PostgreSQL through pg. It keeps no state on a connection, so a transaction-mode pooler may stand between. */
 export class PoolDriver extends Driver {
+  readonly size: number;
+  private readonly lent = new Set<Session>();
+  private isClosed = false;
+
   constructor(
     private readonly pool: PgPool,
-    readonly close: () => Promise<void> = async (): Promise<void> => {},
+    private readonly endPool?: () => Promise<void>,
   ) {
     super();
+    this.size = pool.options?.max ?? PG_POOL_SIZE;
   }
 
   static async open(url: string, size: number): Promise<PoolDriver> {
@@ -96,11 +119,24 @@ export class PoolDriver extends Driver {
     return new PoolDriver(pool, () => pool.end());
   }
 
-  async connect(): Promise<Session> {
-    try {
-      return new PooledSession(await this.pool.connect());
-    } catch (error) {
-      throw unavailable(error);
-    }
+  /** With a callback, since pg may report the connection's loss before a promise has passed it on. */
+  connect(): Promise<Session> {
+    return new Promise((resolve, reject) => {
+      if (this.isClosed) return reject(closed());
+      this.pool.connect((error, client) => {
+        if (!client) return reject(unavailable(error));
+        const session = new PooledSession(client, this.lent);
+        if (!this.isClosed) return resolve(session);
+        session.release();
+        reject(closed());
+      });
+    });
+  }
+
+  /** A statement that is still running would keep the process alive. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await Promise.all(Array.from(this.lent, (session) => session.abort()));
+    await this.endPool?.();
   }
 }

@@ -1,11 +1,12 @@
 import { inspect } from 'node:util';
-import { invalidOption } from '#client';
+import { AmqpError, invalidOption } from '#client';
 
 /** One running saga, as its handlers see it. What they change is stored when they return. */
 export class SagaInstance<State extends object = Record<string, unknown>> {
   /** By name: the delay of a timeout to start, or `undefined` to cancel it. Not part of the public API. */
   readonly timeoutChanges = new Map<string, number | undefined>();
   private hasEnded: boolean;
+  private isSealed = false;
 
   constructor(
     /** What its messages have in common, as text. */
@@ -34,10 +35,22 @@ export class SagaInstance<State extends object = Record<string, unknown>> {
 
   /** Ends the saga and its timeouts. */
   complete(): void {
+    this.refuseIfSealed();
     this.hasEnded = true;
   }
 
+  /** For when its handler has returned. Not part of the public API. */
+  seal(): void {
+    this.isSealed = true;
+  }
+
+  private refuseIfSealed(): void {
+    if (this.isSealed)
+      throw new AmqpError('TRANSACTION_ENDED', "The saga's handler has returned already. Is an await missing?");
+  }
+
   private known(method: string): string {
+    this.refuseIfSealed();
     if (this.timeouts.includes(method)) return method;
     throw invalidOption(
       `The saga has no @SagaTimeout method ${inspect(method)}. It has: ${this.timeouts.join(', ') || 'none'}.`,

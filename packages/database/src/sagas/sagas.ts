@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { AmqpError, AmqpRejectAndDontRequeueError, type Clock, type Contract } from '#client';
+import { AmqpError, AmqpRejectAndDontRequeueError, type Clock, type Contract, keyText } from '#client';
 import type { Database } from '../database.js';
-import { keyText } from '../keys.js';
 import type { Scheduler } from '../scheduling/scheduler.js';
 import { fromStored, toStored } from '../stored-value.js';
 import { timestamp } from '../tables.js';
@@ -93,18 +92,15 @@ export class Sagas {
   private async run(type: SagaType, loaded: Loaded, call: Call): Promise<unknown> {
     const { database, schema, clock, onCompleted } = this.parts;
     const { saga, tokens } = loaded;
-    const result = await call(saga);
+    const result = await (async () => call(saga))().finally(() => saga.seal());
+    // A field that was deleted must not pass for one that the class has gained since.
+    const cleared = Object.keys(type.newState()).map((field) => [field, undefined]);
+    const state = toStored({ ...Object.fromEntries(cleared), ...saga.state }, "The saga's state");
     await this.changeTimeouts(type, loaded);
     const completedAt = saga.isCompleted ? timestamp(clock.now()) : null;
     await database.query(
       `update ${schema}.sagas set state = $3, timeouts = $4, completed_at = coalesce(completed_at, $5) where name = $1 and key = $2`,
-      [
-        type.name,
-        saga.key,
-        toStored(saga.state, "The saga's state"),
-        JSON.stringify(Object.fromEntries(tokens)),
-        completedAt,
-      ],
+      [type.name, saga.key, state, JSON.stringify(Object.fromEntries(tokens)), completedAt],
     );
     if (saga.isCompleted) onCompleted();
     return result;

@@ -37,11 +37,16 @@ const NEVER = Date.UTC(9999, 0);
 async function cronRule(pattern: string, zone: string | undefined, site: string): Promise<Rule> {
   const { Cron } = await import('croner');
   try {
-    const cron = new Cron(pattern, {
+    const fields = pattern.split(/\s+/);
+    const isSprings = fields.length === 6;
+    if (pattern.includes(':')) throw new Error('it is a date');
+    // Spring's week starts on Monday.
+    if (isSprings) fields[5] = fields[5]?.replace('*/', '1-7/') as string;
+    const cron = new Cron(fields.join(' '), {
       timezone: zone,
       mode: '5-or-6-parts',
       // Spring wants both the day of the month and that of the week to match, and Unix either.
-      domAndDow: pattern.split(/\s+/).length === 6,
+      domAndDow: isSprings,
       // For Spring's `0/15`.
       sloppyRanges: true,
       fixedTimeRule: 'no-wildcard',

@@ -4,6 +4,7 @@ import {
   type Clock,
   Contract,
   invalidOption,
+  keyText,
   type Message,
   type PayloadInputOf,
   type RabbitTemplate,
@@ -12,7 +13,6 @@ import {
   type Settled,
 } from '#client';
 import type { Database } from '../database.js';
-import { keyText } from '../keys.js';
 import { type ListOptions, limitOf } from '../listing.js';
 import type { Appointment } from '../outbox/writer.js';
 import { fromRow, MESSAGE_COLUMNS, type MessageRow } from '../stored-message.js';

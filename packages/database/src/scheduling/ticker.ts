@@ -1,5 +1,6 @@
 import type { RabbitTemplate } from '#client';
 import type { Database } from '../database.js';
+import type { Queryable } from '../drivers/driver.js';
 import { Poller, type PollerParts, type Rest } from '../poller.js';
 import { milliseconds, timestamp } from '../tables.js';
 import type { Rule } from './rule.js';
@@ -23,6 +24,7 @@ export class Ticker {
   constructor(
     private readonly job: Job,
     private readonly database: Database,
+    private readonly background: Queryable,
     private readonly schema: string,
     private readonly parts: PollerParts,
   ) {
@@ -30,17 +32,17 @@ export class Ticker {
   }
 
   private async look(): Promise<Rest> {
-    const { database, schema } = this;
+    const { background, schema } = this;
     const { name, rule } = this.job;
     const now = Math.floor(this.parts.clock.now());
     // Only a start replaces another rule, or two versions of a service would keep putting off each other's ticks.
-    await database.query(
+    await background.query(
       `insert into ${schema}.jobs as job select $1, $2, $3 where $4 or not exists (select from ${schema}.jobs where name = $1)
        on conflict (name) do update set rule = excluded.rule, due_at = excluded.due_at where job.rule <> excluded.rule`,
       [name, rule.text, timestamp(rule.next(now, now)), !this.isEntered],
     );
     this.isEntered = true;
-    const { rows } = await database.query(
+    const { rows } = await background.query(
       `select ${milliseconds('due_at')} as due from ${schema}.jobs where name = $1`,
       [name],
     );

@@ -7,17 +7,15 @@ import { giveUp } from '../outcome.js';
 /** Has a message that failed for want of the database wait until that is back, without spending an attempt. */
 export function databaseOutageStage(database: ListenerDatabase): Stage {
   async function waitOut(job: Job, failed: Outcome, next: Step): Promise<Outcome> {
-    let [tried, outcome] = [job, failed];
-    while (isFailure(outcome) && !tried.unit?.mayHaveCommitted && (await database.isOutage(outcome.error))) {
+    let outcome = failed;
+    while (isFailure(outcome) && !job.unit?.mayHaveCommitted && (await database.isOutage(outcome.error))) {
       job.result = undefined;
-      job.deliveries = tried.deliveries;
       await job.slot.rest(job.deliveries, until(job.first.lifetime.endingSignal, database.whenBack()), 'keep');
       if (job.first.lifetime.isEnding || !job.keepWanted()) return giveUp(job.first);
-      tried = new Job(job.deliveries, job.slot);
-      outcome = await next(tried);
+      const again = new Job(job.deliveries, job.slot);
+      outcome = await next(again);
+      job.takeOver(again);
     }
-    const { deliveries, result, unit } = tried;
-    Object.assign(job, { deliveries, result, unit });
     return outcome;
   }
 

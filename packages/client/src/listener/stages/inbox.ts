@@ -1,7 +1,7 @@
-import { inspect } from 'node:util';
 import { AmqpError, messageOf } from '../../errors.js';
 import type { Message } from '../../message.js';
 import type { InboxKey, ListenerSettings } from '../../options/types.js';
+import { keyText } from '../../support/key-text.js';
 import type { ListenerDatabase } from '../../transaction/listener-database.js';
 import type { UnitOfWork } from '../../transaction/unit-of-work.js';
 import type { Delivery } from '../delivery.js';
@@ -9,8 +9,6 @@ import type { Stage } from '../job.js';
 import { ACK, type OutcomePolicy } from '../outcome.js';
 import type { Settler } from '../settler.js';
 
-/** PostgreSQL cannot index much more. */
-const LONGEST_KEY = 1000;
 const CURE = 'Have its sender set one, or say how to make a key, as in inbox: { key: (order) => order.id }.';
 
 function keyOf(message: Message, payload: unknown, makeKey: InboxKey | undefined): string {
@@ -25,10 +23,7 @@ function keyOf(message: Message, payload: unknown, makeKey: InboxKey | undefined
   } catch (cause) {
     refuse(`inbox.key failed: ${messageOf(cause)}`, cause);
   }
-  const text = typeof key === 'string' || typeof key === 'bigint' || Number.isFinite(key) ? String(key) : '';
-  if (text !== '' && Buffer.byteLength(text) <= LONGEST_KEY) return text;
-  const given = inspect(key, { depth: 0, maxStringLength: 40 });
-  return refuse(`inbox.key must give a number, or text of 1 to ${LONGEST_KEY} bytes, not ${given}.`);
+  return keyText(key, (expected) => new AmqpError('NO_INBOX_KEY', `What inbox.key gives must be ${expected}.`));
 }
 
 export interface InboxParts {

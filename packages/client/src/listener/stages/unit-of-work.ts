@@ -45,7 +45,7 @@ export function unitOfWorkStage(units: UnitsOfWork, failures: Failures): Stage {
       job.heldVerdicts = verdicts;
       // A handler that hangs must not keep what it has sent, and a closing application waiting for that.
       let outcome = await job.withSignal((signal) => {
-        onAbort(signal, () => void unit.rollBack());
+        onAbort(signal, () => void unit.abandon());
         return next(job);
       });
       if (outcome.kind === 'ack' || outcome.kind === 'leave') outcome = await afterCommit(job, unit, outcome);

@@ -10,6 +10,7 @@ import {
   within,
 } from '#client';
 import { Availability } from './availability.js';
+import { beginnerOn } from './begin.js';
 import { Database, transactionOf } from './database.js';
 import type { Driver } from './drivers/driver.js';
 import { Inbox } from './inbox.js';
@@ -23,7 +24,7 @@ import { Sagas } from './sagas/sagas.js';
 import { Scheduler, type SchedulerParts } from './scheduling/scheduler.js';
 import { type Job, Ticker } from './scheduling/ticker.js';
 import { Timekeeper } from './scheduling/timekeeper.js';
-import { begin, DatabaseTransaction } from './transaction.js';
+import { DatabaseTransaction } from './transaction.js';
 
 export interface DatabaseHealth {
   state: 'up' | 'down';
@@ -69,15 +70,14 @@ export class Storage {
 
   constructor(readonly context: StorageContext) {
     const { driver, schema, retention, clock, logger, factories, templateOf } = context;
-    const availability = new Availability(driver, logger);
+    const availability = new Availability(driver, schema, logger);
     const polling = {
       clock,
       looking: this.looking,
-      onAnswer: availability.onAnswer,
       onFailure: availability.onFailure,
     };
-    const timekeeper = new Timekeeper(driver, schema, polling, this.wakeRelays);
-    const pruner = new Pruner(driver, schema, retention, polling);
+    const timekeeper = new Timekeeper(availability, schema, polling, this.wakeRelays);
+    const pruner = new Pruner(availability, schema, retention, polling);
     const inbox = new Inbox(schema, clock, pruner.noteRecord);
     const writer = new Writer({
       ...{ schema, clock },
@@ -92,19 +92,16 @@ export class Storage {
         this.observer?.(message, 'scheduled');
       },
     });
-    const units = new UnitsOfWork(
-      () => new DatabaseTransaction((isolation) => begin(driver, isolation), writer.write),
-      this.transacting,
-      'refuse',
-    );
+    const begin = beginnerOn(driver);
+    const units = new UnitsOfWork(() => new DatabaseTransaction(begin, writer.write), this.transacting, 'refuse');
     const database = new Database(() => ({ driver, schema, units }));
-    const relaying = { ...polling, database: driver, schema, onLanded: this.noteLanded };
+    const relaying = { ...polling, database: availability, schema, onLanded: this.noteLanded };
     for (const [name, factory] of factories) {
       this.relays.set(
         name,
         new Relay(name, factory, { ...relaying, onRefusal: (time) => timekeeper.poller.expect(time) }),
       );
-      factory.parts.units.storing = units;
+      factory.parts.units.ofDatabase = units;
       factory.parts.database = {
         units,
         isolate: (unit, isolation) => transactionOf(unit).demand(isolation),
@@ -113,12 +110,14 @@ export class Storage {
         whenBack: availability.whenBack.bind(availability),
       };
     }
+    const onReplay = (): void =>
+      units.current ? transactionOf(units.current).afterCommit(this.wakeRelays) : this.wakeRelays();
     this.units = units;
     this.availability = availability;
     this.timekeeper = timekeeper;
     this.polling = polling;
     this.pollers = [timekeeper.poller, pruner.poller];
-    this.outboxParts = { database: driver, schema, onReplay: this.wakeRelays };
+    this.outboxParts = { database, schema, onReplay };
     this.schedulerParts = { database, schema, clock, appointments: writer.appointments, templateOf };
     const scheduler = new Scheduler(() => this.schedulerParts);
     this.sagas = new Sagas({ database, scheduler, schema, clock, onCompleted: pruner.noteRecord });
@@ -137,11 +136,10 @@ export class Storage {
 
   async start(jobs: readonly Job[]): Promise<void> {
     const { database, schema } = this.schedulerParts;
-    this.pollers.push(...jobs.map((job) => new Ticker(job, database, schema, this.polling).poller));
-    for (const relay of this.relays.values()) void relay.poller.start();
-    const [timekeeper, pruner, ...tickers] = this.pollers;
-    void pruner?.start();
-    void timekeeper?.start();
+    for (const { poller } of this.relays.values()) void poller.start();
+    for (const poller of this.pollers) void poller.start();
+    const tickers = jobs.map((job) => new Ticker(job, database, this.availability, schema, this.polling).poller);
+    this.pollers.push(...tickers);
     await Promise.all(tickers.map((ticker) => ticker.start()));
   }
 

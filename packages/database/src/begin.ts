@@ -1,0 +1,61 @@
+import { AmqpError, hasCode, type Isolation, ignore, messageOf } from '#client';
+import { type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
+import { Slots } from './drivers/slots.js';
+
+/** A transaction that has begun: our own, or another library's. */
+export interface Begun extends Queryable {
+  readonly client: unknown;
+  commit(): Promise<void>;
+  /** `isBusy` is whether a statement may be running, or yet be run on its client. It never rejects. */
+  rollBack(isBusy: boolean): Promise<void>;
+}
+
+export function rolledBack(why: string, cause?: unknown): AmqpError {
+  const cure = 'Let the error pass, or set a savepoint.';
+  return new AmqpError('ROLLED_BACK', `The transaction was rolled back: ${why}, and its error was caught. ${cure}`, {
+    cause,
+  });
+}
+
+async function begin(driver: Driver, isolation: Isolation | undefined, leave: () => void): Promise<Begun> {
+  const session = await driver.connect();
+  const abort = (): Promise<void> => session.abort().finally(leave);
+  const orAbort = (sql: string): Promise<QueryResult> =>
+    session.query(sql).catch((error: unknown) => abort().then(() => Promise.reject(error)));
+  const end = async (sql: string): Promise<QueryResult> => {
+    const result = await orAbort(sql);
+    session.release();
+    leave();
+    return result;
+  };
+  await orAbort(isolation ? `begin isolation level ${isolation}` : 'begin');
+  return {
+    client: session.client,
+    query: session.query.bind(session),
+    async commit(): Promise<void> {
+      const { command } = await end('commit').catch((cause: unknown) => {
+        if (!hasCode(cause, UNAVAILABLE)) throw cause;
+        const message = `The transaction may or may not have been committed. ${messageOf(cause)}`;
+        throw new AmqpError('COMMIT_UNKNOWN', message, { cause });
+      });
+      if (command === 'ROLLBACK') throw rolledBack('one of its statements failed');
+    },
+    rollBack: (isBusy: boolean): Promise<void> => (isBusy ? abort() : end('rollback').then(ignore, ignore)),
+  };
+}
+
+/** Transactions leave one connection free. Otherwise those that wait for a query outside them could wait for each other. */
+export function beginnerOn(driver: Driver): (isolation: Isolation | undefined) => Promise<Begun> {
+  const most = Math.max(1, driver.size - 1);
+  const slots = new Slots(
+    most,
+    `all ${most} connections for transactions have been in use for 30 s. Do they wait for each other?`,
+  );
+  return async (isolation: Isolation | undefined): Promise<Begun> => {
+    const leave = await slots.take();
+    return begin(driver, isolation, leave).catch((error: unknown) => {
+      leave();
+      throw error;
+    });
+  };
+}
