@@ -115,6 +115,12 @@ describe('@Scheduled', () => {
     expect(ticks.map((tick) => tick.toISOString().slice(11))).toEqual(Array(3).fill('04:00:00.000Z'));
   });
 
+  test('is turned off by a dash', async () => {
+    const { ticks, advance } = await scheduled({ cron: '-' });
+    await advance(400 * DAY);
+    expect(ticks).toEqual([]);
+  });
+
   test('retries and parks as a listener does, and goes on with the next tick', async () => {
     const { kit, ticks, advance } = await scheduled({ fixedRate: HOUR }, () => {
       if (ticks.length <= 3) throw new Error('boom');

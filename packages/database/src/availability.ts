@@ -1,17 +1,10 @@
-import { hasCode, type Logger, messageOf, within } from '#client';
-import {
-  type AnyRow,
-  type Driver,
-  type Queryable,
-  type QueryResult,
-  UNAVAILABLE,
-  unavailable,
-} from './drivers/driver.js';
+import { hasCode, type Logger, messageOf } from '#client';
+import { type AnyRow, type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
+
+import { ANSWER_WITHIN, answerWithin } from './drivers/silence.js';
 
 const MOST_CAUSES = 8;
 const WARN_EVERY = 60_000;
-/** A server that is frozen, or whose route has gone, leaves its connections open and silent. */
-const ANSWER_WITHIN = 10_000;
 
 function isForWantOfDatabase(error: unknown): boolean {
   let cause = error;
@@ -40,14 +33,10 @@ export class Availability implements Queryable {
   async query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
     const session = await this.driver.connect();
     const limit = this.limits.get(sql) ?? ANSWER_WITHIN;
-    const answer = session.query<Row>(sql, values);
-    if (!(await within(limit, answer))) {
-      this.limits.set(sql, Math.min(2 * limit, 8 * ANSWER_WITHIN));
-      await session.abort();
-      throw unavailable(`it did not answer within ${limit / 1000} s.`);
-    }
-    session.release();
-    const result = await answer;
+    const lengthen = (): void => void this.limits.set(sql, Math.min(2 * limit, 8 * ANSWER_WITHIN));
+    const result = await answerWithin(limit, session, session.query<Row>(sql, values), lengthen).finally(() =>
+      session.release(),
+    );
     this.limits.delete(sql);
     this.noteAnswer();
     return result;

@@ -1,5 +1,6 @@
 import { AmqpError, hasCode, type Isolation, ignore, messageOf } from '#client';
-import { type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
+import { CONNECTION_WAIT, type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
+import { answerWithin } from './drivers/silence.js';
 import { Slots } from './drivers/slots.js';
 
 /** A transaction that has begun: our own, or another library's. */
@@ -28,7 +29,8 @@ async function begin(driver: Driver, isolation: Isolation | undefined, leave: ()
     leave();
     return result;
   };
-  await orAbort(isolation ? `begin isolation level ${isolation}` : 'begin');
+  // A pooler answers this only when it has a connection to spare.
+  await answerWithin(CONNECTION_WAIT, session, orAbort(isolation ? `begin isolation level ${isolation}` : 'begin'));
   return {
     client: session.client,
     query: session.query.bind(session),

@@ -31,10 +31,11 @@ export const longDuration: optionKinds.OptionKind = {
 
 const RATE = new OptionSpec(longDuration, undefined, 'The time between ticks');
 const TEXT = new OptionSpec(optionKinds.text, undefined, 'A cron expression');
-/** For a pattern whose ticks have run out. */
+/** For a pattern whose ticks have run out, and for Spring's `-`. */
 const NEVER = Date.UTC(9999, 0);
 
 async function cronRule(pattern: string, zone: string | undefined, site: string): Promise<Rule> {
+  if (pattern === '-') return { text: pattern, next: () => NEVER };
   const { Cron } = await import('croner');
   try {
     const fields = pattern.split(/\s+/);
