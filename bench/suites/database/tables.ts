@@ -30,6 +30,12 @@ async function countOf(pool: pg.Pool, table: string): Promise<number> {
   return (await pool.query(`select count(*)::int from springhare.${table}`)).rows[0].count;
 }
 
+/** A commit that follows the fill at once would wait for the disk, and longer after the larger fill. */
+async function settle(pool: pg.Pool): Promise<void> {
+  await pool.query('analyze; checkpoint');
+  await sleep(2000);
+}
+
 /** Makes the tables, and a table `model` with the columns of an order's message. */
 async function prepare(site: Site): Promise<pg.Pool> {
   const [app, pool] = [await startOn(site), poolOn(site)];
@@ -51,7 +57,7 @@ export async function schedules(site: Site, size: number): Promise<Costs> {
      select ${COLUMNS}, 'order-' || n || '-unpaid', now() + interval '1 day' + n * interval '1 second' from model, ${NUMBERS}`,
     [size],
   );
-  await pool.query('analyze; checkpoint');
+  await settle(pool);
   const handler = new EventEmitter();
   const app = await startOn(site, [listenerOn({ queues: [site.queue] }, Order, () => void handler.emit('order'))]);
   const scheduler = app.get(Scheduler);
@@ -59,6 +65,7 @@ export async function schedules(site: Site, size: number): Promise<Costs> {
     scheduler.schedule('', site.queue, createOrder(0), { id, delay });
   /** Spread over the whole table, and apart for each `offset`. */
   const order = (index: number, offset: number): string => `order-${Math.floor(size / OPERATIONS) * index + offset}-`;
+  await cost(() => schedule('warm-up').then((id) => scheduler.cancel(id)));
   const costs = {
     value: await cost((index) => schedule(`${order(index, 0)}new`)),
     replace: await cost((index) => schedule(`${order(index, 1)}unpaid`)),
@@ -98,7 +105,7 @@ export async function inbox(site: Site, size: number): Promise<Costs> {
        now() - interval '1 hour' * (case when n < ${PRUNED} then 48 else 1 end) + n * interval '1 millisecond' from ${NUMBERS}`,
     [size, site.queue],
   );
-  await pool.query('analyze; checkpoint');
+  await settle(pool);
   const known = await pool.query('select md5((n * $2)::text)::uuid as id from generate_series(0, $1 - 1) as n', [
     OPERATIONS,
     Math.floor(size / OPERATIONS),

@@ -87,6 +87,8 @@ async function transactionalOutbox(site: Site): Promise<Shop> {
       dbTable: names.table,
       nextMessagesFunctionName: names.nextMessagesName,
       nextMessagesPollingIntervalInMs: 10,
+      // A message whose row its own poll has locked waits this long, which is 5 s by default.
+      nextMessagesLockInMs: 250,
       enableMaxAttemptsProtection: false,
       enablePoisonousMessageProtection: false,
     },
