@@ -1,9 +1,15 @@
 import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { root, runTool } from './tools.mjs';
+import { buildConsole } from './build/console.mjs';
+import { buildInversify } from './build/inversify.mjs';
+import { dist, manifest, writeDistManifest } from './build/manifest.mjs';
+import { buildModules } from './build/modules.mjs';
+import { buildTypes } from './build/types.mjs';
+import { root } from './tools.mjs';
 
-// The compiler leaves the output of deleted sources behind, and it would be packed.
-rmSync(join(root, 'dist'), { recursive: true, force: true });
-runTool('typescript', 'tsc', ['-p', 'tsconfig.build.json']);
-runTool('vite', 'vite', ['build', 'packages/console', '--logLevel', 'warn']);
-chmodSync(join(root, 'dist/cli/src/main.js'), 0o755);
+// The output of deleted sources would be packed.
+rmSync(dist, { recursive: true, force: true });
+buildTypes();
+await Promise.all([buildModules(), buildInversify(), buildConsole()]);
+writeDistManifest();
+chmodSync(join(root, manifest.bin.springhare), 0o755);

@@ -28,8 +28,6 @@ export default defineConfig({
   plugins: [licences],
   resolve: { conditions: ['springhare-source', ...defaultClientConditions] },
   build: {
-    outDir: '../../dist/console',
-    emptyOutDir: true,
     // Inlined assets would need a looser content security policy.
     assetsInlineLimit: 0,
     cssTarget: ['chrome123', 'firefox128', 'safari17.5'],

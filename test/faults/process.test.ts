@@ -13,7 +13,7 @@ const target = useTarget({ delayedExchange: false });
 function program(url: string, queue: string, code: string) {
   const source = `
     import { once } from 'node:events';
-    import { ConnectionFactory, ListenerContainer, RabbitTemplate } from '#client';
+    import { ConnectionFactory, ListenerContainer, RabbitTemplate } from 'springhare';
     const [url, queue] = process.argv.slice(1);
     const hour = 3_600_000;
     const factory = new ConnectionFactory({ url, logLevel: 'silent', sendTimeout: hour, connectionTimeout: hour, heartbeat: 0 });

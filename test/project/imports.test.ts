@@ -61,8 +61,8 @@ const mayImport = {
 
 test('imports between packages run one way', () => {
   const against = ({ file, target }: Import) =>
-    // `#console/` is the built page, which the broker serves as files.
-    /^#(?!console\/)/.test(target) && !mayImport[packageOf(file)].includes(target.slice(1).split('/')[0]);
+    // These two hold data: the built page, which the broker serves, and package.json.
+    /^#(?!console$|manifest$)/.test(target) && !mayImport[packageOf(file)].includes(target.slice(1).split('/')[0]);
   expect(breaches('packages/', against)).toEqual([]);
 });
 
@@ -131,13 +131,17 @@ test('boot loads the broker only on demand', () => {
   expect(breaches('packages/boot/', ({ target, kind }) => target === '#broker' && kind === 'static')).toEqual([]);
 });
 
-test('the libraries of the database are loaded only on demand', () => {
-  const libraries = ['pg', '@electric-sql/pglite', 'croner'];
-  expect(breaches('packages/', ({ target, kind }) => libraries.includes(target) && kind !== 'dynamic')).toEqual([]);
+test('the libraries of the database and the data directory are loaded only on demand', () => {
+  const libraries = ['pg', '@electric-sql/pglite', 'croner', 'lmdb'];
+  expect(breaches('packages/', ({ target, kind }) => libraries.includes(target) && kind === 'static')).toEqual([]);
 });
 
 test('what the installed package imports is installed with it', () => {
-  const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+  const installed = Object.keys({
+    ...manifest.dependencies,
+    ...manifest.optionalDependencies,
+    ...manifest.peerDependencies,
+  });
   const missing = ({ file, target }: Import) =>
     // The console is bundled when it is built.
     packageOf(file) !== 'console' &&

@@ -19,7 +19,7 @@ export function startWorker(url: string, queue: string, options: WorkerOptions) 
   const source = `
     import { writeSync } from 'node:fs';
     import { setTimeout as sleep } from 'node:timers/promises';
-    import { ConnectionFactory, ListenerContainer } from '#client';
+    import { ConnectionFactory, ListenerContainer } from 'springhare';
     const [url, queue, client, options] = JSON.parse(process.argv[1]);
     const say = (text) => void writeSync(1, text + '\\n');
     const factory = new ConnectionFactory({ url, ...client });

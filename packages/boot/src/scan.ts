@@ -42,7 +42,8 @@ export async function scanComponents(scan: Scan): Promise<object[]> {
 /** As Node found it, also after `node dist/main` and `node .`. */
 function entryPoint(): string | undefined {
   try {
-    return createRequire(import.meta.url).resolve(resolve(process.argv[1] ?? ''));
+    const started = resolve(process.argv[1] ?? '');
+    return createRequire(started).resolve(started);
   } catch {
     return undefined;
   }
@@ -61,7 +62,11 @@ export function componentsIn(module: Exports): Class[] {
 
 async function importModule(file: string): Promise<Exports> {
   try {
-    return await import(pathToFileURL(file).href);
+    return await import(pathToFileURL(file).href).catch((error: NodeJS.ErrnoException) => {
+      // Jest refuses `import()` in CommonJS, and its own `require` compiles the file.
+      if (error.code?.startsWith('ERR_VM_DYNAMIC_IMPORT')) return require(file);
+      throw error;
+    });
   } catch (cause) {
     throw new AmqpError('INVALID_COMPONENT', `The scan could not import ${file}: ${messageOf(cause)}`, { cause });
   }

@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { printable } from '#conventions';
+import manifest from '#manifest' with { type: 'json' };
 import { examples } from './help.js';
 import { note } from './output/print.js';
 
@@ -47,10 +47,9 @@ export async function run(args: string[]): Promise<void> {
 }
 
 function createProgram(): Command {
-  const { version } = createRequire(import.meta.url)('springhare/package.json') as { version: string };
   const program = new Command('springhare')
     .description('Run the bundled broker, and look into it or into a RabbitMQ.')
-    .version(version)
+    .version(manifest.version)
     .configureOutput({ outputError: (text, write) => write(printable(withoutSecrets(text))) })
     .exitOverride();
   return examples(program, [

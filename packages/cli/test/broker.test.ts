@@ -64,7 +64,7 @@ it('names the flag of a port that is in use, in one line', async () => {
 });
 
 it('loads neither the client nor the container, nor the HTTP routes before a request', async () => {
-  const run = new Run(['broker', '--memory', '--port', '0'], { env: { NODE_DEBUG: 'esm' } });
+  const run = new Run(['broker', '--memory', '--port', '0'], { env: { NODE_DEBUG: 'module' } });
   await expect.poll(() => run.stdout).toContain('amqp://');
   run.child.kill();
   const { stderr } = await run.finish();

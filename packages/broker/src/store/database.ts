@@ -1,4 +1,4 @@
-import { open, type RootDatabase } from 'lmdb';
+import type { open as openLmdb, RootDatabase } from 'lmdb';
 import { idOf, type KeyKind, keyOf, type Write } from './record.js';
 
 const HIGHEST_ID = 2 ** 48 - 1;
@@ -11,7 +11,7 @@ function missing(kind: KeyKind, id: number): never {
 export class Database {
   private readonly lmdb: RootDatabase<Buffer, Buffer>;
 
-  constructor(directory: string) {
+  constructor(directory: string, open: typeof openLmdb) {
     // Not among lmdb's declared options. The file holds messages and password hashes.
     const ownerOnly = { permissionsMode: 0o600 };
     this.lmdb = open({

@@ -12,6 +12,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join, resolve } from 'node:path';
+import manifest from '#manifest' with { type: 'json' };
 import { BrokerStartError } from '../bind-port.js';
 import { inspectDataFile } from './data-file.js';
 import { Database } from './database.js';
@@ -46,6 +47,7 @@ export class DataDirectory {
 
   /** Changes nothing in a directory that it refuses as newer or damaged. Call `release` whether it succeeds or not. */
   async openDatabase(): Promise<Database> {
+    const { open } = await import('lmdb').catch((cause: unknown) => this.lacksLmdb(cause));
     mkdirSync(this.path, { recursive: true });
     const real = realpathSync(this.path);
     if (this.open.has(real)) throw this.inUse();
@@ -54,7 +56,7 @@ export class DataDirectory {
     const isNew = !this.has(FORMAT_FILE) && (this.has(NEW_FORMAT_FILE) || !this.has(DATA_FILE));
     if (isNew) this.prepare();
     else this.check();
-    const database = new Database(this.path);
+    const database = new Database(this.path, open);
     try {
       if (!database.claim()) throw this.inUse();
       if (isNew) this.complete();
@@ -120,6 +122,14 @@ export class DataDirectory {
     return new BrokerStartError(
       `The data directory ${this.path} is damaged (${problem}). Restore it from a backup, or choose another ` +
         'directory. Nothing in it was changed.',
+    );
+  }
+
+  private lacksLmdb(cause: unknown): never {
+    throw new BrokerStartError(
+      `The data directory ${this.path} needs the package lmdb, which could not be loaded. Install without ` +
+        `--omit=optional, or run beside your bundle: npm install lmdb@${manifest.optionalDependencies.lmdb}`,
+      { cause },
     );
   }
 

@@ -43,7 +43,7 @@ function environment(options = {}) {
 
 test('lmdb is pinned to the version that these tests run on', () => {
   const installed = JSON.parse(readFileSync('node_modules/lmdb/package.json', 'utf8'));
-  expect(manifest.dependencies.lmdb).toBe(installed.version);
+  expect(manifest.optionalDependencies.lmdb).toBe(installed.version);
 });
 
 test.each([4096, 16_384])('follows a file with pages of %i bytes as it grows and shrinks', (pageSize) => {

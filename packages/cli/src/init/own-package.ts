@@ -14,7 +14,7 @@ interface Manifest {
 }
 
 const require = createRequire(import.meta.url);
-const manifestPath = require.resolve('springhare/package.json');
+const manifestPath = require.resolve('../../../../package.json');
 
 export const manifest: Manifest = require(manifestPath);
 export const tarballName = `${manifest.name}-${manifest.version}.tgz`;

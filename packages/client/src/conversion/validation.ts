@@ -33,7 +33,6 @@ interface RuleStorage {
   validationMetadatas: { values(): Iterable<Rule | Rule[]> };
 }
 
-const CLASS_VALIDATOR = 'class-validator';
 const PROBLEMS_SHOWN = 10;
 
 /**
@@ -73,7 +72,7 @@ function outputOf(result: StandardSchemaV1.Result<unknown>): unknown {
 
 async function ruleValidator(type: Class | undefined): Promise<Validator | undefined> {
   if (!isUserClass(type) || !hasRules(type)) return undefined;
-  const library: ClassValidator = await import(CLASS_VALIDATOR).catch((cause: unknown) => {
+  const library: ClassValidator = await import('class-validator').catch((cause: unknown) => {
     throw new ValidationError(
       `${type.name} has class-validator rules, but Springhare cannot load class-validator. Install it beside Springhare.`,
       { cause },

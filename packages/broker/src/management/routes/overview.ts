@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
+import manifest from '#manifest' with { type: 'json' };
 import { CLUSTER_NAME, RABBITMQ_VERSION } from '../../identity.js';
 import type { Api } from '../http/api.js';
 import type { Call } from '../http/call.js';
@@ -8,8 +8,6 @@ import { renderer, type View } from '../http/listing.js';
 import type { Management } from '../listen.js';
 import { channelsOf, type Totals } from '../stats/statistics.js';
 import { measured } from '../views/measured.js';
-
-const VERSION: string = createRequire(import.meta.url)('springhare/package.json').version;
 
 export function overviewRoutes(api: Api): void {
   const { management } = api;
@@ -37,7 +35,7 @@ export function overviewRoutes(api: Api): void {
 function overviewView({ model, statistics, listeners }: Management, call: Call): View<Totals> {
   return {
     product_name: () => 'Springhare',
-    product_version: () => VERSION,
+    product_version: () => manifest.version,
     rabbitmq_version: () => RABBITMQ_VERSION,
     management_version: () => RABBITMQ_VERSION,
     cluster_name: () => CLUSTER_NAME,
