@@ -15,8 +15,9 @@ import { Database, transactionOf } from './database.js';
 import type { Driver } from './drivers/driver.js';
 import { Inbox } from './inbox.js';
 import type { Landing } from './outbox/flight.js';
+import { OutboxGauge } from './outbox/gauge.js';
 import type { OutboxParts } from './outbox/outbox.js';
-import { Relay } from './outbox/relay.js';
+import { OutboxRelay } from './outbox/relay.js';
 import { Writer } from './outbox/writer.js';
 import type { Poller, PollerParts } from './poller.js';
 import { Pruner } from './pruner.js';
@@ -63,8 +64,9 @@ export class Storage {
   readonly outboxParts: OutboxParts;
   readonly schedulerParts: SchedulerParts;
   private readonly availability: Availability;
-  private readonly relays = new Map<string, Relay>();
+  private readonly relays = new Map<string, OutboxRelay>();
   private readonly timekeeper: Timekeeper;
+  private readonly gauge: OutboxGauge;
   private readonly pollers: Poller[];
   private readonly polling: PollerParts;
 
@@ -76,7 +78,8 @@ export class Storage {
       looking: this.looking,
       onFailure: availability.onFailure,
     };
-    const timekeeper = new Timekeeper(availability, schema, polling, this.wakeRelays);
+    this.gauge = new OutboxGauge(schema);
+    const timekeeper = new Timekeeper(availability, schema, polling, this.gauge, this.wakeRelays);
     const pruner = new Pruner(availability, schema, retention, polling);
     const inbox = new Inbox(schema, clock, pruner.noteRecord);
     const writer = new Writer({
@@ -99,7 +102,7 @@ export class Storage {
     for (const [name, factory] of factories) {
       this.relays.set(
         name,
-        new Relay(name, factory, { ...relaying, onRefusal: (time) => timekeeper.poller.expect(time) }),
+        new OutboxRelay(name, factory, { ...relaying, onRefusal: (time) => timekeeper.poller.expect(time) }),
       );
       factory.parts.units.ofDatabase = units;
       factory.parts.database = {
@@ -125,7 +128,7 @@ export class Storage {
 
   get health(): DatabaseHealth {
     const { reason } = this.availability;
-    const { oldestUnsent, parked } = this.timekeeper;
+    const { oldestUnsent, parked } = this.gauge;
     const oldestUnsentAge = oldestUnsent === undefined ? 0 : Math.max(0, this.context.clock.now() - oldestUnsent);
     return { state: reason === undefined ? 'up' : 'down', ...(reason && { reason }), oldestUnsentAge, parked };
   }

@@ -122,3 +122,9 @@ export const timestamp = (time: number): string => new Date(Math.ceil(time)).toI
 
 /** A time as a column, in a form that no setting of the user's pool changes. Read it with `Number`. */
 export const milliseconds = (column: string): string => `round(extract(epoch from ${column}) * 1000)::text`;
+
+/**
+ * Orders and limits. The outbox changes faster than its statistics, and a planner that expects fewer rows than the limit
+ * reads and sorts them all. It takes a limit that it cannot see for a tenth of the rows, and so walks the index.
+ */
+export const firstByIndex = (order: string, count: number): string => `order by ${order} limit (select ${count})`;

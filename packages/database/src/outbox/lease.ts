@@ -10,12 +10,6 @@ export const RENEW_EVERY = 1000;
 export const WITHOUT_SYNC = "(select set_config('synchronous_commit', 'off', true)) is not null";
 
 /**
- * Orders and limits. The outbox changes faster than its statistics, and a planner that expects fewer rows than the limit
- * reads and sorts them all. It takes a limit that it cannot see for a tenth of the rows, and so walks the index.
- */
-export const firstByIndex = (order: string, count: number): string => `order by ${order} limit (select ${count})`;
-
-/**
  * The right to relay one connection's messages, which keeps instances from repeating each other's work. It is a row,
  * since a lock would keep a connection from the pool while the broker is slow.
  */

@@ -10,9 +10,9 @@ import {
 import type { Queryable } from '../drivers/driver.js';
 import { Poller, type PollerParts, type Rest } from '../poller.js';
 import { MESSAGE_COLUMNS } from '../stored-message.js';
-import { milliseconds, READY, timestamp } from '../tables.js';
+import { firstByIndex, milliseconds, READY, timestamp } from '../tables.js';
 import { Flight, type Landing, type OutboxRow } from './flight.js';
-import { firstByIndex, Lease, RENEW_EVERY, WITHOUT_SYNC } from './lease.js';
+import { Lease, RENEW_EVERY, WITHOUT_SYNC } from './lease.js';
 
 const MOST_FETCHED = 500;
 const MOST_LISTED = 20_000;
@@ -51,7 +51,7 @@ export interface RelayParts extends PollerParts {
 }
 
 /** Takes one connection's messages from the outbox to its broker, oldest first, and deletes each on its confirm. */
-export class Relay {
+export class OutboxRelay {
   readonly poller: Poller;
   private readonly lease: Lease;
   private readonly flight: Flight;

@@ -1,5 +1,5 @@
 import type { Queryable } from '../drivers/driver.js';
-import { firstByIndex } from '../outbox/lease.js';
+import type { OutboxGauge } from '../outbox/gauge.js';
 import { Poller, type PollerParts, type Rest } from '../poller.js';
 import { MESSAGE_COLUMNS } from '../stored-message.js';
 import { milliseconds, PARKED, READY, timestamp } from '../tables.js';
@@ -7,44 +7,34 @@ import { milliseconds, PARKED, READY, timestamp } from '../tables.js';
 const MOST_AT_ONCE = 1000;
 /** What another instance has scheduled, and then left by dying, is at most this late. */
 const LOOK_EVERY = 1000;
-/** The figures for health are taken from no more rows than this. */
-const MOST_COUNTED = 10_000;
 
-/** Makes due schedules, and refused messages whose wait is over, ready in the outbox. It also reads the outbox's state. */
+/** Makes due schedules, and refused messages whose wait is over, ready in the outbox. */
 export class Timekeeper {
   readonly poller: Poller;
-  /** The clock's time at which the oldest message that is neither sent nor parked was written. */
-  oldestUnsent: number | undefined;
-  parked = 0;
 
   constructor(
     private readonly database: Queryable,
     private readonly schema: string,
     private readonly parts: PollerParts,
+    private readonly gauge: OutboxGauge,
     private readonly onReady: () => void,
   ) {
     this.poller = new Poller(parts, () => this.look());
   }
 
   private async look(): Promise<Rest> {
-    const { schema } = this;
+    const { schema, gauge } = this;
     const now = timestamp(Math.floor(this.parts.clock.now()));
-    const rowsThat = (condition: string): string =>
-      `(select created_at from ${schema}.outbox where ${condition} ${firstByIndex('waits_until, connection, id', MOST_COUNTED)}) as some_rows`;
-    const waiting = `waits_until > ${READY} and waits_until < ${PARKED}`;
     const soonest = (after: string): string => `least(
       (select min(due_at) from ${schema}.schedules where due_at > ${after}),
       (select min(waits_until) from ${schema}.outbox where waits_until > ${after} and waits_until < ${PARKED}))`;
-    const oldest = `least(
-      (select min(created_at) from ${rowsThat(`waits_until = ${READY}`)}), (select min(created_at) from ${rowsThat(waiting)}))`;
     const { rows } = await this.database.query(
-      `select coalesce(${soonest(READY)} <= $1, false) as "isDue", ${milliseconds(soonest('$1'))} as next,
-         ${milliseconds(oldest)} as oldest, (select count(*) from ${rowsThat(`waits_until = ${PARKED}`)})::int as parked`,
+      `select coalesce(${soonest(READY)} <= $1, false) as "isDue", ${milliseconds(soonest('$1'))} as next, ${gauge.columns}`,
       [now],
     );
-    const [{ isDue, next, oldest: oldestUnsent, parked } = {}] = rows;
-    this.oldestUnsent = oldestUnsent ? Number(oldestUnsent) : undefined;
-    this.parked = parked;
+    const [row = {}] = rows;
+    const { isDue, next } = row;
+    gauge.read(row);
     if (next) this.poller.expect(Number(next));
     if (!isDue) return { most: LOOK_EVERY };
     const released = await this.release(now);
