@@ -1,5 +1,7 @@
 import { mkdir } from 'node:fs/promises';
-import { ignore } from '#client';
+import { resolve } from 'node:path';
+import { ignore, invalidOption } from '#client';
+import { lockDirectory, type Unlock } from './directory-lock.js';
 import { Driver, missingLibrary, type QueryResult, type Session } from './driver.js';
 import { Slots } from './slots.js';
 
@@ -28,20 +30,39 @@ const PARSERS = {
 const STILL_LENT =
   'the embedded database has one connection, and a transaction has kept it for 30 s. That transaction may be waiting for this query.';
 
+/** Two on one directory would both start, and overwrite each other's commits. */
+async function claim(dataDir: string): Promise<Unlock> {
+  await mkdir(dataDir, { recursive: true });
+  const unlock = await lockDirectory(dataDir);
+  if (unlock) return unlock;
+  throw invalidOption(
+    `The data directory ${resolve(dataDir)} is in use by another embedded database: stop that application, or choose ` +
+      'another dataDir. To share a database, set DATABASE_URL.',
+  );
+}
+
 /** PGlite in this process. Its one connection is lent in turns. */
 export class EmbeddedDriver extends Driver {
   readonly size = 1;
   private readonly turns = new Slots(1, STILL_LENT);
 
-  private constructor(private readonly lite: Lite) {
+  private constructor(
+    private readonly lite: Lite,
+    private readonly unlock: Unlock | undefined,
+  ) {
     super();
   }
 
   static async open(dataDir?: string): Promise<EmbeddedDriver> {
     const name = '@electric-sql/pglite';
     const { PGlite } = await import('@electric-sql/pglite').catch(missingLibrary('database: { embedded }', name));
-    if (dataDir) await mkdir(dataDir, { recursive: true });
-    return new EmbeddedDriver(await PGlite.create({ dataDir, parsers: PARSERS }));
+    const unlock = dataDir ? await claim(dataDir) : undefined;
+    try {
+      return new EmbeddedDriver(await PGlite.create({ dataDir, parsers: PARSERS }), unlock);
+    } catch (error) {
+      await unlock?.();
+      throw error;
+    }
   }
 
   async connect(): Promise<Session> {
@@ -67,7 +88,8 @@ export class EmbeddedDriver extends Driver {
       create schema public`);
   }
 
-  close(): Promise<void> {
-    return this.lite.close().catch(ignore);
+  async close(): Promise<void> {
+    await this.lite.close().catch(ignore);
+    await this.unlock?.();
   }
 }
