@@ -221,6 +221,59 @@ describe('the outbox', () => {
     expect(await arrived()).toEqual([2]);
   });
 
+  test('keeps a send from before a savepoint, and refuses one while the transaction is aborted', async () => {
+    const { db, send, arrived } = await start();
+    await db.transaction(async () => {
+      await send(1);
+      await db.query('savepoint first');
+      await send(2);
+      expect(await Promise.all([db.query('select 1 / 0'), send(3)].map(codeOf))).toEqual(['22012', '25P02']);
+      await db.query('rollback to first');
+      await send(4);
+    });
+    expect(await arrived()).toEqual([1, 4]);
+  });
+
+  test('follows savepoints that are set on its client', async () => {
+    const { db, send, arrived } = await start();
+    await db.transaction(async () => {
+      await send(1);
+      const client = await db.client<any>();
+      await client.query('savepoint first');
+      await send(2);
+      await client.query('rollback to first');
+      await send(3);
+    });
+    expect(await arrived()).toEqual([1, 3]);
+  });
+
+  test('commits nothing if a send cannot be written', async () => {
+    const { db, rabbit, note, notes, send, arrived } = await start();
+    const { rows } = await db.query("select schemaname from pg_tables where tablename = 'outbox'");
+    await db.query(`alter table ${rows[0].schemaname}.outbox add check (routing_key <> 'bad')`);
+    const work = () => note(1).then(() => rabbit.convertAndSend('bad', 1));
+    expect(await codeOf(db.transaction(work))).toBe('23514');
+    expect(await codeOf(db.transaction(() => work().then(() => codeOf(note(2)))))).toBe('ROLLED_BACK');
+    await db.transaction(() => send(2));
+    expect([await arrived(), await notes()]).toEqual([[2], []]);
+  });
+
+  // PGlite has neither of these.
+  const settings = process.env.TEST_POSTGRES_URL
+    ? ['standard_conforming_strings = off', "client_encoding = 'SJIS'"]
+    : [];
+
+  test.for(['standard_conforming_strings = on', ...settings])('stores any text as it is, with %s', async (setting) => {
+    const texts = ["it's", '\\', "\\'); select 1; --", '$1 $$ "', 'é表\\🐇\n', '~'];
+    const { db, rabbit, messages } = await start(texts.map((text) => new Queue(text.trim())));
+    await db.transaction(async () => {
+      await db.query(`set local ${setting}`);
+      for (const text of texts) await rabbit.convertAndSend('', text.trim(), text, { headers: { text } });
+    });
+    for (const text of texts)
+      expect(await messages(text.trim())).toMatchObject([{ properties: { headers: { text } } }]);
+  });
+
   test.for([
     [{ delay: 'soon' }, 'INVALID_DELAY'],
     [{ priority: 999 }, 'INVALID_MESSAGE'],
@@ -229,6 +282,37 @@ describe('the outbox', () => {
   ])('refuses %o at the send', async ([options, code]) => {
     const { db, send } = await start();
     expect(await codeOf(db.transaction(() => send(1, options)))).toBe(code);
+  });
+
+  test('refuses at the send just those headers that a direct send refuses', async () => {
+    const { db, rabbit, messages, outbox } = await start();
+    const typed = (type, value) => ({ '!': type, value });
+    const types =
+      'byte int8 unsignedbyte uint8 short int16 unsignedshort uint16 int int32 unsignedint uint32 long int64';
+    const everyKind = {
+      plain: [1, 2 ** 40, 0.5, 7n, true, null, 'é', Buffer.of(1), new Date(0), { inner: [{}], none: undefined }],
+      typed: `${types} timestamp float double float64 number boolean`.split(' ').map((type) => typed(type, 1)),
+      others: [typed('decimal', { places: 1, digits: -1 }), typed('table', { a: 1 }), typed('string', 'a')],
+    };
+    const message = (headers) => new Message(Buffer.of(), { headers });
+    const direct = (headers) => codeOf(rabbit.send('', 'out', message(headers)));
+    const stored = (headers) => codeOf(db.transaction(() => rabbit.send('', 'out', message(headers))));
+    const filled = (size) => ({ ...everyKind, filler: 'x'.repeat(size) });
+    let most = 0;
+    for (let step = 2 ** 16; step >= 1; step /= 2) if ((await direct(filled(most + step))) === 'resolved') most += step;
+    expect(await stored(filled(most))).toBe('resolved');
+
+    const bad = [
+      typed('byte', 300),
+      typed('long', 0.5),
+      typed('decimal', {}),
+      typed('money', 1),
+      { ['n'.repeat(256)]: 1 },
+    ];
+    for (const headers of [filled(most + 1), ...bad.map((value) => ({ value }))])
+      expect([await direct(headers), await stored(headers)]).toEqual(['INVALID_MESSAGE', 'INVALID_MESSAGE']);
+    await messages();
+    expect(await outbox.listParked()).toEqual([]);
   });
 
   test('takes the sends of every connection', async () => {

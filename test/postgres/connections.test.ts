@@ -1,8 +1,9 @@
 import pg from 'pg';
 import { Database, RabbitListener, RabbitTemplate } from 'springhare';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { codeOf } from '../database/setup.js';
-import { column, deploy, gate, query, range } from './support.js';
+import { FaultProxy } from '../support/proxy.js';
+import { column, deploy, gate, query, range, recorder } from './support.js';
 
 async function withNotes() {
   const deployed = await deploy();
@@ -68,4 +69,50 @@ test('a transaction that outlasts the application writes nothing, and gives its 
   closed.open();
   expect([await outcomes, await notes()]).toEqual([['DATABASE_UNAVAILABLE', 'DATABASE_UNAVAILABLE'], []]);
   await expect.poll(() => pool.totalCount - pool.idleCount).toBe(0);
+});
+
+test('the last sends go with the commit, unless they are many', async () => {
+  const { start, url } = await withNotes();
+  const { Recorder, payloads } = recorder('out');
+  const pool = new pg.Pool({ connectionString: url }).on('error', () => {});
+  onTestFinished(() => pool.end());
+  const app = await start([Recorder], { database: { pool } });
+  const [db, rabbit] = [app.get(Database), app.get(RabbitTemplate)];
+  const spy = vi.spyOn(pg.Client.prototype, 'query');
+  onTestFinished(() => spy.mockRestore());
+  const inserts = () => spy.mock.calls.map(([sql]) => String(sql)).filter((sql) => /^insert into \S+outbox/.test(sql));
+
+  await db.transaction(async () => {
+    await db.query('insert into notes values (1)');
+    for (const n of range(2)) await rabbit.convertAndSend('out', { n });
+  });
+  expect(inserts()).toEqual([expect.stringMatching(/; commit$/)]);
+
+  await db.transaction(async () => {
+    for (const n of range(200)) await rabbit.convertAndSend('out', { n: n + 2, filler: 'x'.repeat(5000) });
+  });
+  expect(Math.max(...inserts().map((sql) => sql.length))).toBeLessThan(300_000);
+  await expect.poll(() => payloads().map(({ n }) => n)).toEqual(range(202));
+});
+
+test('a commit is unknown only if its connection is lost after it was sent', async () => {
+  const { start, url, notes } = await withNotes();
+  const proxy = await FaultProxy.start(url);
+  onTestFinished(() => proxy.close());
+  const pool = new pg.Pool({ connectionString: proxy.url }).on('error', () => {});
+  onTestFinished(() => pool.end());
+  const app = await start([], { database: { pool } });
+  const [db, rabbit] = [app.get(Database), app.get(RabbitTemplate)];
+  const work = () => db.query('insert into notes values (1)').then(() => rabbit.convertAndSend('out', 1));
+
+  const lostBefore = db.transaction(async () => {
+    await work();
+    const client = await db.client<pg.PoolClient>();
+    await new Promise((resolve) => client.once('error', resolve) && proxy.cut());
+  });
+  expect(await codeOf(lostBefore)).toBe('DATABASE_UNAVAILABLE');
+
+  proxy.inspect = (chunk) => !chunk.includes('; commit');
+  await expect.poll(() => codeOf(db.transaction(work))).toBe('COMMIT_UNKNOWN');
+  expect(await notes()).toEqual([]);
 });

@@ -1,6 +1,8 @@
 import knex from 'knex';
+import pg from 'pg';
 import { Database, Message, RabbitTemplate, Scheduler } from 'springhare';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { codeOf } from '../database/setup.js';
 import { libraries } from './libraries.js';
 import { column, deploy, query, range, recorder } from './support.js';
 
@@ -201,4 +203,27 @@ test('a Knex transaction that has ended does not write in the next one on its co
   const late = library.transaction(() => db.join(ended, () => db.query('select 1')));
 
   await expect(late).rejects.toMatchObject({ code: 'NOT_A_TRANSACTION' });
+});
+
+test.each(['rollback', 'commit', 'rollback; begin'])("nothing is written after the owner's %s", async (ending) => {
+  const { url, start } = await deploy();
+  const app = await start();
+  const [db, rabbit, scheduler] = [app.get(Database), app.get(RabbitTemplate), app.get(Scheduler)];
+  const client = new pg.Client(url).on('error', () => {});
+  onTestFinished(() => client.end());
+  await client.connect();
+  await scheduler.schedule('', 'nowhere', {}, { id: 'old', delay: HOUR });
+
+  await client.query('begin');
+  const codes = await db.join(client, async () => {
+    await client.query(ending);
+    const sends = range(3).map((n) => rabbit.convertAndSend('', 'nowhere', n));
+    const changes = [scheduler.schedule('', 'nowhere', {}, { id: 'new', delay: HOUR }), scheduler.cancel('old')];
+    return Promise.all([...sends, ...changes].map(codeOf));
+  });
+  await client.query('commit');
+
+  expect(codes).toEqual(range(5).map(() => 'TRANSACTION_ENDED'));
+  expect(await column(url, 'select id from springhare.outbox')).toEqual([]);
+  expect(await column(url, 'select id from springhare.schedules')).toEqual(['old']);
 });

@@ -2,10 +2,13 @@ import { AmqpError, hasCode, type Isolation, ignore, messageOf } from '#client';
 import { CONNECTION_WAIT, type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
 import { answerWithin } from './drivers/silence.js';
 import { Slots } from './drivers/slots.js';
+import { HeldRows } from './held-rows.js';
 
 /** A transaction that has begun: our own, or another library's. */
 export interface Begun extends Queryable {
   readonly client: unknown;
+  /** Only our own has this. */
+  readonly held?: HeldRows;
   commit(): Promise<void>;
   /** `isBusy` is whether a statement may be running, or yet be run on its client. It never rejects. */
   rollBack(isBusy: boolean): Promise<void>;
@@ -31,12 +34,15 @@ async function begin(driver: Driver, isolation: Isolation | undefined, leave: ()
   };
   // A pooler answers this only when it has a connection to spare.
   await answerWithin(CONNECTION_WAIT, session, orAbort(isolation ? `begin isolation level ${isolation}` : 'begin'));
+  const held = new HeldRows(session);
   return {
     client: session.client,
-    query: session.query.bind(session),
+    held,
+    query: held.query.bind(held),
     async commit(): Promise<void> {
-      const { command } = await end('commit').catch((cause: unknown) => {
-        if (!hasCode(cause, UNAVAILABLE)) throw cause;
+      const { isLost } = session;
+      const { command } = await end(held.before('commit')).catch((cause: unknown) => {
+        if (isLost || !hasCode(cause, UNAVAILABLE)) throw cause;
         const message = `The transaction may or may not have been committed. ${messageOf(cause)}`;
         throw new AmqpError('COMMIT_UNKNOWN', message, { cause });
       });

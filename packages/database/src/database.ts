@@ -1,7 +1,7 @@
 import { AmqpError, ISOLATIONS, type Isolation, invalidOption, type UnitOfWork, type UnitsOfWork } from '#client';
 import type { Begun } from './begin.js';
 import type { AnyRow, Driver, QueryResult } from './drivers/driver.js';
-import { notATransaction, queryableOf } from './drivers/foreign.js';
+import { queryableOf, transactionIdIn } from './drivers/foreign.js';
 import { DatabaseTransaction } from './transaction.js';
 
 export interface TransactionOptions {
@@ -11,13 +11,11 @@ export interface TransactionOptions {
 
 export interface DatabaseParts {
   readonly driver: Driver;
-  readonly schema: string;
   readonly units: UnitsOfWork;
 }
 
 const BEGINS_TRANSACTION = /^\s*(begin|start\s+transaction)\b(?!.*\b(commit|end)\b)/is;
 const ENDS_TRANSACTION = /^\s*(commit|end|abort|rollback)\b(?!(\s+(work|transaction))?\s+to\b)/i;
-const OUTSIDE_TRANSACTION = /25P01|can only be used in transaction blocks/;
 
 export function transactionOf(unit: UnitOfWork): DatabaseTransaction {
   if (unit instanceof DatabaseTransaction) return unit;
@@ -70,14 +68,10 @@ export class Database {
    */
   async join<T>(transaction: object, work: () => T | Promise<T>): Promise<T> {
     const { query } = queryableOf(transaction);
-    // PostgreSQL allows this in a transaction alone, and a send would take the same lock.
-    await query(`lock table ${this.parts().schema}.outbox in row exclusive mode`).catch((error: unknown) => {
-      const { code, message } = Object(error);
-      throw OUTSIDE_TRANSACTION.test(`${code} ${message}`) ? notATransaction(error) : error;
-    });
+    const id = await transactionIdIn({ query });
     const leaveToOwner = async (): Promise<void> => {};
     return this.open((joined) => {
-      joined.isJoined = true;
+      joined.joinedId = id;
       joined.begin = async (): Promise<Begun> => ({
         client: transaction,
         query,

@@ -97,7 +97,7 @@ export class Storage {
     });
     const begin = beginnerOn(driver);
     const units = new UnitsOfWork(() => new DatabaseTransaction(begin, writer.write), this.transacting, 'refuse');
-    const database = new Database(() => ({ driver, schema, units }));
+    const database = new Database(() => ({ driver, units }));
     const relaying = { ...polling, database: availability, schema, onLanded: this.noteLanded };
     for (const [name, factory] of factories) {
       this.relays.set(
@@ -121,7 +121,8 @@ export class Storage {
     this.polling = polling;
     this.pollers = [timekeeper.poller, pruner.poller];
     this.outboxParts = { database, schema, onReplay };
-    this.schedulerParts = { database, schema, clock, appointments: writer.appointments, templateOf };
+    const joinedId = (): string | undefined => units.current && transactionOf(units.current).joinedId;
+    this.schedulerParts = { database, schema, clock, appointments: writer.appointments, templateOf, joinedId };
     const scheduler = new Scheduler(() => this.schedulerParts);
     this.sagas = new Sagas({ database, scheduler, schema, clock, onCompleted: pruner.noteRecord });
   }

@@ -15,6 +15,7 @@ import {
   toFields,
   wireFormOf,
 } from '#client';
+import { checkHeaders } from './header-check.js';
 import { fromStored, toStored } from './stored-value.js';
 
 const LONGEST_NAME = 255;
@@ -74,7 +75,9 @@ function check(publication: Publication): void {
   }
   if ((exchange + routingKey).includes('\0')) refuse('PostgreSQL cannot store an exchange or a key with a zero byte.');
   if (body.length > LARGEST_BODY) refuse(`A body of ${body.length} bytes is over the outbox's limit of 128 MiB.`);
-  toFields(publication);
+  const { headers } = toFields(publication);
+  // Those that a forwarded message came with keep their bytes, and only the broker limits them.
+  if (!wireFormOf(properties)) checkHeaders(headers as MessageProperties['headers']);
 }
 
 const defined = (values: object): object =>

@@ -11,6 +11,7 @@ import {
 } from '#client';
 import { type Begun, rolledBack } from './begin.js';
 import type { AnyRow, Queryable, QueryResult } from './drivers/driver.js';
+import type { HeldRows } from './held-rows.js';
 
 /** Rows for one statement. One with a large body is the last. */
 const MOST_GATHERED = 200;
@@ -28,7 +29,7 @@ interface Span {
   isOver: boolean;
 }
 
-function endedError(): AmqpError {
+export function endedError(): AmqpError {
   return new AmqpError(
     'TRANSACTION_ENDED',
     'This send or query was made after its transaction had ended, and has no effect. Is an await missing? ' +
@@ -38,10 +39,12 @@ function endedError(): AmqpError {
 
 /** One database transaction, which begins with its first statement. Its sends are rows that it writes. */
 export class DatabaseTransaction extends UnitOfWork {
-  /** Whether another library commits it, at a time that is not known here. */
-  isJoined = false;
+  /** PostgreSQL's id for it, if it is another library's. */
+  joinedId: string | undefined;
   private span: Span | undefined;
-  private gathering: { readonly sql: string; readonly rows: object[]; readonly written: Promise<unknown> } | undefined;
+  private gathering:
+    | { readonly sql: string; readonly rows: object[]; readonly written: Promise<QueryResult> }
+    | undefined;
   private reactions: (() => void)[] = [];
   private readonly preambles: ((begun: Queryable) => Promise<void>)[] = [];
   private isolation: Isolation | undefined;
@@ -55,6 +58,16 @@ export class DatabaseTransaction extends UnitOfWork {
     super();
   }
 
+  /** Whether another library commits it, at a time that is not known here. */
+  get isJoined(): boolean {
+    return this.joinedId !== undefined;
+  }
+
+  /** Whether all its statements pass through here. Otherwise a savepoint could be set while a row is kept back. */
+  get mayInsertLater(): boolean {
+    return !this.isJoined && !this.span?.isLent;
+  }
+
   async hold(send: HeldSend): Promise<void> {
     await this.write(this, send);
   }
@@ -64,18 +77,26 @@ export class DatabaseTransaction extends UnitOfWork {
   }
 
   client(): Promise<unknown> {
-    const client = this.inTurn(async (begun) => begun.client);
+    const client = this.inTurn(async (begun) => {
+      await begun.held?.flush();
+      return begun.client;
+    });
     if (this.span) this.span.isLent = true;
     return client;
   }
 
-  /** Rows that wait for the same turn share one run of `sql`, which takes them as a JSON array. */
-  insert(sql: string, row: { readonly body: string }): Promise<unknown> {
+  /** Has a row of literals written before the next statement, or with the commit. Ask `mayInsertLater` first. */
+  insertLater(insert: string, row: string): Promise<void> {
+    return this.inTurn((begun) => (begun.held as HeldRows).hold(insert, row));
+  }
+
+  /** Rows that wait for the same turn share one run of `sql`, which takes them as a JSON array, and then `joinedId`. */
+  insert(sql: string, row: { readonly body: string }): Promise<QueryResult> {
     if (this.gathering?.sql !== sql || this.ended) {
       const rows: object[] = [];
       const written = this.inTurn((begun) => {
         if (this.gathering?.rows === rows) this.gathering = undefined;
-        return begun.query(sql, [JSON.stringify(rows)]);
+        return begun.query(sql, [JSON.stringify(rows), this.joinedId ?? null]);
       });
       this.gathering = { sql, rows, written };
     }

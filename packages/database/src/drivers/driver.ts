@@ -19,6 +19,8 @@ export interface Queryable {
 export interface Session extends Queryable {
   /** The library's own object. */
   readonly client: unknown;
+  /** Whether its connection is known to be gone, so that a statement would not be sent. */
+  readonly isLost?: boolean;
   release(): void;
   /** Ends the transaction and its statement, and releases the connection. */
   abort(): Promise<void>;

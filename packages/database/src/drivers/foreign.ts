@@ -72,7 +72,7 @@ const onTypeOrm =
   };
 
 function runnerOf(given: AnyRow): Run | undefined {
-  if (typeof given.$queryRawUnsafe === 'function') return onPrisma(given);
+  if (typeof given.$queryRawUnsafe === 'function') return given.$connect ? undefined : onPrisma(given);
   if (typeof given.executeQuery === 'function' && typeof given.selectFrom === 'function') return onKysely(given);
   // Knex and Drizzle write placeholders in ways of their own, so these go to the connection underneath.
   if (given.isTransaction && given.client?.acquireConnection) return onKnex(given);
@@ -84,12 +84,11 @@ function runnerOf(given: AnyRow): Run | undefined {
   return typeof given.escapeLiteral === 'function' ? onClient(given as PgClient) : undefined;
 }
 
-export function notATransaction(cause?: unknown): AmqpError {
+function notATransaction(): AmqpError {
   return new AmqpError(
     'NOT_A_TRANSACTION',
     'db.join takes an open transaction of Kysely, Drizzle, Knex, TypeORM or Prisma, or a pg client after its "begin". ' +
       'Give it that, and not the pool or the main client.',
-    { cause },
   );
 }
 
@@ -101,3 +100,18 @@ export function queryableOf(transaction: unknown): Queryable {
       run(sql, [...values]) as Promise<QueryResult<Row>>,
   };
 }
+
+/** Gives the id of the transaction that is open, in one round trip. */
+export async function transactionIdIn(foreign: Queryable): Promise<string> {
+  // A statement without values is one message. Outside a transaction it starts its own, and the two times are the same.
+  const { rows } = await foreign.query(
+    'select case when statement_timestamp() <> transaction_timestamp() then txid_current()::text end as id',
+  );
+  const id = rows[0]?.id;
+  if (!id) throw notATransaction();
+  return id;
+}
+
+/** The condition that a statement runs in the transaction with this id, if one is given. Its owner may have ended that. */
+export const isStillIn = (parameter: string): string =>
+  `(${parameter}::text is null or ${parameter}::text = txid_current()::text)`;

@@ -59,7 +59,12 @@ class PooledSession implements Session {
     lent.add(this);
   }
 
+  get isLost(): boolean {
+    return this.loss !== undefined;
+  }
+
   async query<Row>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+    if (this.loss) throw unavailable(this.loss);
     try {
       return await queryPg<Row>(this.client, sql, values);
     } catch (error) {

@@ -1,7 +1,10 @@
 import type { Clock, HeldSend, Message, Sender } from '#client';
+import type { QueryResult } from '../drivers/driver.js';
+import { isStillIn } from '../drivers/foreign.js';
+import { bytesLiteral, textLiteral } from '../drivers/literal.js';
 import { MESSAGE_COLUMNS, type MessageRow, toRow } from '../stored-message.js';
 import { timestamp } from '../tables.js';
-import type { DatabaseTransaction } from '../transaction.js';
+import { type DatabaseTransaction, endedError } from '../transaction.js';
 
 export interface Appointment {
   readonly id: string;
@@ -20,6 +23,9 @@ export interface WriterParts {
 /** All parameters are text, which every library passes on unchanged. */
 const VALUES = "$1, $2, $3, $4, decode($5, 'base64'), $6::text::timestamptz";
 
+/** Characters. The server reads a larger row faster from parameters than from literals. */
+const LARGEST_HELD = 2 ** 14;
+
 type TimedRow = MessageRow<string> & { readonly at: string };
 
 const valuesOf = (row: TimedRow): string[] => [
@@ -31,12 +37,21 @@ const valuesOf = (row: TimedRow): string[] => [
   row.at,
 ];
 
+const literalsOf = ({ connection, exchange, routing_key, envelope, body, at }: TimedRow): string =>
+  `(${[connection, exchange, routing_key, envelope].map(textLiteral).join(', ')}, ${bytesLiteral(body)}, ${textLiteral(at)})`;
+
+/** Nothing is written if the owner of a joined transaction has ended it. */
+function expectRows({ rowCount }: QueryResult): void {
+  if (rowCount === 0) throw endedError();
+}
+
 /** Turns a transaction's sends into rows of the outbox, or of the schedules. */
 export class Writer {
   /** By the options of a send. So a scheduled message takes the template's whole way, interceptors and all. */
   readonly appointments = new WeakMap<object, Appointment>();
   /** Each transaction's last write to the outbox, until that has ended. */
   private readonly writing = new WeakMap<DatabaseTransaction, Promise<unknown>>();
+  private readonly laterToOutbox: string;
   private readonly oneToOutbox: string;
   private readonly manyToOutbox: string;
   private readonly toSchedules: string;
@@ -44,11 +59,13 @@ export class Writer {
   constructor(private readonly parts: WriterParts) {
     const { schema } = parts;
     const toOutbox = `insert into ${schema}.outbox (${MESSAGE_COLUMNS}, created_at)`;
-    this.oneToOutbox = `${toOutbox} values (${VALUES})`;
+    this.laterToOutbox = `${toOutbox} values`;
+    this.oneToOutbox = `${toOutbox} select ${VALUES} where ${isStillIn('$7')}`;
     this.manyToOutbox = `${toOutbox} select connection, exchange, routing_key, envelope, decode(body, 'base64'), at
       from json_to_recordset($1::text::json)
-      as sent (connection text, exchange text, routing_key text, envelope text, body text, at timestamptz)`;
-    this.toSchedules = `insert into ${schema}.schedules (${MESSAGE_COLUMNS}, due_at, id) values (${VALUES}, $7)
+      as sent (connection text, exchange text, routing_key text, envelope text, body text, at timestamptz)
+      where ${isStillIn('$2')}`;
+    this.toSchedules = `insert into ${schema}.schedules (${MESSAGE_COLUMNS}, due_at, id) select ${VALUES}, $7 where ${isStillIn('$8')}
       on conflict (id) do update set place = default, (${MESSAGE_COLUMNS}, due_at) =
         (${`${MESSAGE_COLUMNS}, due_at`.replace(/\w+/g, 'excluded.$&')})`;
   }
@@ -61,10 +78,15 @@ export class Writer {
     if (transaction.isJoined) this.parts.onJoined();
     if (!appointment) {
       transaction.afterCommit(() => onWritten(connection, !transaction.isJoined));
-      return this.toOutbox(transaction, row);
+      const isSmall = row.body.length + row.envelope.length <= LARGEST_HELD;
+      return isSmall && transaction.mayInsertLater
+        ? transaction.insertLater(this.laterToOutbox, literalsOf(row))
+        : this.toOutbox(transaction, row);
     }
     transaction.afterCommit(() => onScheduled(appointment.time, send.publication.message));
-    return transaction.query(this.toSchedules, [...valuesOf(row), appointment.id]);
+    return transaction
+      .query(this.toSchedules, [...valuesOf(row), appointment.id, transaction.joinedId ?? null])
+      .then(expectRows);
   };
 
   /** A plain insert costs the database far less than one from JSON, which is for sends that pile up behind it. */
@@ -72,10 +94,10 @@ export class Writer {
     const { writing } = this;
     const written = writing.has(transaction)
       ? transaction.insert(this.manyToOutbox, row)
-      : transaction.query(this.oneToOutbox, valuesOf(row));
+      : transaction.query(this.oneToOutbox, [...valuesOf(row), transaction.joinedId ?? null]);
     writing.set(transaction, written);
     try {
-      await written;
+      expectRows(await written);
     } finally {
       if (writing.get(transaction) === written) writing.delete(transaction);
     }

@@ -13,10 +13,12 @@ import {
   type Settled,
 } from '#client';
 import type { Database } from '../database.js';
+import { isStillIn } from '../drivers/foreign.js';
 import { type ListOptions, limitOf } from '../listing.js';
 import type { Appointment } from '../outbox/writer.js';
 import { fromRow, MESSAGE_COLUMNS, type MessageRow } from '../stored-message.js';
 import { milliseconds } from '../tables.js';
+import { endedError } from '../transaction.js';
 
 export interface ScheduleOptions extends Omit<SendOptions, 'delay' | 'signal'> {
   /** What `cancel` takes. A schedule that waits under the same id is replaced. Default: a random UUID. */
@@ -50,6 +52,8 @@ export interface SchedulerParts {
   readonly clock: Clock;
   readonly appointments: WeakMap<object, Appointment>;
   templateOf(connection: string | undefined): RabbitTemplate;
+  /** The id of the other library's transaction that the calling code runs in, if any. */
+  joinedId(): string | undefined;
 }
 
 /** The end of the year 9999. */
@@ -107,11 +111,14 @@ export class Scheduler {
 
   /** Resolves to true if the message was still waiting. It then never arrives, unless the calling transaction rolls back. */
   async cancel(id: string | number): Promise<boolean> {
-    const { database, schema } = this.parts();
-    const { rows } = await database.query(`delete from ${schema}.schedules where id = $1 returning 1 as found`, [
-      idOf(id),
-    ]);
-    return rows.length > 0;
+    const { database, schema, joinedId } = this.parts();
+    const { rows } = await database.query(
+      `with gone as (delete from ${schema}.schedules where id = $1 and ${isStillIn('$2')} returning 1)
+       select exists (select from gone) as found where ${isStillIn('$2')}`,
+      [idOf(id), joinedId() ?? null],
+    );
+    if (!rows[0]) throw endedError();
+    return rows[0].found;
   }
 
   /** The messages that wait, soonest first. */

@@ -1,0 +1,50 @@
+import type { AnyRow, Queryable, QueryResult } from './drivers/driver.js';
+
+/** Characters of SQL. With more, the rows are written at once. */
+const MOST_HELD = 2 ** 18;
+
+/** Runs a transaction's statements, and keeps inserts back until the next one, so that the last can go with the commit. */
+export class HeldRows implements Queryable {
+  private sql = '';
+  private insert: string | undefined;
+  private mayBeAborted = false;
+
+  constructor(private readonly session: Queryable) {}
+
+  /** `insert` ends in `values`, and `row` is a list of literals in parentheses. */
+  async hold(insert: string, row: string): Promise<void> {
+    this.sql += insert === this.insert ? `, ${row}` : `${this.sql && '; '}${insert} ${row}`;
+    this.insert = insert;
+    // In an aborted transaction, the failure is this row's. It must not befall a later `rollback to`.
+    if (this.mayBeAborted || this.sql.length > MOST_HELD) await this.flush();
+  }
+
+  async flush(): Promise<void> {
+    if (this.sql) await this.run(this.take());
+  }
+
+  /** The rows go first, since the statement may set a savepoint or return to one. */
+  async query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+    if (this.sql) await this.flush();
+    return this.run(sql, values);
+  }
+
+  /** One script of the rows and `statement`, for the caller to run. If they fail, the server skips the rest. */
+  before(statement: string): string {
+    return this.sql ? `${this.take()}; ${statement}` : statement;
+  }
+
+  private take(): string {
+    const { sql } = this;
+    this.sql = '';
+    this.insert = undefined;
+    return sql;
+  }
+
+  private async run<Row>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+    this.mayBeAborted = true;
+    const result = await this.session.query<Row>(sql, values);
+    this.mayBeAborted = false;
+    return result;
+  }
+}
