@@ -55,6 +55,7 @@ const mayImport = {
   console: ['conventions'],
   database: ['conventions', 'client'],
   boot: ['conventions', 'context', 'client', 'database', 'broker'],
+  nest: ['conventions', 'boot', 'context', 'client'],
   testing: ['conventions', 'boot', 'context', 'client', 'database', 'broker'],
   cli: ['conventions', 'boot', 'context', 'client', 'database', 'broker'],
 };

@@ -1,5 +1,5 @@
 import { refuseUnknownKeys } from '#client';
-import { ApplicationContext, type BuiltIn, type ContextOptions, type Definition } from '#context';
+import { ApplicationContext, type BuiltIn, type ContextOptions, type Definition, type Token } from '#context';
 import { connectionOfBean } from './bean-connection.js';
 import { InvalidSettingError } from './errors.js';
 import { discoverListeners, type ListenerSpec } from './listeners/discovery.js';
@@ -7,6 +7,7 @@ import type { ListenerLookup } from './listeners/lookup.js';
 import { ListenerPlanner } from './listeners/planner.js';
 import type { Module } from './modules/module.js';
 import { APPLICATION_OPTIONS, type LaunchOptions } from './options.js';
+import type { OuterContainer } from './outer-container.js';
 import { scanComponents } from './scan.js';
 import { readDuration } from './settings/duration.js';
 import { loadSettings, type Settings } from './settings/index.js';
@@ -28,7 +29,7 @@ export class Blueprint {
   ): Promise<Blueprint> {
     if (typeof options !== 'object' || Array.isArray(options))
       throw new InvalidSettingError('RabbitApplication.run takes options, as in run({ components: [Checkout] }).');
-    const { stubs, databaseStandIn: _standIn, ...given } = options;
+    const { stubs, databaseStandIn: _standIn, outer, ...given } = options;
     refuseUnknownKeys(given, APPLICATION_OPTIONS, '');
     const { components = [], scan, instances, container } = given;
     if (!Array.isArray(components)) throw new InvalidSettingError('components must be an array of classes.');
@@ -39,21 +40,23 @@ export class Blueprint {
       instances,
       stubs,
       container,
+      outside: outer && ((token: Token): unknown => outer.find(token)),
       builtIns: [...builtIns([...settings.connections.keys()]), ...modules.flatMap((module) => module.beans ?? [])],
       properties: settings.properties.lookup,
       readDuration,
       onStopError,
     });
-    return new Blueprint(settings, context, modules);
+    return new Blueprint(settings, context, modules, outer);
   }
 
   private constructor(
     readonly settings: Settings,
     readonly context: ApplicationContext,
     modules: readonly Module[],
+    outer: OuterContainer | undefined,
   ) {
     this.newcomers = context.newcomers();
-    this.lookup = { setting: settings.properties.lookup, bean: (token) => context.get(token) };
+    this.lookup = { setting: settings.properties.lookup, bean: (token) => context.get(token), outer };
     this.planner = new ListenerPlanner(settings.connections.keys(), this.lookup);
     for (const [name, plan] of this.planner.plans)
       plan.declarables.push(...modules.flatMap((module) => module.topology?.(name) ?? []));

@@ -46,7 +46,14 @@ export class ManagedConnection {
   createListeners(modules: readonly Module[]): [string, ListenerContainer][] {
     const { name, connectionFactory } = this.connection;
     this.extensions.refuseLateConverters();
-    const bound = bindListeners(this.plan, this.blueprint.lookup);
+    const { lookup } = this.blueprint;
+    const { outer } = lookup;
+    const undo = (): unknown => connectionFactory.parts.units.current?.rollBack();
+    const bound = bindListeners(
+      this.plan,
+      lookup,
+      outer && ((handler, instance) => outer.bind(handler, instance, undo)),
+    );
     const ofModules = modules.flatMap((module) => module.endpoints?.(name) ?? []);
     const withDefaults = gatherListenerDefaults([...bound.map(({ endpoint }) => endpoint), ...ofModules], {
       configured: this.settings.listener,

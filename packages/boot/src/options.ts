@@ -4,6 +4,7 @@ import type { ClientOptions } from '#client';
 import type { Instances } from '#context';
 import type { DatabaseOptions } from './database/options.js';
 import type { DatabaseStandIn } from './modules/database.js';
+import type { OuterContainer } from './outer-container.js';
 import type { Scan } from './scan.js';
 import type { SettingsOptions } from './settings/properties.js';
 
@@ -43,11 +44,12 @@ export interface ApplicationOptions {
   telemetry?: boolean;
 }
 
-/** For the test kit. */
+/** For the test kit and the Nest module. */
 export interface LaunchOptions extends ApplicationOptions {
   /** Objects that take the place of beans, or stand for beans that are not listed. */
   stubs?: Instances;
   databaseStandIn?: DatabaseStandIn;
+  outer?: OuterContainer;
 }
 
 export const APPLICATION_OPTIONS = Object.keys({

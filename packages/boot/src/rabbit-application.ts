@@ -84,18 +84,49 @@ export class RabbitApplication implements AsyncDisposable {
   }
 }
 
+/** An application that starts, and may stop, in steps. A step of the start that fails leaves nothing running. */
+export class Launch {
+  readonly application: RabbitApplication;
+  private readonly runtime: Runtime;
+
+  constructor(
+    private readonly options: LaunchOptions,
+    modules: readonly Module[] = [],
+  ) {
+    this.runtime = new Runtime(options, modulesFor(options, modules));
+    this.application = new RabbitApplication(this.runtime);
+  }
+
+  /** Afterwards the topology is declared, and sending works. */
+  prepare(): Promise<void> {
+    if (capture) return new Promise(() => capture?.(this.options));
+    return this.orClose(this.runtime.prepare({ type: RabbitApplication, create: () => this.application }));
+  }
+
+  startListeners(): Promise<void> {
+    return this.orClose(this.runtime.startListeners());
+  }
+
+  stopListeners(): Promise<void> {
+    return this.runtime.stopListeners();
+  }
+
+  private async orClose(step: Promise<void>): Promise<void> {
+    try {
+      await step;
+    } catch (error) {
+      await this.runtime.close();
+      throw toAmqpError(error);
+    }
+  }
+}
+
 /** `RabbitApplication.run`, with stubs and further modules. */
 export async function launch(options: LaunchOptions, modules: readonly Module[] = []): Promise<RabbitApplication> {
-  if (capture) return new Promise(() => capture?.(options));
-  const runtime = new Runtime(options, modulesFor(options, modules));
-  const application = new RabbitApplication(runtime);
-  try {
-    await runtime.start({ type: RabbitApplication, create: () => application });
-    return application;
-  } catch (error) {
-    await runtime.close();
-    throw toAmqpError(error);
-  }
+  const steps = new Launch(options, modules);
+  await steps.prepare();
+  await steps.startListeners();
+  return steps.application;
 }
 
 /** From now on, `run` starts nothing and never settles. Resolves to the options of its first call. */

@@ -1,4 +1,4 @@
-import { CLIENT_SCHEMA, consoleLogger, type ListenerContainer, messageOf, within } from '#client';
+import { CLIENT_SCHEMA, consoleLogger, type ListenerContainer, type LogLevel, messageOf, within } from '#client';
 import type { ApplicationContext, BuiltIn } from '#context';
 import { Blueprint } from './blueprint.js';
 import { connectionBeans, noSuchConnection, refuseOwnConnectionFactory } from './built-ins.js';
@@ -56,15 +56,25 @@ export class Runtime {
     throw noSuchConnection(name ?? 'default', this.opened.keys());
   }
 
-  async start(application: Omit<BuiltIn, 'name'>): Promise<void> {
-    this.preparing = this.prepare(application);
+  /** All of start-up but the listeners' own start. */
+  async prepare(application: Omit<BuiltIn, 'name'>): Promise<void> {
+    this.preparing = this.startBeansAndModules(application);
     await this.preparing.finally(() => {
       this.preparing = undefined;
     });
+  }
+
+  async startListeners(): Promise<void> {
     if (this.closing) return;
     const due = [...this.listeners].filter((listener) => listener.settings.autoStartup);
     await Promise.all(due.map((listener) => listener.start()));
     if (!this.closing) this.state = 'running';
+  }
+
+  /** The first step of closing. Sending still works. */
+  async stopListeners(): Promise<void> {
+    if (this.state !== 'stopped') this.state = 'stopping';
+    await this.listeners.stop();
   }
 
   close(): Promise<void> {
@@ -72,8 +82,7 @@ export class Runtime {
     return this.closing;
   }
 
-  /** All of start-up but the listeners' own start. */
-  private async prepare(application: Omit<BuiltIn, 'name'>): Promise<void> {
+  private async startBeansAndModules(application: Omit<BuiltIn, 'name'>): Promise<void> {
     const blueprint = await this.load(application);
     const { context, settings } = blueprint;
     context.verify();
@@ -85,7 +94,7 @@ export class Runtime {
     await context.start({ builtIns: false });
     refuseOwnConnectionFactory(context);
     const first = setups[0]?.options ?? {};
-    this.logger = first.logger ?? context.getAll(Logger)[0] ?? consoleLogger(first.logLevel);
+    this.logger = first.logger ?? context.getAll(Logger)[0] ?? this.defaultLogger(first.logLevel);
     for (const notice of settings.notices) this.logger.warn({}, notice);
     const host: ModuleHost = { settings, logger: this.logger, close: () => this.close() };
 
@@ -118,6 +127,10 @@ export class Runtime {
     return this.blueprint;
   }
 
+  private defaultLogger(level: LogLevel | undefined): Logger {
+    return this.options.outer?.logger(level) ?? consoleLogger(level);
+  }
+
   private async configure(given: RabbitOptions, connection: string): Promise<RabbitOptions> {
     let options = given;
     for (const module of this.modules) options = (await module.configure?.(options, connection)) ?? options;
@@ -125,7 +138,8 @@ export class Runtime {
   }
 
   private async open({ name, options }: ConnectionSetup, blueprint: Blueprint, host: ModuleHost): Promise<void> {
-    const logger = options.logger ?? (this.opened.size > 0 && options.logLevel ? undefined : this.logger);
+    const logger =
+      options.logger ?? (this.opened.size > 0 && options.logLevel ? this.defaultLogger(options.logLevel) : this.logger);
     let setup: ConnectionSetup = { name, options: { ...options, logger } };
     for (const module of this.modules) setup = (await module.beforeConnect?.(setup, host)) ?? setup;
     this.opened.set(name, new ManagedConnection(setup, blueprint));

@@ -7,10 +7,12 @@ export { isSchema, typeAndSchemaOf, type Unboxed } from './contract/shape.js';
 export { readHeaderAs } from './conversion/header.js';
 export { typeIdOf } from './conversion/index.js';
 export { ClassPlan } from './conversion/json/class-plan.js';
+export { routingKeyOf } from './conversion/nest-envelope.js';
 export { TYPE_ID, VERSION_HEADER } from './conversion/type-headers.js';
 export { DelayTopology } from './delay/delay-topology.js';
 export { readDelay } from './delay/delayer.js';
 export { hasCode, messageOf, needsDatabase } from './errors.js';
+export { parametersOf } from './listener/endpoint.js';
 export type { RunningListener } from './listener/running-listeners.js';
 export { TopicPattern } from './listener/topic-pattern.js';
 export type { LogMethod } from './logger.js';
@@ -32,7 +34,7 @@ export { PendingSends, Send } from './sending/send.js';
 export { describeDestination } from './sending/send-errors.js';
 export type { Sender } from './sending/sender.js';
 export { Activity } from './support/activity.js';
-export { andThen, ignore } from './support/async.js';
+export { andThen, ignore, isPromise } from './support/async.js';
 export { keyText } from './support/key-text.js';
 export {
   type Backoff,

@@ -13,6 +13,7 @@ export {
   type RequestContract,
 } from './contract/contract.js';
 export { type Compression, type MessageConverter, MessageType, type PayloadType } from './conversion/index.js';
+export type { NestPattern } from './conversion/nest-envelope.js';
 export {
   AmqpError,
   AmqpRejectAndDontRequeueError,

@@ -12,6 +12,7 @@ import { wireDelays } from './delay-wiring.js';
 import { RabbitEvents } from './events.js';
 import type { RabbitInterceptor } from './interceptor.js';
 import type { ListenerParts } from './listener/assembly.js';
+import { NestReplier } from './listener/nest-replier.js';
 import { Replier } from './listener/replier.js';
 import { RunningListeners } from './listener/running-listeners.js';
 import { consoleLogger, withFallback } from './logger.js';
@@ -102,6 +103,7 @@ export function wire(options: ClientOptions): Parts {
     receiver: new Receiver({ consumerLink, conversion, parking, returns, units, receiving, logger }),
     requester: new Requester(sender, waiting),
     replier: new Replier(sender, conversion.converter, interceptors),
+    nestReplier: new NestReplier(sender, conversion.converter, interceptors),
     listeners: new RunningListeners(),
     buffers: new Set(),
     codecs: new ContractCodecs(conversion),

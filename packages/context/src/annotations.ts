@@ -18,6 +18,7 @@ export type Place = 'class' | 'method' | 'property' | 'parameter';
 export type Decorator = (target: object, member?: Member, detail?: number | PropertyDescriptor) => void;
 
 const misplaced = new WeakMap<Class, string>();
+const annotated = new WeakSet<Class>();
 
 /** A kind of decorator, and the record of where it was used. Decorators only record: mistakes surface at start-up. */
 export class Annotation<T> {
@@ -32,6 +33,7 @@ export class Annotation<T> {
       const parameter = typeof detail === 'number' ? detail : undefined;
       const place = placeOf(member, detail);
       const isStatic = member !== undefined && target === owner;
+      annotated.add(owner);
       if (isStatic || !this.places.includes(place)) {
         const found = `${siteOf(owner, member, parameter, place !== 'property')} is a${isStatic ? ' static' : ''} ${place}`;
         const cure = isStatic ? 'Remove `static`' : `It belongs on a ${this.places.join(' or a ')}`;
@@ -71,6 +73,11 @@ export class Annotation<T> {
     }
     return found;
   }
+}
+
+/** Whether a class, or one that it extends, has any of Springhare's decorators. */
+export function isAnnotated(type: Class): boolean {
+  return lineage(type).some((owner) => annotated.has(owner));
 }
 
 export function checkDecoratorPlaces(type: Class): void {

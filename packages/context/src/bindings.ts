@@ -16,7 +16,12 @@ export class Bindings {
   private readonly added: BindingIdentifier[] = [];
   private readonly published = new Set<Token>();
 
-  constructor(readonly container: Container = new Container()) {}
+  private readonly outsiders = new Map<Token, Request>();
+
+  constructor(
+    readonly container: Container = new Container(),
+    private readonly outside?: (token: Token) => unknown,
+  ) {}
 
   singleton(id: symbol, instance: unknown): void {
     this.added.push(this.container.bind(id).toConstantValue(instance).getIdentifier());
@@ -37,8 +42,18 @@ export class Bindings {
       if (isNamed) return { serviceIdentifier: token, name, isForeign: true };
     }
     const key = name ?? token;
-    if (key === undefined || this.published.has(key) || !this.container.isBound(key)) return undefined;
-    return { serviceIdentifier: key, isForeign: true };
+    if (key === undefined || this.published.has(key)) return undefined;
+    return this.container.isBound(key) ? { serviceIdentifier: key, isForeign: true } : this.outsider(key);
+  }
+
+  private outsider(token: Token): Request | undefined {
+    const value = this.outsiders.has(token) ? undefined : this.outside?.(token);
+    if (value !== undefined) {
+      const serviceIdentifier = Symbol('an object of another container');
+      this.singleton(serviceIdentifier, value);
+      this.outsiders.set(token, { serviceIdentifier });
+    }
+    return this.outsiders.get(token);
   }
 
   async release(): Promise<void> {

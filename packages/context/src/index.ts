@@ -3,12 +3,14 @@ export {
   Annotation,
   checkDecoratorPlaces,
   type Decorator,
+  isAnnotated,
   type Member,
   NO_METADATA,
   parameterTypes,
   siteOf,
 } from './annotations.js';
 export { ApplicationContext, type ContextOptions } from './application-context.js';
+export { containerUses } from './container-uses.js';
 export {
   Autowired,
   type AutowiredOptions,

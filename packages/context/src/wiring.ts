@@ -27,6 +27,8 @@ export interface WiringOptions extends SettingSource {
   builtIns?: readonly BuiltIn[];
   /** An inversify container whose bindings the beans can inject, and the other way round. */
   container?: Container;
+  /** Gives an object that another container has made. Beans can inject it, and nothing else is done with it. */
+  outside?: (token: Token) => unknown;
 }
 
 /** A bean of the context, or a binding in the user's container. */
@@ -41,7 +43,7 @@ export class Wiring {
   readonly methods = new Map<Definition, Definition[]>();
 
   constructor(options: WiringOptions) {
-    this.bindings = new Bindings(options.container);
+    this.bindings = new Bindings(options.container, options.outside);
     this.settings = options;
     const owners = [
       ...[...new Set(options.components)].map(defineComponent),

@@ -28,17 +28,25 @@ function stackFrames(error: unknown): string {
   return frames.map((frame) => `\n${printableLine(frame)}`).join('');
 }
 
-/** One readable line for each entry at `threshold` or above, on standard error. Errors add their stack. */
-export function consoleLogger(threshold: LogLevel = 'info'): Logger {
+/** Gives `write` one printable line for each entry at `threshold` or above, and for an error the lines of its stack. */
+export function lineLogger(
+  threshold: LogLevel,
+  write: (level: keyof Logger, line: string, stack: string) => void,
+): Logger {
   const method =
-    (level: LogLevel): LogMethod =>
+    (level: keyof Logger): LogMethod =>
     (fields: Record<string, unknown>, message: string): void => {
       if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(threshold)) return;
-      const stack = level === 'error' ? stackFrames(fields.err) : '';
-      const label = level.toUpperCase().padEnd(5);
-      console.error('%s', `${new Date().toISOString()} ${label} springhare: ${printableLine(message)}${stack}`);
+      write(level, printableLine(message), level === 'error' ? stackFrames(fields.err) : '');
     };
   return { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') };
+}
+
+/** One readable line for each entry at `threshold` or above, on standard error. Errors add their stack. */
+export function consoleLogger(threshold: LogLevel = 'info'): Logger {
+  return lineLogger(threshold, (level, line, stack) =>
+    console.error('%s', `${new Date().toISOString()} ${level.toUpperCase().padEnd(5)} springhare: ${line}${stack}`),
+  );
 }
 
 /** `consoleLogger` for a broker. */

@@ -2,6 +2,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 export { RabbitTestError } from './errors.js';
 export type { Faults } from './faults.js';
+export type { NestApp, NestBuilder } from './nest.js';
 export type { RabbitTestOptions } from './options.js';
 export type { Criteria, ErrorMatcher, Expectation } from './query.js';
 export { RabbitTest } from './rabbit-test.js';

@@ -1,5 +1,6 @@
 import {
   type ApplicationOptions,
+  type LaunchAdapter,
   type LaunchOptions,
   launch,
   type Module,
@@ -29,13 +30,26 @@ export interface TestEnvironment {
   readonly isEmpty: boolean;
 }
 
+export interface Launched {
+  readonly app: RabbitApplication;
+  readonly connections: readonly WatchedConnection[];
+  close(): Promise<void>;
+}
+
 /** Runs the application with every connection led to the environment's broker. */
-export async function launchOn(
+export async function launchOn(environment: TestEnvironment, given: LaunchOptions): Promise<Launched> {
+  const { options, modules, connections } = leadTo(environment, given);
+  const app = await launch(options, modules);
+  return { app, connections, close: () => app.close() };
+}
+
+/** What to launch in place of `options`. `connections` fills as the application connects. */
+export function leadTo(
   environment: TestEnvironment,
   options: LaunchOptions,
-): Promise<{ app: RabbitApplication; connections: WatchedConnection[] }> {
+): ReturnType<LaunchAdapter['adapt']> & Pick<Launched, 'connections'> {
   const { testBroker, timeline, journal } = environment;
-  const followed: RabbitConnection[] = [];
+  const followed: WatchedConnection[] = [];
 
   const configure = async (merged: RabbitOptions, name: string): Promise<RabbitOptions> => {
     const code = options.connections?.[name] ?? options.rabbitmq ?? {};
@@ -57,13 +71,16 @@ export async function launchOn(
   };
 
   const connected = (connections: readonly RabbitConnection[]): void => {
-    followed.push(...connections);
+    followed.push(...connections.map((connection) => new WatchedConnection(connection)));
     for (const connection of connections) journal.follow(connection);
   };
 
   const kit: Module = { name: 'the test kit', configure, connected };
-  const app = await launch({ shutdownHooks: false, ...options, ...withoutAddresses(options) }, [kit]);
-  return { app, connections: followed.map((connection) => new WatchedConnection(connection)) };
+  return {
+    options: { shutdownHooks: false, ...options, ...withoutAddresses(options) },
+    modules: [kit],
+    connections: followed,
+  };
 }
 
 function addressOf({ url, addresses, host, port, virtualHost }: RabbitOptions): string | undefined {

@@ -5,8 +5,9 @@ import { Expectations } from './expectations.js';
 import { Faults } from './faults.js';
 import { IdleWatcher } from './idle-watcher.js';
 import { Journal } from './journal.js';
-import { launchOn } from './launch.js';
+import { type Launched, launchOn } from './launch.js';
 import { show } from './narration.js';
+import { launchNestOn, type NestApp } from './nest.js';
 import { DEFAULT_TIMEOUT, type RabbitTestOptions } from './options.js';
 import { PrivateBrokers } from './private-brokers.js';
 import {
@@ -25,11 +26,9 @@ import type { TestBroker } from './test-broker.js';
 import { TestClock } from './test-clock.js';
 import { TestDatabase } from './test-database.js';
 import { Timeline } from './timeline.js';
-import type { WatchedConnection } from './watched-connection.js';
 
-interface Parts {
-  readonly app: RabbitApplication;
-  readonly connections: readonly WatchedConnection[];
+interface Parts extends Launched {
+  readonly nest?: NestApp;
   readonly testBroker: TestBroker;
   readonly database: TestDatabase;
   readonly timeline: Timeline;
@@ -46,7 +45,7 @@ interface Parts {
  * await test.clock.advance(30 * 60_000);
  * await test.expectHandled(Order);
  */
-export class RabbitTest implements AsyncDisposable {
+export class RabbitTest<App extends NestApp = NestApp> implements AsyncDisposable {
   readonly app: RabbitApplication;
   readonly clock: TestClock;
   readonly faults: Faults;
@@ -66,24 +65,33 @@ export class RabbitTest implements AsyncDisposable {
   }
 
   /** Takes the options of `RabbitApplication.run`, but ignores every broker and database address in them and in the settings. */
-  static async start(options: RabbitTestOptions = {}): Promise<RabbitTest> {
-    const { url, databaseUrl, broker, timeout = DEFAULT_TIMEOUT, ...application } = options;
+  static async start<Module extends NestApp = NestApp, App extends NestApp = Module>(
+    options: RabbitTestOptions<Module, App> = {},
+  ): Promise<RabbitTest<App>> {
+    const { url, databaseUrl, broker, timeout = DEFAULT_TIMEOUT, nest, createNestApp, ...application } = options;
     if (!(timeout > 0)) throw invalidOption(`timeout must be a number of milliseconds, not ${show(timeout)}.`);
     const timeline = new Timeline();
     const journal = new Journal(timeline);
     const testBroker = url ? new RealBroker(url, timeline) : new PrivateBrokers(broker, timeline, journal.tap);
     const database = new TestDatabase(databaseUrl, journal.noteFate);
     try {
-      const launched = await launchOn(
-        { testBroker, timeline, journal, isEmpty: !url && !broker?.definitions },
-        { ...application, databaseStandIn: database },
-      );
+      const environment = { testBroker, timeline, journal, isEmpty: !url && !broker?.definitions };
+      const given = { ...application, databaseStandIn: database };
+      const launched = await (nest
+        ? launchNestOn(environment, given, nest, createNestApp ?? ((module: Module): NestApp => module))
+        : launchOn(environment, given));
       return new RabbitTest({ ...launched, database, testBroker, timeline, journal, timeout });
     } catch (error) {
       await testBroker.close();
       timeline.close();
       throw error;
     }
+  }
+
+  /** The Nest application, or the testing module, that the option `nest` has started. */
+  get nest(): App {
+    if (!this.parts.nest) throw invalidOption('This test has no Nest application. Start it with the option nest.');
+    return this.parts.nest as App;
   }
 
   /** The default connection's template. */
@@ -174,7 +182,7 @@ export class RabbitTest implements AsyncDisposable {
       if (!hasCode(error, 'NOT_IDLE')) throw error;
     } finally {
       this.watcher.close();
-      await this.app.close().finally(() => testBroker.close());
+      await this.parts.close().finally(() => testBroker.close());
       timeline.close();
     }
     this.expectations.throwIfFailed();

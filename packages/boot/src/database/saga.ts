@@ -1,11 +1,12 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { contract, type Handler, type Message, TYPE_ID } from '#client';
+import { contract, type Message, TYPE_ID } from '#client';
 import { Annotation, type Class, isClass, lineage, type Member } from '#context';
 import { type SagaRole, Sagas, type SagaType, type TimeoutPayload } from '#database';
 import { InvalidListenerError } from '../errors.js';
 import { listeners, type RabbitListenerOptions } from '../listeners/decorators.js';
 import type { HandlerMethod } from '../listeners/handlers.js';
 import { type ListenerLookup, requireBean } from '../listeners/lookup.js';
+import type { UnboundHandler } from '../outer-container.js';
 
 interface SagaIdentity {
   /** Gives what the messages of one saga have in common, such as an order's id. */
@@ -81,6 +82,10 @@ export function SagaTimeout(): MethodDecorator {
   return timeouts.decorator('SagaTimeout', true);
 }
 
+export function sagaTimeoutsOf(type: Class): Member[] {
+  return timeouts.members(type).map(({ member }) => member);
+}
+
 /** `handlers` are the class's `@RabbitHandler` methods. */
 export function sagaSpecOf(type: Class, handlers: readonly Member[]): SagaSpec | undefined {
   const identity = lineage(type).flatMap((owner) => sagas.at(owner) ?? [])[0];
@@ -125,34 +130,39 @@ const TIMEOUT_SCHEMA: StandardSchemaV1<TimeoutPayload> = {
   },
 };
 
-export interface BoundSaga {
+type Methods = Record<PropertyKey, ((...values: unknown[]) => unknown) | undefined>;
+
+export interface PlannedSaga {
   readonly spec: SagaSpec;
   readonly methods: readonly HandlerMethod[];
-  readonly instance: Record<PropertyKey, ((...values: unknown[]) => unknown) | undefined>;
   readonly queue: string;
   readonly connection: string | undefined;
 }
 
 export function sagaHandlers(
-  { spec, methods, instance, queue, connection }: BoundSaga,
+  { spec, methods, queue, connection }: PlannedSaga,
   lookup: ListenerLookup,
-): Handler[] {
+): UnboundHandler[] {
   const store = requireBean(lookup, Sagas) as Sagas;
   const { name, state: State } = spec;
   const timeoutContract = contract({ name: TIMEOUT_NAME, exchange: '', routingKey: queue, payload: TIMEOUT_SCHEMA });
   const type: SagaType = { name, connection, timeouts: spec.timeouts, timeoutContract, newState: () => new State() };
   const handlers = methods.map(
-    ({ member, pickers: _pickers, bind: _bind, ...method }): Handler => ({
+    ({ member, pickers: _pickers, ...method }): UnboundHandler => ({
       ...method,
+      member,
+      kind: 'saga',
       parameters: [{ kind: 'payload' }, { kind: 'message' }],
-      invoke: (payload: unknown, message: Message): Promise<unknown> =>
-        store.handle(type, spec.roles.get(member) as SagaRole, spec.key(payload, message), (saga) =>
-          instance[member]?.(payload, saga, message),
+      callOn: (instance: object, [payload, message]: unknown[]): Promise<unknown> =>
+        store.handle(type, spec.roles.get(member) as SagaRole, spec.key(payload, message as Message), (saga) =>
+          (instance as Methods)[member]?.(payload, saga, message),
         ),
     }),
   );
   if (spec.timeouts.length === 0) return handlers;
-  const invoke = (timeout: TimeoutPayload): Promise<void> =>
-    store.timeOut(type, timeout, (saga) => instance[timeout.method]?.(saga));
-  return [...handlers, { name: `${name}.timeout`, contract: timeoutContract, isInternal: true, invoke }];
+  const callOn = (instance: object, values: unknown[]): Promise<void> => {
+    const timeout = values[0] as TimeoutPayload;
+    return store.timeOut(type, timeout, (saga) => (instance as Methods)[timeout.method]?.(saga));
+  };
+  return [...handlers, { name: `${name}.timeout`, kind: 'saga', contract: timeoutContract, isInternal: true, callOn }];
 }

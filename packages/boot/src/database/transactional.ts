@@ -50,6 +50,9 @@ export function Transactional(options: TransactionOptions = {}): AsyncMethodDeco
     }
     // Without recorded types, a handler's parameters are counted by its length.
     Object.defineProperties(inTransaction, { name: { value: method.name }, length: { value: method.length } });
+    // Nest keeps a method's guards on the function itself.
+    for (const key of Reflect.getOwnMetadataKeys(method))
+      Reflect.defineMetadata(key, Reflect.getOwnMetadata(key, method), inTransaction);
     descriptor.value = inTransaction;
   };
 }

@@ -6,6 +6,7 @@ import type {
   ListenerOptions,
   ListenerStage,
   MessageRecoverer,
+  NestPattern,
   PayloadOf,
   PayloadType,
   Queue,
@@ -84,6 +85,8 @@ export interface PayloadOptions {
 export interface RabbitHandlerOptions extends PayloadOptions {
   /** A topic pattern that the routing key must match. Default: any key. */
   routingKey?: string;
+  /** The pattern of the messages from Nest's transport that it takes, as in `@MessagePattern`. Default: none. */
+  pattern?: NestPattern;
   /** Gets the messages that no other handler takes. Default: false. */
   isDefault?: boolean;
 }

@@ -21,6 +21,7 @@ import { InvalidListenerError } from '../errors.js';
 import { connectionNames, handlers, listeners, type RabbitListenerOptions } from './decorators.js';
 import { describeHandler, type HandlerMethod } from './handlers.js';
 import type { ListenerLookup } from './lookup.js';
+import { refuseNestDecorators } from './nest-decorators.js';
 
 /** One `@RabbitListener`, with its placeholders resolved. */
 export interface ListenerSpec {
@@ -65,14 +66,21 @@ export function discoverListeners(type: Class, lookup: ListenerLookup): Listener
     const isBatch = optionKinds.flag.read(options.batch ?? false) !== false;
     const members = member === undefined ? [...new Set(shared)] : [member];
     const methods = members.map((each) => {
-      const method = describeHandler(type, each, isBatch, saga !== undefined);
+      const method = describeHandler(type, each, { isBatch, isSaga: saga !== undefined, outer: lookup.outer });
       const resolve = (text?: string): string | undefined =>
         text && String(resolvePlaceholders(text, setting, siteOf(type, each)));
       return { ...method, routingKey: resolve(method.routingKey), sendTo: resolve(method.sendTo) };
     });
+    if (methods.some(({ hasPattern }) => hasPattern)) options.envelope ??= 'nest';
     return { site, defaultId: site.replace('()', ''), options, methods, saga };
   });
-  return [...specs, ...discoverJobs(type, lookup)];
+  specs.push(...discoverJobs(type, lookup));
+  const called = specs.flatMap(({ methods, saga }) => [
+    ...methods.map(({ member }) => member),
+    ...(saga?.timeouts ?? []),
+  ]);
+  if (called.length > 0 && !lookup.outer) refuseNestDecorators(type, called);
+  return specs;
 }
 
 function discoverJobs(type: Class, lookup: ListenerLookup): ListenerSpec[] {

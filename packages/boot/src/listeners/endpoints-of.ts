@@ -8,7 +8,7 @@ import type { ListenerLookup } from './lookup.js';
 import { ListenerPlanner } from './planner.js';
 import { mergeRivals } from './rivals.js';
 
-export interface EndpointLookup extends ListenerLookup {
+export interface EndpointLookup extends Omit<ListenerLookup, 'outer'> {
   /** What you declare on a connection yourself. A bare name that is among these is not declared again. Default: none. */
   declared?(connection: string): readonly Declarable[];
 }

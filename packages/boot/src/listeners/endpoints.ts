@@ -1,6 +1,7 @@
 import type { Handler, ListenerDefaults, ListenerEndpoint, ListenerStage, Message } from '#client';
 import { ContextError, type Token } from '#context';
 import { sagaHandlers } from '../database/saga.js';
+import type { UnboundHandler } from '../outer-container.js';
 import type { HandlerMethod } from './handlers.js';
 import { type ListenerLookup, requireBean } from './lookup.js';
 import type { ConnectionPlan, PlannedListener } from './planner.js';
@@ -10,26 +11,29 @@ export interface BoundListener {
   readonly endpoint: ListenerEndpoint;
 }
 
+type Bind = (handler: UnboundHandler, instance: object) => Handler;
 type Methods = Record<PropertyKey, (...values: unknown[]) => unknown>;
 
 /** Joins a connection's listeners to their objects, and to the beans that their options name. */
-export function bindListeners(plan: ConnectionPlan, lookup: ListenerLookup): BoundListener[] {
-  const bound = plan.listeners.map((listener) => ({ listener, endpoint: toEndpoint(listener, lookup) }));
+export function bindListeners(plan: ConnectionPlan, lookup: ListenerLookup, bind: Bind = bindTo): BoundListener[] {
+  const bound = plan.listeners.map((listener) => ({ listener, endpoint: toEndpoint(listener, lookup, bind) }));
   // A stub that has none of the handlers does not listen.
   return bound.filter(({ endpoint }) => endpoint.handlers.length > 0);
 }
 
 function toEndpoint(
-  { id, site, queues, methods, options, instance, saga }: PlannedListener,
+  { id, site, queues, methods, options, instance, saga, job }: PlannedListener,
   lookup: ListenerLookup,
+  bind: Bind,
 ): ListenerEndpoint {
   const { queuesToDeclare: _declared, bindings: _bindings, connection, ...rest } = options;
   const target = instance() as Methods;
   const present = methods.filter(({ member }) => typeof target[member] === 'function');
-  const handlers =
+  const unbound =
     saga && present.length > 0
-      ? sagaHandlers({ spec: saga, methods: present, instance: target, queue: queues[0] as string, connection }, lookup)
-      : present.map((method) => toHandler(method, target));
+      ? sagaHandlers({ spec: saga, methods: present, queue: queues[0] as string, connection }, lookup)
+      : present.map((method) => toUnbound(method, job ? 'tick' : 'message'));
+  const handlers = unbound.map((handler) => bind(handler, target));
   const strategy = <T>(given: T | Token<T> | undefined, option: string): T | undefined => {
     if (given === undefined || typeof given === 'object') return given as T | undefined;
     try {
@@ -48,13 +52,19 @@ function toEndpoint(
   return { ...(rest as ListenerDefaults), id, queues, handlers, errorHandler, recoverer, stages };
 }
 
-function toHandler({ member, pickers, bind: _bind, ...method }: HandlerMethod, instance: Methods): Handler {
-  // Looked up on each call, so that a spy that a test installs later is seen.
-  const call = (...values: unknown[]): unknown => instance[member]?.(...values);
+function toUnbound({ pickers, ...method }: HandlerMethod, kind: UnboundHandler['kind']): UnboundHandler {
+  const { member } = method;
   const pick = (value: unknown, index: number): unknown => {
     const picker = pickers.get(index);
     if (!picker) return value;
     return Array.isArray(value) ? value.map(picker) : picker(value as Message);
   };
-  return { ...method, invoke: pickers.size === 0 ? call : (...values) => call(...values.map(pick)) };
+  // Looked up on each call, so that a spy that a test installs later is seen.
+  const callOn = (instance: object, values: unknown[]): unknown =>
+    (instance as Methods)[member]?.(...(pickers.size === 0 ? values : values.map(pick)));
+  return { ...method, kind, callOn };
+}
+
+function bindTo({ callOn, ...handler }: UnboundHandler, instance: object): Handler {
+  return { ...handler, invoke: (...values: unknown[]): unknown => callOn(instance, values) };
 }

@@ -8,9 +8,11 @@ import {
   MessageProperties,
   type PayloadType,
   readHeaderAs,
+  routingKeyOf,
 } from '#client';
 import { type Class, isClass, lineage, type Member, NO_METADATA, parameterTypes, siteOf } from '#context';
 import { InvalidListenerError } from '../errors.js';
+import type { OuterContainer } from '../outer-container.js';
 import { handlers, type PayloadOptions, parameters, replyAddresses } from './decorators.js';
 
 /** A handler without the object to call it on. */
@@ -18,8 +20,16 @@ export interface HandlerMethod extends Omit<Handler, 'invoke'> {
   readonly member: Member;
   /** Whether its contract binds the listener's queue. */
   readonly bind: boolean;
+  /** Whether its `routingKey` is a pattern of Nest's transport. */
+  readonly hasPattern?: boolean;
   /** By parameter: what to pick from the message, for one that wants only its properties or one of them. */
   readonly pickers: ReadonlyMap<number, (message: Message) => unknown>;
+}
+
+interface Surroundings {
+  readonly isBatch: boolean;
+  readonly isSaga: boolean;
+  readonly outer: OuterContainer | undefined;
 }
 
 const KINDS = new Map<unknown, 'message' | 'acknowledgment' | 'signal'>([
@@ -29,15 +39,17 @@ const KINDS = new Map<unknown, 'message' | 'acknowledgment' | 'signal'>([
 ]);
 
 /** Reads from a method's decorators and recorded types which messages it takes and what each parameter gets. A saga's later parameters are fixed. */
-export function describeHandler(type: Class, member: Member, isBatch: boolean, isSaga: boolean): HandlerMethod {
+export function describeHandler(type: Class, member: Member, { isBatch, isSaga, outer }: Surroundings): HandlerMethod {
   const site = siteOf(type, member);
   const options = handlers.members(type).find((use) => use.member === member)?.value ?? {};
-  const { type: _type, schema: _schema, routingKey, isDefault, contract, bind = true, ...unknown } = options;
+  const { type: _type, schema: _schema, routingKey, pattern, isDefault, contract, bind = true, ...unknown } = options;
   const [unknownKey] = Object.keys(unknown);
   if (unknownKey !== undefined)
     throw new InvalidListenerError(
-      `${site}: @RabbitHandler has no option ${unknownKey}. It takes type, schema, routingKey and isDefault, or contract and bind.`,
+      `${site}: @RabbitHandler has no option ${unknownKey}. It takes type, schema, routingKey, pattern and isDefault, or contract and bind.`,
     );
+  if (pattern !== undefined && routingKey !== undefined)
+    throw new InvalidListenerError(`${site}: a pattern stands for the routing key. Give pattern or routingKey.`);
   if (('contract' in options || 'bind' in options) && !(contract instanceof Contract))
     throw new InvalidListenerError(
       `${site}: contract must be what contract() returns. If it is, look for a circular import.`,
@@ -53,6 +65,7 @@ export function describeHandler(type: Class, member: Member, isBatch: boolean, i
   const pickers = new Map<number, (message: Message) => unknown>();
   const roles = Array.from({ length: isSaga ? Math.min(count, 1) : count }, (_, index): HandlerParameter => {
     const parameterSite = siteOf(type, member, index);
+    if (outer?.fills(type, member, index)) return { kind: 'message' };
     const given = parameters.at(owner, member, index);
     if (given?.kind === 'header' && !given.name)
       throw new InvalidListenerError(
@@ -94,7 +107,8 @@ export function describeHandler(type: Class, member: Member, isBatch: boolean, i
     schema,
     contract,
     bind,
-    routingKey,
+    routingKey: pattern === undefined ? routingKey : routingKeyOf(pattern),
+    hasPattern: pattern !== undefined,
     isDefault,
     sendTo: sendTo(type, member),
     parameters: roles,

@@ -1,4 +1,5 @@
 import { ContextError, type PropertyValue, type Token } from '#context';
+import type { OuterContainer } from '../outer-container.js';
 
 /** What listeners' decorators can ask of the container that holds their objects. */
 export interface ListenerLookup {
@@ -6,6 +7,7 @@ export interface ListenerLookup {
   setting?(key: string): PropertyValue | undefined;
   /** The bean that `errorHandler`, `recoverer` or `'#{name}'` names, or `undefined`. Default: there is none. */
   bean?(token: Token): unknown;
+  readonly outer?: OuterContainer;
 }
 
 export function requireBean(lookup: ListenerLookup, token: Token): unknown {

@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Connection } from '../connection/connection.js';
 import type { Link } from '../connection/link.js';
+import { openEnvelope } from '../conversion/nest-envelope.js';
 import type { Conversion } from '../conversion/payload-reader.js';
 import type { TopologyRegistry } from '../declaration/registry.js';
 import type { Repeats } from '../delay/repeats.js';
@@ -65,6 +66,7 @@ export interface ListenerParts {
   readonly consumerLink: Link;
   readonly publisherLink: Link;
   readonly replier: Replier;
+  readonly nestReplier: Replier;
   readonly returns: Returns;
   readonly parking: Parking;
   readonly units: UnitsOfWork;
@@ -108,10 +110,11 @@ export interface Assembly {
 /** Joins intake, backlog, dispatcher, pipe and settler, in the order in which a message meets them. */
 export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTracker, lifetime: Lifetime): Assembly {
   const { listenerId, queues, settings, table, invokers, history, pauseSwitch, limiter } = plan;
-  const { logger, events, clock, topology, replier, returns, parking, interceptors, units } = shared;
+  const { logger, events, clock, topology, returns, parking, interceptors, units } = shared;
   const { consumerLink: link, publisherLink } = shared;
   const { recoverer, batch, concurrency, orderBy, rateLimit } = settings;
   const { maxDecompressedBytes } = shared.conversion;
+  const [open, replier] = settings.envelope ? [openEnvelope, shared.nestReplier] : [undefined, shared.replier];
   const { admitting } = work.of;
   const pump = (): void => dispatcher.pump();
   const review = (): void => intake.review();
@@ -151,7 +154,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
   const blame = new Blame(history, batch !== undefined, clock, log);
   const outliving = queues.filter((queue) => !topology.queue(queue)?.exclusive);
   const redeliveries = new Map(outliving.map((queue) => [queue, new RedeliveryMarker(queue, markers)]));
-  const detours = readKey && new Detours({ byKey: plan.detours, readKey, maxDecompressedBytes, clock });
+  const detours = readKey && new Detours({ byKey: plan.detours, readKey, open, maxDecompressedBytes, clock });
   const screening = new Screening({
     ...{ history, returns, settler, redeliveries, admitting, detours },
     repeats: shared.delays.repeats,
@@ -159,7 +162,7 @@ export function assemble(plan: ListenerPlan, shared: ListenerParts, work: WorkTr
   });
 
   const backlog = new Backlog({
-    ...{ maxDecompressedBytes, admitting, onUnreadable },
+    ...{ maxDecompressedBytes, open, admitting, onUnreadable },
     isHeld: () => screening.renewing.count > 0,
     exchangesStale: (delivery) => queues.length > 1 && intake.exchangeIfStale(delivery),
     onSplit: (delivery) => screening.passOn(delivery),

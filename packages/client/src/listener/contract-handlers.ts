@@ -2,6 +2,7 @@ import type { Contract } from '../contract/contract.js';
 import { contractNameIn, isOnRouteOf } from '../contract/labels.js';
 import { typeAndSchemaOf } from '../contract/shape.js';
 import { type TypeRegistry, typeIdIn } from '../conversion/index.js';
+import { EnvelopeContent } from '../conversion/nest-envelope.js';
 import { isUserClass } from '../conversion/payload-type.js';
 import type { Message } from '../message.js';
 import type { Handler } from './endpoint.js';
@@ -49,7 +50,7 @@ export class ContractHandlers {
       return onlyOne(hasClassHandler ? closest.filter(isOfClass) : preferring(closest, isOfClass));
     }
     // Another key is another kind of message, however alike, unless it is only the name of the queue.
-    if (exchange !== '' || hasClassHandler) return undefined;
+    if (exchange !== '' || hasClassHandler || message instanceof EnvelopeContent) return undefined;
     return onlyOne(this.isSole ? possible : possible.filter(isOfClass));
   }
 

@@ -56,7 +56,7 @@ export interface Trouble {
 
 /** One message, or one item of a packed batch, and the right to settle it once. */
 export class Delivery implements Parkable {
-  /** `message`, decompressed. */
+  /** `message`, decompressed or out of its envelope. */
   content: Message;
   unpacked = false;
   settled = false;

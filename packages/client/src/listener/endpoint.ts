@@ -41,7 +41,7 @@ export interface ListenerEndpoint extends ListenerOptions {
 
 const PAYLOAD_ONLY: readonly HandlerParameter[] = [{ kind: 'payload' }];
 
-export function parametersOf(handler: Handler): readonly HandlerParameter[] {
+export function parametersOf(handler: Pick<Handler, 'parameters'>): readonly HandlerParameter[] {
   return handler.parameters ?? PAYLOAD_ONLY;
 }
 

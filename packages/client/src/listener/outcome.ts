@@ -1,3 +1,4 @@
+import { envelopeOf } from '../conversion/nest-envelope.js';
 import {
   AmqpRejectAndDontRequeueError,
   ImmediateAcknowledgeAmqpError,
@@ -40,9 +41,10 @@ export class OutcomePolicy {
   succeeded(message: Message, handler: Handler, result: unknown): Outcome {
     const caller = this.callerOf(message);
     const address = caller ?? handler.sendTo;
-    // Behind a direct reply-to there is always somebody waiting, who would otherwise time out.
+    // Behind a direct reply-to, or a request of Nest's, there is always somebody waiting, who would otherwise time out.
     const answers =
       (result !== undefined && result !== null) ||
+      (caller !== undefined && this.settings.envelope !== undefined && envelopeOf(message) !== undefined) ||
       (caller?.startsWith(DIRECT_REPLY_TO) && !takesSilenceForNull(message));
     if (address !== undefined && answers) return { kind: 'reply', address, result: result ?? null };
     return this.done;

@@ -19,16 +19,19 @@ export class Replier {
 
   /** With a `unit`, the reply goes out when that commits. Throws at once for a result that cannot be converted. */
   reply(request: Message, address: string, result: unknown, unit?: UnitOfWork): Promise<void> {
-    const message =
-      result instanceof Message ? new Message(result.body, result.properties.clone()) : this.convert(request, result);
-    return this.send(request, address, message, result, unit);
+    return this.send(request, address, this.answer(request, result), result, unit);
   }
 
   async refuse(request: Message, address: string, error: unknown): Promise<void> {
-    return this.send(request, address, failureReply(error, callerOf(request)), undefined);
+    return this.send(request, address, this.failure(request, error), undefined);
   }
 
-  private convert(request: Message, result: unknown): Message {
+  protected failure(request: Message, error: unknown): Message {
+    return failureReply(error, callerOf(request));
+  }
+
+  protected answer(request: Message, result: unknown): Message {
+    if (result instanceof Message) return new Message(result.body, result.properties.clone());
     const message = this.converter.toMessage(result, new MessageProperties());
     const isText = typeof result === 'string' && message.properties.contentType === TEXT_CONTENT;
     return isText && request.properties.replyTo && callerOf(request) === 'json' ? wrapText(message) : message;

@@ -88,6 +88,7 @@ export const LISTENER_SCHEMA = {
       'Gives what a duplicate has in common with the first; unset, the `messageId`',
     ),
   },
+  envelope: option(oneOf('nest'), undefined, "Reads the `{ pattern, data }` messages of Nest's transport"),
   priority: option(integer(-(2 ** 31), 2 ** 31 - 1), undefined, 'Consumer priority'),
   exclusive: option(flag, false, 'Keeps other consumers off the queue'),
   batch: {

@@ -111,6 +111,11 @@ export interface ListenerOptions extends ListenerDefaults {
   inbox?: boolean | InboxOptions;
   /** Hands messages to the handler in arrays. Default: false. */
   batch?: boolean | BatchOptions;
+  /**
+   * Also reads the `{ pattern, data }` messages of Nest's transport, and answers its requests. The data is the payload,
+   * and the pattern stands for the routing key. Default: none, or `'nest'` if a handler has a `pattern`.
+   */
+  envelope?: 'nest';
   /** Consumers with a higher priority get messages first. Default: 0. */
   priority?: number;
   /** Keeps other consumers off the queue. Default: false. */

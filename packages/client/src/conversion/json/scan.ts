@@ -9,6 +9,7 @@ const BACKSLASH = 0x5c;
 const MINUS = 0x2d;
 const POINT = 0x2e;
 const PLUS = 0x2b;
+const COMMA = 0x2c;
 const LOWER_CASE = 0x20;
 const E = 0x65;
 const OPENING = 0x7b;
@@ -49,6 +50,33 @@ export function replaceNumerals(text: string, maxDepth: number, replace: Replace
     }
   }
   return copied === 0 ? text : result + text.slice(copied);
+}
+
+/** The members of a JSON object, with each value as it is written, and unchecked. `undefined` if it is no object. */
+export function rawMembers(text: string): [name: string, value: string][] | undefined {
+  if (!/^\s*\{/.test(text)) return undefined;
+  const members: [string, string][] = [];
+  const name = /\s*"([^"\\]*)"\s*:/y;
+  let at = text.indexOf('{');
+  do {
+    name.lastIndex = at + 1;
+    const found = name.exec(text);
+    if (!found) return undefined;
+    at = endOfValue(text, name.lastIndex);
+    members.push([found[1] as string, text.slice(name.lastIndex, at).trim()]);
+  } while (text.charCodeAt(at) === COMMA);
+  return text.slice(at).trimEnd() === '}' ? members : undefined;
+}
+
+function endOfValue(text: string, start: number): number {
+  let depth = 0;
+  for (let at = start; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(text, at);
+    else if ((code | LOWER_CASE) === OPENING) depth++;
+    else if ((code | LOWER_CASE) === CLOSING ? depth-- === 0 : code === COMMA && depth === 0) return at;
+  }
+  return text.length;
 }
 
 function endOfString(text: string, opening: number): number {

@@ -1,4 +1,5 @@
 import { decompress, isBatch, isCompressed, unpackBatch } from '../../conversion/index.js';
+import type { Message } from '../../message.js';
 import type { Activity } from '../../support/activity.js';
 import { Fifo } from '../../support/fifo.js';
 import type { Delivery } from '../delivery.js';
@@ -20,6 +21,8 @@ export interface TurnObserver {
 
 export interface BacklogParts {
   readonly maxDecompressedBytes: number;
+  /** Takes a message out of its envelope, in a listener that reads those. */
+  readonly open?: (message: Message) => Message;
   readonly admitting: Activity;
   /** Whether the whole line must wait. */
   isHeld(): boolean;
@@ -68,7 +71,11 @@ export class Backlog implements JobSource {
       this.line.shift();
       if (isGone) continue;
       if (this.parts.exchangesStale(next)) return this.keepPlaceFor(next.queue);
-      if (next.unpacked || !(isCompressed(next.message) || isBatch(next.message))) return [next];
+      if (next.unpacked) return [next];
+      if (!isCompressed(next.message) && !isBatch(next.message)) {
+        if (this.parts.open) next.content = this.parts.open(next.message);
+        return [next];
+      }
       void this.parts.admitting.track(this.unpack(next));
     }
     return undefined;

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { decompress, isBatch, isCompressed } from '../../conversion/index.js';
+import type { Message } from '../../message.js';
 import { copyRecordOf } from '../../parking/copy-record.js';
 import type { Clock } from '../../support/time.js';
 import type { Delivery } from '../delivery.js';
@@ -53,6 +54,7 @@ export type DetourMap = Map<string, Detour>;
 export interface DetoursParts {
   readonly byKey: DetourMap;
   readonly readKey: ReadKey;
+  readonly open?: (message: Message) => Message;
   readonly maxDecompressedBytes: number;
   readonly clock: Clock;
 }
@@ -86,9 +88,11 @@ export class Detours {
 
   /** A packed batch has many keys, and one that cannot be read is parked. */
   private async keyOf({ message, queue, lifetime }: Delivery): Promise<string | undefined> {
-    const { readKey, maxDecompressedBytes } = this.parts;
+    const { readKey, open, maxDecompressedBytes } = this.parts;
     if (isBatch(message)) return undefined;
-    const content = isCompressed(message) ? await decompress(message, maxDecompressedBytes).catch(() => {}) : message;
+    const content = isCompressed(message)
+      ? await decompress(message, maxDecompressedBytes).catch(() => {})
+      : (open?.(message) ?? message);
     return content ? `${queue}\0${(await readKey(content, lifetime)).key}` : undefined;
   }
 
