@@ -1,19 +1,20 @@
-import { NestFactory } from '@nestjs/core';
-import { RabbitApplication } from 'springhare';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { Checkout, Inventory, ShopModule } from './shop.module.js';
+import { Test } from '@nestjs/testing';
+import { RabbitTest } from 'springhare/testing';
+import { expect, test } from 'vitest';
+import { Checkout, TIME_TO_PAY } from './checkout.js';
+import { Order, PaymentDue } from './orders.js';
+import { ShopModule } from './shop.module.js';
 
-test('Nest providers and Springhare listeners use each other, and stop together', async () => {
-  vi.stubEnv('RABBITMQ_URL', undefined);
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const nest = await NestFactory.createApplicationContext(ShopModule, { logger: false, abortOnError: false });
-  const app = nest.get(RabbitApplication);
-  try {
-    expect(await nest.get(Checkout).reserve(7)).toBe(true);
-    expect(await nest.get(Checkout).reserve(7)).toBe(false);
-    expect(nest.get(Inventory).stock).toBe(3);
-  } finally {
-    await nest.close();
-  }
-  expect(app.health().state).toBe('stopped');
+test('a payment falls due after half an hour', async () => {
+  await using shop = await RabbitTest.start({ nest: Test.createTestingModule({ imports: [ShopModule] }) });
+  await shop.get(Checkout).place(new Order(1), 'acme');
+  await shop.clock.advance(TIME_TO_PAY);
+  await shop.expectHandled(PaymentDue);
+});
+
+test("a stranger's order is parked, and not billed", async () => {
+  await using shop = await RabbitTest.start({ nest: Test.createTestingModule({ imports: [ShopModule] }) });
+  await shop.get(Checkout).place(new Order(2), 'a stranger');
+  await shop.expectParked({ error: /TenantGuard refused/ });
+  expect(shop.sent(PaymentDue)).toEqual([]);
 });

@@ -7,7 +7,7 @@ import type { SpringhareOptions } from './options.js';
 import { injectables } from './tokens.js';
 
 /** Holds `ListenerHooks`, which need another place in the order of hooks than the rest. */
-export class ListenersModule {}
+export class SpringhareListenersModule {}
 
 /** Connects before every other provider's `onModuleInit`, and disconnects after every other's shutdown hooks. */
 export class Lifecycle implements OnModuleInit, OnApplicationShutdown {
@@ -28,7 +28,7 @@ export class Lifecycle implements OnModuleInit, OnApplicationShutdown {
     // Nest runs the start hooks of the modules that are furthest from the root first, and their stop hooks last.
     for (const module of nest.modules.values()) {
       if (module === homes[0]) module.distance = Number.POSITIVE_INFINITY;
-      if (module.metatype === ListenersModule) module.distance = -1;
+      if (module.metatype === SpringhareListenersModule) module.distance = -1;
     }
   }
 

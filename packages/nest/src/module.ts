@@ -2,7 +2,7 @@ import type { DynamicModule, FactoryProvider, ModuleMetadata, Provider } from '@
 import { ApplicationConfig, ModuleRef, ModulesContainer } from '@nestjs/core';
 import { LAUNCH_ADAPTER, type LaunchAdapter, type LaunchOptions, RabbitApplication } from '#boot';
 import { RabbitHealthIndicator } from './health-indicator.js';
-import { Lifecycle, ListenerHooks, ListenersModule } from './lifecycle.js';
+import { Lifecycle, ListenerHooks, SpringhareListenersModule } from './lifecycle.js';
 import { checkOptions, type SpringhareOptions } from './options.js';
 import { standIn } from './stand-in.js';
 import { injectables } from './tokens.js';
@@ -17,7 +17,7 @@ const OPTIONS = Symbol('the options of SpringhareModule');
 const UNCHANGED: LaunchAdapter = { adapt: (options: LaunchOptions) => ({ options, modules: [] }) };
 
 const LISTENERS: DynamicModule = {
-  module: ListenersModule,
+  module: SpringhareListenersModule,
   providers: [{ provide: ListenerHooks, inject: [Lifecycle], useFactory: (all: Lifecycle) => new ListenerHooks(all) }],
 };
 
