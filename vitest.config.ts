@@ -1,7 +1,7 @@
 import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 
-function project(name: string, include: string[], timeout: number, env = {}): TestProjectInlineConfiguration {
-  return { extends: true, test: { name, include, env, testTimeout: timeout, hookTimeout: timeout } };
+function project(name: string, include: string[], timeout: number, more = {}): TestProjectInlineConfiguration {
+  return { extends: true, test: { name, include, testTimeout: timeout, hookTimeout: timeout, ...more } };
 }
 
 export default defineConfig({
@@ -13,11 +13,11 @@ export default defineConfig({
       project('unit', ['packages/*/test/**/*.test.ts', 'samples/**/*.test.ts'], 30_000),
       project('contract', ['test/contract/**/*.test.ts'], 30_000),
       project('integration', ['test/{project,faults,flow,conservation,database}/**/*.test.ts'], 240_000),
-      project('install', ['test/install/**/*.test.ts'], 240_000),
+      project('install', ['test/install/*.test.ts'], 240_000, { globalSetup: 'test/install/pack.ts' }),
       project('rabbitmq', ['test/rabbitmq/**/*.test.ts'], 240_000),
       project('postgres', ['test/postgres/*.test.ts', 'test/database/**/*.test.ts'], 120_000),
       project('pgbouncer', ['test/postgres/instances.test.ts', 'test/database/**/*.test.ts'], 120_000, {
-        TEST_POSTGRES_URL: process.env.TEST_PGBOUNCER_URL ?? '',
+        env: { TEST_POSTGRES_URL: process.env.TEST_PGBOUNCER_URL ?? '' },
       }),
       project('cluster', ['test/cluster/**/*.test.ts'], 600_000),
       project('browser', ['test/browser/**/*.test.ts'], 90_000),

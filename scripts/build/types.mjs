@@ -13,11 +13,9 @@ function withPaths(text, file) {
   return text.replace(/(?<=from |import\()['"](#[\w/-]+)['"]/g, toPath);
 }
 
-/** The declarations are CommonJS, from which TypeScript reads an ES module's types only when it is told to. */
+/** inversify is only an ES module: `node16` reads its types with a complaint, and `node10` takes them as `any`. */
 function withInversify(text) {
-  const typeImport = (_line, names) =>
-    `import type {${names.replaceAll('type ', '')}} from 'inversify' with { 'resolution-mode': 'import' }`;
-  return text.replace(/import (?:type )?\{(.*)\} from 'inversify'/g, typeImport);
+  return text.replace(/^import .* from 'inversify'/gm, '// @ts-ignore\n$&');
 }
 
 /** `node10` knows no `exports` either, and finds these files through `typesVersions`. */

@@ -6,7 +6,8 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { freePort } from '../rabbitmq/launcher/ports.js';
 import { Tethered } from '../rabbitmq/launcher/process.js';
 import { run, tsc } from '../support/command.js';
-import { createProject, sources, succeed, userEnv } from './user-project.js';
+import { commit } from './sources.js';
+import { createProject, succeed, tarball, userEnv } from './user-project.js';
 
 const tsx = resolve('node_modules/.bin/tsx');
 const program = readFileSync('test/install/fixtures/orders.ts', 'utf8');
@@ -15,6 +16,8 @@ const withExplicitTypes = program
   .replace('constructor(private', 'constructor(@Autowired(RabbitTemplate) private')
   .replace('@RabbitHandler()', '@RabbitHandler(Order)');
 const success = 'checked Order 7 of 1970';
+
+const sources = { 'npm pack': () => tarball, 'a git URL': commit };
 
 describe.for(Object.entries(sources))('installed from %s', ([, prepare]) => {
   let folder;

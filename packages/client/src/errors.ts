@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { isError } from '#conventions';
 
 /** The base of every error that Springhare throws. `code` is stable; the message may change. */
 export class AmqpError extends Error {
@@ -105,7 +106,7 @@ export const FAILURE_TEXT_LENGTH = 4096;
 
 /** Always text, though a subclass or `Object.assign` may have put anything in `message`. */
 export function messageOf(error: unknown): string {
-  const said = error instanceof Error ? error.message || (error as NodeJS.ErrnoException).code || error.name : error;
+  const said = isError(error) ? error.message || (error as NodeJS.ErrnoException).code || error.name : error;
   return typeof said === 'string' ? said : inspect(said);
 }
 

@@ -1,6 +1,8 @@
 // Between JSON and the client's headers and arguments, where `{ '!': type, value }` names a value's AMQP type.
+
 import { JsonNumber } from './json-number.js';
 import { isJsonObject } from './parse-json.js';
+import { isDate } from './realms.js';
 
 const TYPE_TAG = '!';
 
@@ -16,7 +18,7 @@ export function headerToJson(value: unknown): unknown {
   // JSON would fill the last digits of a large one with zeros.
   if (Number.isInteger(value) && Math.abs(value as number) < 2 ** 63) return headerToJson(BigInt(value as number));
   if (typeof value === 'number') return JsonNumber.ofDouble(value);
-  if (value instanceof Date) return Math.floor(value.getTime() / 1000);
+  if (isDate(value)) return Math.floor(value.getTime() / 1000);
   if (value instanceof Uint8Array) return btoa(Array.from(value, (byte) => String.fromCharCode(byte)).join(''));
   if (Array.isArray(value)) return value.map(headerToJson);
   if (!isJsonObject(value)) return value;

@@ -9,5 +9,6 @@ export * from './parking.js';
 export * from './parse-json.js';
 export * from './printable.js';
 export * from './properties.js';
+export * from './realms.js';
 export * from './steps.js';
 export * from './stringify-json.js';

@@ -1,4 +1,5 @@
 import { printableLine } from './printable.js';
+import { isError } from './realms.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
@@ -21,7 +22,7 @@ export interface BrokerLogger {
 }
 
 function stackFrames(error: unknown): string {
-  if (!(error instanceof Error) || typeof error.stack !== 'string') return '';
+  if (!isError(error) || typeof error.stack !== 'string') return '';
   const message = typeof error.message === 'string' ? error.message : '';
   const afterMessage = error.stack.slice(error.stack.indexOf(message) + message.length);
   const frames = afterMessage.split('\n').filter((line) => line.startsWith('    at '));

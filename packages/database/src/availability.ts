@@ -1,4 +1,5 @@
 import { hasCode, type Logger, messageOf } from '#client';
+import { isError } from '#conventions';
 import { type AnyRow, type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
 
 import { ANSWER_WITHIN, answerWithin } from './drivers/silence.js';
@@ -8,7 +9,7 @@ const WARN_EVERY = 60_000;
 
 function isForWantOfDatabase(error: unknown): boolean {
   let cause = error;
-  for (let depth = 0; depth < MOST_CAUSES && cause instanceof Error; depth++, cause = cause.cause) {
+  for (let depth = 0; depth < MOST_CAUSES && isError(cause); depth++, cause = cause.cause) {
     if (hasCode(cause, UNAVAILABLE)) return true;
   }
   return false;

@@ -1,5 +1,7 @@
 // JSON that keeps the kinds of value that JSON lacks. A stored format: see docs/database-internals.md.
+
 import { ConversionError } from '#client';
+import { isDate } from '#conventions';
 
 const MOST_DEPTH = 200;
 
@@ -14,7 +16,7 @@ function encode(value: unknown, path: string, depth: number): unknown {
     return Number.isFinite(value) ? value : { $number: String(value) };
   }
   if (typeof value === 'bigint') return { $bigint: String(value) };
-  if (value instanceof Date) return { $date: value.toJSON() };
+  if (isDate(value)) return { $date: value.toJSON() };
   if (value instanceof Uint8Array) return { $bytes: Buffer.from(value).toString('base64') };
   if (depth >= MOST_DEPTH)
     throw new ConversionError(`${path.slice(0, 80)}… is nested over ${MOST_DEPTH} deep, or holds itself.`);

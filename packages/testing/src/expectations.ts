@@ -1,4 +1,5 @@
 import { type Contract, messageOf } from '#client';
+import { isError } from '#conventions';
 import { listed, RabbitTestError } from './errors.js';
 import type { IdleWatcher } from './idle-watcher.js';
 import type { Journal } from './journal.js';
@@ -72,7 +73,7 @@ export class Expectations {
         'If that is intended, say so with expectFailure, expectParked or allowFailures.',
       { cause: first.error },
     );
-    const frames = first.error instanceof Error && first.error.stack?.match(/\n {4}at .*/g);
+    const frames = isError(first.error) && first.error.stack?.match(/\n {4}at .*/g);
     if (frames) error.stack = `${error.name}: ${error.message}${frames.join('')}`;
     throw error;
   }

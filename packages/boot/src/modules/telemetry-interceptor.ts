@@ -22,6 +22,7 @@ import {
   type RabbitInterceptor,
   type SendContext,
 } from '#client';
+import { isError } from '#conventions';
 
 const SCOPE = 'springhare';
 const DURATION = {
@@ -89,7 +90,7 @@ export class TelemetryInterceptor implements RabbitInterceptor {
     } catch (error) {
       outcome = { ...common, 'error.type': errorType(error) };
       span.setAttributes(outcome).setStatus({ code: SpanStatusCode.ERROR, message: messageOf(error) });
-      span.recordException(error instanceof Error ? error : messageOf(error));
+      span.recordException(isError(error) ? error : messageOf(error));
       throw error;
     } finally {
       span.end();
@@ -139,5 +140,5 @@ function extract({ properties: { headers } }: Message, base: Context): Context {
 
 function errorType(error: unknown): string {
   if (error instanceof AmqpError) return error.code;
-  return error instanceof Error ? error.name : '_OTHER';
+  return isError(error) ? error.name : '_OTHER';
 }

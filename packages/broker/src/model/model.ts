@@ -1,4 +1,4 @@
-import { type Clock, finish } from '#conventions';
+import { type Clock, finish, isError } from '#conventions';
 import type { AccessChange, AccessRules } from './access-rules.js';
 import { Deadlines } from './deadlines.js';
 import type { VhostDefinition } from './definitions.js';
@@ -165,7 +165,7 @@ export class BrokerModel {
   }
 
   report(error: unknown): void {
-    this.logger.error(`Unexpected error: ${error instanceof Error ? error.stack : error}`);
+    this.logger.error(`Unexpected error: ${isError(error) ? error.stack : error}`);
   }
 
   async close(): Promise<void> {

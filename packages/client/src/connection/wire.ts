@@ -1,4 +1,5 @@
 import type { Message as RawMessage, MessageProperties as RawProperties } from 'amqplib';
+import { isDate } from '#conventions';
 import { AmqpError } from '../errors.js';
 import { keepWireForm, Message, type MessageHeaders, MessageProperties, type WireForm } from '../message.js';
 import { type PublishFields, wireFormIn } from './amqplib-internals.js';
@@ -25,7 +26,7 @@ function toField(value: unknown, name: string, depth: number): unknown {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null || value === undefined) return value;
   if (typeof value === 'number') return (value | 0) === value ? { [TYPE_TAG]: 'int', value } : value;
   if (typeof value === 'bigint' && BigInt.asIntN(64, value) === value) return { [TYPE_TAG]: 'long', value };
-  if (value instanceof Date && value.getTime() >= 0) return { [TYPE_TAG]: 'timestamp', value: toSeconds(value) };
+  if (isDate(value) && value.getTime() >= 0) return { [TYPE_TAG]: 'timestamp', value: toSeconds(value) };
   if (value instanceof Uint8Array) return Buffer.from(value.buffer, value.byteOffset, value.length);
   if (depth >= MAX_HEADER_DEPTH) throw invalid(`The header ${name} is nested over ${MAX_HEADER_DEPTH} deep.`);
   if (Array.isArray(value)) return value.map((item) => toField(item ?? null, name, depth + 1));

@@ -1,3 +1,4 @@
+import { isDate } from '#conventions';
 import type { MessageHeaders } from '../message.js';
 import { type Class, typeIdOf } from './payload-type.js';
 
@@ -16,7 +17,7 @@ function javaIdOf(payload: unknown): string {
   if (typeof payload === 'boolean') return 'java.lang.Boolean';
   if (typeof payload === 'string') return JAVA_STRING;
   if (typeof payload === 'bigint' && BigInt.asIntN(64, payload) === payload) return 'java.lang.Long';
-  if (typeof payload !== 'number') return payload instanceof Date ? 'java.util.Date' : ANY;
+  if (typeof payload !== 'number') return isDate(payload) ? 'java.util.Date' : ANY;
   if ((payload | 0) === payload) return 'java.lang.Integer';
   return Number.isSafeInteger(payload) ? 'java.lang.Long' : 'java.lang.Double';
 }

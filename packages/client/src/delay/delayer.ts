@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { isDate } from '#conventions';
 import type { Link } from '../connection/link.js';
 import type { Publication } from '../connection/wire.js';
 import type { TopologyRegistry } from '../declaration/registry.js';
@@ -25,7 +26,7 @@ export function readDelay(value: unknown): number {
   const plain = typeof value === 'object' && value !== null && 'value' in value ? value.value : value;
   const delay =
     plain === null || String(plain).trim() === '' || typeof plain === 'boolean' ? Number.NaN : Number(plain);
-  if (delay <= MAX_DELAY && !(value instanceof Date)) return Math.ceil(delay);
+  if (delay <= MAX_DELAY && !isDate(value)) return Math.ceil(delay);
   throw new AmqpError(
     'INVALID_DELAY',
     `A delay must be a number of milliseconds up to ${MAX_DELAY} (over eight years), not ${inspect(value)}.`,

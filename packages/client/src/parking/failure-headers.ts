@@ -2,6 +2,7 @@ import {
   addedOnReplay,
   EXCEPTION_MESSAGE,
   EXCEPTION_STACKTRACE,
+  isError,
   ORIGINAL_EXCHANGE,
   ORIGINAL_QUEUE,
   ORIGINAL_ROUTING_KEY,
@@ -17,7 +18,7 @@ const MAX_CAUSES = 5;
 
 function stackOf(error: unknown): string {
   const stacks: string[] = [];
-  for (let cause = error; cause instanceof Error && stacks.length < MAX_CAUSES; cause = cause.cause) {
+  for (let cause = error; isError(cause) && stacks.length < MAX_CAUSES; cause = cause.cause) {
     stacks.push(String(cause.stack));
   }
   return stacks.join('\nCaused by: ');

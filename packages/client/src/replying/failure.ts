@@ -1,4 +1,4 @@
-import { EXCEPTION_MESSAGE } from '#conventions';
+import { EXCEPTION_MESSAGE, isError } from '#conventions';
 import { formatOf, JAVA_CONTENT, JSON_CONTENT, TEXT_CONTENT, UTF_8 } from '../conversion/content-type.js';
 import { decodeText } from '../conversion/text.js';
 import { TYPE_ID, typeIdIn } from '../conversion/type-headers.js';
@@ -39,7 +39,7 @@ export function failureReply(error: unknown, caller: Caller): Message {
   const code = (error as { code?: unknown } | undefined)?.code;
   const reply = BODIES[caller](text);
   reply.properties
-    .setHeader(ERROR_NAME, error instanceof Error ? String(error.name) : 'Error')
+    .setHeader(ERROR_NAME, isError(error) ? String(error.name) : 'Error')
     .setHeader(EXCEPTION_MESSAGE, text);
   if (typeof code === 'string' || typeof code === 'number') reply.properties.setHeader(ERROR_CODE, String(code));
   return reply;

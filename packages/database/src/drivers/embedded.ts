@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { ignore, invalidOption } from '#client';
 import { lockDirectory, type Unlock } from './directory-lock.js';
 import { Driver, missingLibrary, type QueryResult, type Session } from './driver.js';
+import { PARSERS, takingAnyDate } from './embedded-types.js';
 import { Slots } from './slots.js';
 
 interface LiteResult {
@@ -18,14 +19,11 @@ interface Lite {
   close(): Promise<void>;
 }
 
-const [BYTEA, BIGINT, DATE] = [17, 20, 1082];
-
-/** As pg gives them, so that code which passes its tests here works on a server. */
-const PARSERS = {
-  [BYTEA]: (text: string): Buffer => Buffer.from(text.slice(2), 'hex'),
-  [BIGINT]: (text: string): string => text,
-  [DATE]: (text: string): Date => new Date(`${text}T00:00`),
-};
+/**
+ * PostgreSQL sets an alarm to write its statistics within 10 s, and that timer would keep the process alive. This
+ * writes them now, and puts an alarm that rings at once in its place.
+ */
+const CLEAR_ALARM = 'set statement_timeout = 1; select pg_stat_force_next_flush(); reset statement_timeout';
 
 const STILL_LENT =
   'the embedded database has one connection, and a transaction has kept it for 30 s. That transaction may be waiting for this query.';
@@ -55,10 +53,13 @@ export class EmbeddedDriver extends Driver {
 
   static async open(dataDir?: string): Promise<EmbeddedDriver> {
     const name = '@electric-sql/pglite';
-    const { PGlite } = await import('@electric-sql/pglite').catch(missingLibrary('database: { embedded }', name));
+    const { PGlite, types } = await import('@electric-sql/pglite').catch(
+      missingLibrary('database: { embedded }', name),
+    );
     const unlock = dataDir ? await claim(dataDir) : undefined;
     try {
-      return new EmbeddedDriver(await PGlite.create({ dataDir, parsers: PARSERS }), unlock);
+      const serializers = takingAnyDate(types.serializers);
+      return new EmbeddedDriver(await PGlite.create({ dataDir, parsers: PARSERS, serializers }), unlock);
     } catch (error) {
       await unlock?.();
       throw error;
@@ -71,12 +72,12 @@ export class EmbeddedDriver extends Driver {
     const query = async <Row>(sql: string, values: readonly unknown[] = []): Promise<QueryResult<Row>> => {
       const result = values.length > 0 ? await lite.query(sql, [...values]) : (await lite.exec(sql)).at(-1);
       const { rows = [], affectedRows, command } = result ?? {};
-      return { rows: rows as Row[], rowCount: affectedRows || rows.length, command };
+      return { rows: Array.from(rows, (row) => ({ ...(row as Row) })), rowCount: affectedRows || rows.length, command };
     };
     return { client: lite, query, release, abort: () => query('rollback').then(release, release) };
   }
 
-  /** Leaves it as new. */
+  /** Leaves it as new, and lets the process end. */
   async wipe(): Promise<void> {
     await this.query('discard all');
     await this.query(`
@@ -86,6 +87,7 @@ export class EmbeddedDriver extends Driver {
         end loop;
       end $$;
       create schema public`);
+    await this.query(CLEAR_ALARM);
   }
 
   async close(): Promise<void> {

@@ -12,6 +12,7 @@ import {
   type SendOptions,
   type Settled,
 } from '#client';
+import { isDate } from '#conventions';
 import type { Database } from '../database.js';
 import { isStillIn } from '../drivers/foreign.js';
 import { type ListOptions, limitOf } from '../listing.js';
@@ -64,7 +65,7 @@ const idOf = (id: unknown): string => keyText(id, (expected) => invalidOption(`A
 function timeOf({ delay, at }: ScheduleOptions, now: number): number {
   if ((delay === undefined) === (at === undefined))
     throw invalidOption('A schedule needs either delay or at, as in { delay: 60_000 }.');
-  const given = at instanceof Date ? at.getTime() : (at ?? delay);
+  const given = isDate(at) ? at.getTime() : (at ?? delay);
   const time = typeof given === 'number' ? given + (at === undefined ? now : 0) : Number.NaN;
   if (time <= LATEST) return Math.max(time, 0);
   const expected =

@@ -1,4 +1,5 @@
 // Every form here gives the same date on any machine: one without a zone is in UTC, as it is for Jackson.
+import { isDate } from '#conventions';
 import { mismatch } from './mismatch.js';
 import { withYearFirst } from './named-month.js';
 
@@ -26,7 +27,7 @@ const YEAR_FIRST = new RegExp(
 const TIMESTAMP = new RegExp(String.raw`^(-?(?:\d{9,}\.\d+|\d+\.\d{9}|\d{13}))(?:${ZONE_ID})?$`);
 
 export function toDate(value: unknown): Date {
-  const date = value instanceof Date ? value : new Date(millisOf(value));
+  const date = isDate(value) ? value : new Date(millisOf(value));
   if (!Number.isNaN(date.getTime())) return date;
   const advice = isTimeOfDay(value)
     ? 'A time of day has no date, so declare the field as it is sent'

@@ -1,3 +1,4 @@
+import { isDate } from '#conventions';
 import { FieldError } from '../field-path.js';
 import { toDate } from './dates.js';
 import { losesDigits, MAX_DIGITS } from './digits.js';
@@ -42,7 +43,7 @@ export function toBuffer(value: unknown): Buffer {
 }
 
 function toText(value: unknown): string {
-  if (value instanceof Date || value instanceof URL) return value.toJSON();
+  if (isDate(value) || value instanceof URL) return value.toJSON();
   if (typeof value === 'object') throw mismatch(value, 'a string');
   return String(value);
 }

@@ -1,5 +1,6 @@
 import { types } from 'node:util';
 import { TransformationType } from 'class-transformer';
+import { isDate } from '#conventions';
 import { FieldError, mapItems, within } from '../field-path.js';
 import { type Class, isUserClass, userClassOf } from '../payload-type.js';
 import { applyTransforms, ClassPlan, type Field, type Slot, transformsOf } from './class-plan.js';
@@ -119,7 +120,7 @@ export class TreeWriter {
       // Below 1e21 it is written without an exponent, and would be read as a bigint.
       return this.mark('Double', value, hinted && Math.abs(value) < 1e21);
     }
-    if (value instanceof Date) return this.mark('Date', toDate(value).toISOString(), hinted);
+    if (isDate(value)) return this.mark('Date', toDate(value).toISOString(), hinted);
     if (typeof value === 'bigint') return this.mark('BigInt', digitsOf(value), hinted);
     if (value instanceof URL) return this.mark('URL', value.href, hinted);
     if (!(value instanceof Uint8Array)) throw new FieldError(`is a ${typeof value}, which JSON cannot carry`);
@@ -223,7 +224,7 @@ function coerce(value: unknown, type: unknown, scalar: Convert): unknown {
 }
 
 function isScalarObject(value: object): boolean {
-  return value instanceof Date || value instanceof Uint8Array || value instanceof URL;
+  return isDate(value) || value instanceof Uint8Array || value instanceof URL;
 }
 
 function isPlain(value: object): boolean {
