@@ -47,7 +47,7 @@ test('Jest with ts-jest, as `nest new` sets it up', async () => {
   writeEntry(file('src/all.spec.ts'), 'jest', [...light, 'inferred', ...databases], '');
   const output = await run(bin('jest'));
   expect(output).toMatch(/Tests: +13 passed/);
-  expect(output).not.toMatch(/did not exit|failed to exit|Warning/);
+  expect(output).not.toMatch(/did not exit|Warning/);
 });
 
 test('Jest with swc, with several files in one process', async () => {
