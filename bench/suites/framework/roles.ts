@@ -5,7 +5,8 @@ import { withChannel } from '../shared/queue.js';
 import { type Closable, type Driver, guarantees, type Receipt, type Settings } from './drivers/driver.js';
 
 /** The name of a module in `drivers/`. A process loads only the library that it measures. */
-export type Library = 'springhare' | 'checked' | 'golevelup' | 'nest' | 'rabbitmq-client' | 'amqplib';
+export type Library =
+  'springhare' | 'springhare-nest' | 'checked' | 'golevelup' | 'nest' | 'rabbitmq-client' | 'amqplib';
 
 const WARM_UP_MS = 1000;
 const MEASURED_MS = 1500;

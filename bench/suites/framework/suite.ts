@@ -110,6 +110,17 @@ function featureRow(name: string, feature: string, check: NonNullable<Options['c
   };
 }
 
+function guardedRow(name: string, options: Options): Row {
+  const listener = (library: Library): Run => side(consume, 'bundled', library, { ...options, guarded: true });
+  return {
+    name: `${BROKER_NAMES.bundled}: in Nest with one guard, ${name}`,
+    unit: 'a second',
+    target: { ratio: 1.5 },
+    also: { CPU: { unit: 'µs each', better: 'lower' } },
+    sides: { Springhare: listener('springhare-nest'), '@golevelup/nestjs-rabbitmq': listener('golevelup') },
+  };
+}
+
 export default {
   title: 'The framework against its peers, with a 220-byte order (CPU is that of the measured client)',
   rows: [
@@ -117,6 +128,8 @@ export default {
     featureRow('by a contract with a class', 'Contract', { by: 'class', contract: true }),
     featureRow('by a contract with a schema', 'Contract', { by: 'schema', contract: true }),
     featureRow('in order, with 10,000 keys', 'With orderBy', { by: 'class', keys: 10_000 }),
+    guardedRow('class instances', { typed: true }),
+    guardedRow('plain JSON', {}),
     // With a data directory, a sender with 256 in flight spends much of its time waiting for the flush.
     ...rowsOn('memory').filter(({ name }) => name.includes('batched')),
     ...rowsOn('rabbitmq'),

@@ -10,6 +10,8 @@ export interface Settings extends Place {
   /** Whether a handler gets class instances or plain JSON. */
   typed?: boolean;
   batching?: boolean;
+  /** Whether a Nest guard runs before the handler. */
+  guarded?: boolean;
   /** For Springhare's `checked` driver: what checks an order, whether a contract names that, and the keys to order by. */
   check?: { by: 'class' | 'schema'; contract?: boolean; keys?: number };
 }

@@ -11,6 +11,7 @@ import {
   type Sender,
   type Settings,
 } from './driver.js';
+import { GuardedAs } from './guard.js';
 import { payloadOf } from './peer-payload.js';
 
 function start({ url, noDelay }: Settings, providers: Provider[]): Promise<INestApplicationContext> {
@@ -26,6 +27,7 @@ function start({ url, noDelay }: Settings, providers: Provider[]): Promise<INest
 function listen(settings: Settings, handle: (order: Order) => void): Promise<Closable> {
   @Injectable()
   class Orders {
+    @GuardedAs(settings)
     @RabbitSubscribe({ queue: settings.queue })
     async onOrder(json: unknown): Promise<void> {
       handle(payloadOf(json, settings));

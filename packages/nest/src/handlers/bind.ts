@@ -43,7 +43,7 @@ export function bindHandler(handler: UnboundHandler, { instance, wrapper, nest, 
   ];
   const payloadAt = parameters.findIndex(({ kind }) => kind === 'payload');
   const site: CallSite = { handler, type, method: finder.method, undo };
-  const invoke = (...values: unknown[]): Promise<unknown> => {
+  const invoke = (...values: unknown[]): unknown => {
     const args = [values.at(payloadAt), values.at(-1)];
     values.length = own.length;
     if (!scope) return new EnhancedCall(site, shared as Enhancers, instance, values, args).run();

@@ -41,23 +41,36 @@ export class EnhancedCall {
     this.context.setType(CONTEXT_TYPE);
   }
 
-  async run(): Promise<unknown> {
-    const { guards, interceptors, parameters } = this.enhancers;
+  /** It returns a promise only if something has to be waited for. */
+  run(): unknown {
     try {
-      for (const guard of guards) {
-        try {
-          const answer = resultOf(guard.canActivate(this.context));
-          if (!(isPromise(answer) ? await answer : answer)) throw new ForbiddenException('Forbidden resource');
-        } catch (error) {
-          throw this.noted(guard, error);
-        }
-      }
-      if (interceptors.length > 0) return await resultOf(this.intercept());
-      if (parameters.length > 0) await this.fillParameters();
-      return await resultOf(this.site.handler.callOn(this.instance, this.values));
+      const result = this.fromGuard(0);
+      return isPromise(result) ? result.then(undefined, (error: unknown) => this.filter(error)) : result;
     } catch (error) {
       return this.filter(error);
     }
+  }
+
+  private fromGuard(index: number): unknown {
+    const guard = this.enhancers.guards[index];
+    if (!guard) return this.enhancers.interceptors.length > 0 ? resultOf(this.intercept()) : this.callHandler();
+    const fail = (error: unknown): never => {
+      throw this.noted(guard, error);
+    };
+    const goOn = (isAllowed: unknown): unknown =>
+      isAllowed ? this.fromGuard(index + 1) : fail(new ForbiddenException('Forbidden resource'));
+    let answer: unknown;
+    try {
+      answer = resultOf(guard.canActivate(this.context));
+    } catch (error) {
+      fail(error);
+    }
+    return isPromise(answer) ? answer.then(goOn, fail) : goOn(answer);
+  }
+
+  private callHandler(): unknown {
+    const call = (): unknown => resultOf(this.site.handler.callOn(this.instance, this.values));
+    return this.enhancers.parameters.length > 0 ? this.fillParameters().then(call) : call();
   }
 
   /** An interceptor may forgive a failure or try again, but what the failed call has sent must not go out. */
@@ -65,8 +78,7 @@ export class EnhancedCall {
     const { site, instance, context } = this;
     const call = async (): Promise<unknown> => {
       try {
-        await this.fillParameters();
-        return await resultOf(site.handler.callOn(instance, this.values));
+        return await this.callHandler();
       } catch (error) {
         await site.undo();
         throw error;
