@@ -110,7 +110,28 @@ export class MessageProperties {
 
   /** A copy with headers of its own. What came from the broker and is left unchanged is sent on byte for byte. */
   clone(): MessageProperties {
-    const copy = Object.assign(new MessageProperties(), this);
+    // Field by field, this takes a fraction of the time of Object.assign, and many handlers need one for each message.
+    const copy = new MessageProperties();
+    copy.contentType = this.contentType;
+    copy.contentEncoding = this.contentEncoding;
+    copy.persistent = this.persistent;
+    copy.priority = this.priority;
+    copy.correlationId = this.correlationId;
+    copy.replyTo = this.replyTo;
+    copy.expiration = this.expiration;
+    copy.messageId = this.messageId;
+    copy.timestamp = this.timestamp;
+    copy.type = this.type;
+    copy.userId = this.userId;
+    copy.appId = this.appId;
+    copy.receivedExchange = this.receivedExchange;
+    copy.receivedRoutingKey = this.receivedRoutingKey;
+    copy.receivedDelay = this.receivedDelay;
+    copy.receivedUserId = this.receivedUserId;
+    copy.redelivered = this.redelivered;
+    copy.deliveryTag = this.deliveryTag;
+    copy.consumerQueue = this.consumerQueue;
+    copy.retryCount = this.retryCount;
     copy.headers = { ...this.headers };
     keepWireForm(copy, this.#wireForm);
     return copy;
