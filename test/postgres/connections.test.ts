@@ -116,3 +116,31 @@ test('a commit is unknown only if its connection is lost after it was sent', asy
   await expect.poll(() => codeOf(db.transaction(work))).toBe('COMMIT_UNKNOWN');
   expect(await notes()).toEqual([]);
 });
+
+test('begin goes with the first statement, and nothing runs if it fails', async () => {
+  const { start, url, notes } = await withNotes();
+  const proxy = await FaultProxy.start(url);
+  onTestFinished(() => proxy.close());
+  const db = (await start([], { database: { url: proxy.url } })).get(Database);
+  const note = (n: unknown) => db.query('insert into notes values ($1) returning note', [n]);
+  const chunks: string[] = [];
+  proxy.inspect = (chunk) => chunks.push(String(chunk)) > 0;
+  expect(await db.transaction(() => note(1))).toEqual({ rows: [{ note: 1 }], rowCount: 1, command: 'INSERT' });
+  expect(chunks).toContainEqual(expect.stringMatching(/begin.*insert into notes/s));
+
+  proxy.inspect = (chunk) => {
+    if (chunk.includes('begin\0')) chunk.write('bogus', chunk.indexOf('begin\0'));
+    return true;
+  };
+  const codes: string[] = [];
+  const stubborn = db.transaction(async () => void codes.push(await codeOf(note(2)), await codeOf(note(3))));
+  expect([await codeOf(stubborn), ...codes]).toEqual(['42601', '42601', '42601']);
+
+  proxy.inspect = undefined;
+  const unwritable = { toPostgres: () => JSON.parse('') };
+  await expect(db.transaction(() => note(unwritable))).rejects.toThrow(SyntaxError);
+  expect(await codeOf(db.transaction(() => codeOf(note('text')).then(() => codeOf(note(4)))))).toBe('ROLLED_BACK');
+  await db.transaction(() => note(unwritable).catch(() => note(5)));
+  await db.transaction(() => note(unwritable).catch(() => note(6).then(() => note('text')))).catch(() => {});
+  expect(await notes()).toEqual([1, 5]);
+});

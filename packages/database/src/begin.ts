@@ -1,12 +1,13 @@
 import { AmqpError, hasCode, type Isolation, ignore, messageOf } from '#client';
-import { CONNECTION_WAIT, type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
-import { answerWithin } from './drivers/silence.js';
+import { type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
 import { Slots } from './drivers/slots.js';
 import { HeldRows } from './held-rows.js';
+import { Opening } from './opening.js';
 
 /** A transaction that has begun: our own, or another library's. */
 export interface Begun extends Queryable {
-  readonly client: unknown;
+  /** The library's own object, on which all that was asked for so far has been sent. */
+  lend(): Promise<unknown>;
   /** Only our own has this. */
   readonly held?: HeldRows;
   commit(): Promise<void>;
@@ -24,22 +25,29 @@ export function rolledBack(why: string, cause?: unknown): AmqpError {
 async function begin(driver: Driver, isolation: Isolation | undefined, leave: () => void): Promise<Begun> {
   const session = await driver.connect();
   const abort = (): Promise<void> => session.abort().finally(leave);
-  const orAbort = (sql: string): Promise<QueryResult> =>
-    session.query(sql).catch((error: unknown) => abort().then(() => Promise.reject(error)));
-  const end = async (sql: string): Promise<QueryResult> => {
-    const result = await orAbort(sql);
+  const orAbort = <T>(work: Promise<T>): Promise<T> =>
+    work.catch((error: unknown) => abort().then(() => Promise.reject(error)));
+  const release = (): void => {
     session.release();
     leave();
+  };
+  const end = async (sql: string): Promise<QueryResult> => {
+    const result = await orAbort(session.query(sql));
+    release();
     return result;
   };
-  // A pooler answers this only when it has a connection to spare.
-  await answerWithin(CONNECTION_WAIT, session, orAbort(isolation ? `begin isolation level ${isolation}` : 'begin'));
-  const held = new HeldRows(session);
+  const opening = new Opening(session, isolation ? `begin isolation level ${isolation}` : 'begin');
+  const held = new HeldRows(opening);
   return {
-    client: session.client,
+    async lend(): Promise<unknown> {
+      await opening.open();
+      await held.flush();
+      return session.client;
+    },
     held,
     query: held.query.bind(held),
     async commit(): Promise<void> {
+      await orAbort(opening.open());
       const { isLost } = session;
       const { command } = await end(held.before('commit')).catch((cause: unknown) => {
         if (isLost || !hasCode(cause, UNAVAILABLE)) throw cause;
@@ -48,7 +56,11 @@ async function begin(driver: Driver, isolation: Isolation | undefined, leave: ()
       });
       if (command === 'ROLLBACK') throw rolledBack('one of its statements failed');
     },
-    rollBack: (isBusy: boolean): Promise<void> => (isBusy ? abort() : end('rollback').then(ignore, ignore)),
+    async rollBack(isBusy: boolean): Promise<void> {
+      if (isBusy) await abort();
+      else if (opening.isUsed) await end('rollback').catch(ignore);
+      else release();
+    },
   };
 }
 

@@ -73,7 +73,7 @@ export class Database {
     return this.open((joined) => {
       joined.joinedId = id;
       joined.begin = async (): Promise<Begun> => ({
-        client: transaction,
+        lend: async (): Promise<unknown> => transaction,
         query,
         commit: leaveToOwner,
         rollBack: leaveToOwner,

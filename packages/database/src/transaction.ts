@@ -77,10 +77,7 @@ export class DatabaseTransaction extends UnitOfWork {
   }
 
   client(): Promise<unknown> {
-    const client = this.inTurn(async (begun) => {
-      await begun.held?.flush();
-      return begun.client;
-    });
+    const client = this.inTurn((begun) => begun.lend());
     if (this.span) this.span.isLent = true;
     return client;
   }

@@ -15,12 +15,20 @@ export interface Queryable {
   query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>>;
 }
 
+/** A statement that returns no rows, and goes ahead of another. */
+export interface Preface {
+  readonly sql: string;
+  onDone(): void;
+}
+
 /** One connection, lent to one user. */
 export interface Session extends Queryable {
   /** The library's own object. */
   readonly client: unknown;
   /** Whether its connection is known to be gone, so that a statement would not be sent. */
   readonly isLost?: boolean;
+  /** Runs a statement with values after another, in one round trip. Not every session can. */
+  queryAfter?<Row>(preface: Preface, sql: string, values: readonly unknown[]): Promise<QueryResult<Row>>;
   release(): void;
   /** Ends the transaction and its statement, and releases the connection. */
   abort(): Promise<void>;

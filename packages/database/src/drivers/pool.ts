@@ -5,16 +5,12 @@ import {
   closed,
   Driver,
   missingLibrary,
+  type Preface,
   type QueryResult,
   type Session,
   unavailable,
 } from './driver.js';
-
-interface PgResult {
-  rows: unknown[];
-  rowCount?: number | null;
-  command?: string;
-}
+import { type PgQueryClass, type PgResult, type PrefacedQueryClass, prefacedQueryFrom } from './prefaced-query.js';
 
 export interface PgClient {
   query(sql: string, values?: unknown[]): Promise<PgResult | PgResult[]>;
@@ -36,14 +32,17 @@ const PG_POOL_SIZE = 10;
 /** A server that shuts down or starts, and one that has become a replica by a failover. */
 const SERVER_GONE = /^(57P0[123]|25006)$/;
 
+function resultOf<Row>(answer: PgResult | PgResult[]): QueryResult<Row> {
+  const { rows, rowCount, command } = Array.isArray(answer) ? (answer.at(-1) as PgResult) : answer;
+  return { rows: rows as Row[], rowCount: rowCount ?? rows.length, command };
+}
+
 export async function queryPg<Row>(
   client: PgClient,
   sql: string,
   values?: readonly unknown[],
 ): Promise<QueryResult<Row>> {
-  const answer = await client.query(sql, values as unknown[]);
-  const { rows, rowCount, command } = Array.isArray(answer) ? (answer.at(-1) as PgResult) : answer;
-  return { rows: rows as Row[], rowCount: rowCount ?? rows.length, command };
+  return resultOf(await client.query(sql, values as unknown[]));
 }
 
 class PooledSession implements Session {
@@ -63,10 +62,14 @@ class PooledSession implements Session {
     return this.loss !== undefined;
   }
 
-  async query<Row>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+  query<Row>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+    return this.run(() => this.client.query(sql, values as unknown[]));
+  }
+
+  protected async run<Row>(ask: () => Promise<PgResult | PgResult[]>): Promise<QueryResult<Row>> {
     if (this.loss) throw unavailable(this.loss);
     try {
-      return await queryPg<Row>(this.client, sql, values);
+      return resultOf(await ask());
     } catch (error) {
       const { code = '', severity } = Object(error);
       if (severity === 'FATAL' || SERVER_GONE.test(code)) this.noteLoss(error);
@@ -95,6 +98,28 @@ class PooledSession implements Session {
   };
 }
 
+/** Only on a pool of our own, since a user's may have another kind of client, such as the native one. */
+class PrefacingSession extends PooledSession {
+  constructor(
+    client: PooledClient,
+    lent: Set<Session>,
+    private readonly Query: PrefacedQueryClass,
+  ) {
+    super(client, lent);
+  }
+
+  queryAfter<Row>(preface: Preface, sql: string, values: readonly unknown[]): Promise<QueryResult<Row>> {
+    const client = this.client as unknown as { query(query: object): void };
+    const answer = (): Promise<PgResult> =>
+      new Promise<PgResult>((resolve, reject) =>
+        client.query(
+          new this.Query(preface, sql, values, (error, result) => (error ? reject(error) : resolve(result))),
+        ),
+      );
+    return this.run(answer);
+  }
+}
+
 /** PostgreSQL through pg. It keeps no state on a connection, so a transaction-mode pooler may stand between. */
 export class PoolDriver extends Driver {
   readonly size: number;
@@ -104,6 +129,7 @@ export class PoolDriver extends Driver {
   constructor(
     private readonly pool: PgPool,
     private readonly endPool?: () => Promise<void>,
+    private readonly Query?: PrefacedQueryClass,
   ) {
     super();
     this.size = pool.options?.max ?? PG_POOL_SIZE;
@@ -121,7 +147,12 @@ export class PoolDriver extends Driver {
     });
     // The pool drops an idle connection that is lost, and the next query tells of the outage.
     pool.on('error', ignore);
-    return new PoolDriver(pool, () => pool.end());
+    // NODE_PG_FORCE_NATIVE gives it the native client, which has no messages to write.
+    const Query =
+      'handleCommandComplete' in pg.Query.prototype
+        ? prefacedQueryFrom(pg.Query as unknown as PgQueryClass)
+        : undefined;
+    return new PoolDriver(pool, () => pool.end(), Query);
   }
 
   /** With a callback, since pg may report the connection's loss before a promise has passed it on. */
@@ -130,7 +161,8 @@ export class PoolDriver extends Driver {
       if (this.isClosed) return reject(closed());
       this.pool.connect((error, client) => {
         if (!client) return reject(unavailable(error));
-        const session = new PooledSession(client, this.lent);
+        const { lent, Query } = this;
+        const session = Query ? new PrefacingSession(client, lent, Query) : new PooledSession(client, lent);
         if (!this.isClosed) return resolve(session);
         session.release();
         reject(closed());
