@@ -1,3 +1,4 @@
+import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'rolldown';
 import { root } from '../tools.mjs';
@@ -18,12 +19,15 @@ const common = {
   experimental: { attachDebugInfo: 'none' },
 };
 
+const installed = { ...manifest.dependencies, ...manifest.optionalDependencies, ...manifest.peerDependencies };
+
 /** @type {import('rolldown').Plugin} */
 const libraries = {
   name: 'libraries',
   resolveId(id) {
     if (id === 'inversify') return { id: '#inversify', external: true };
-    if (id in distImports || /^(@|[\w-]+($|\/|:\w))/.test(id)) return { id, external: true };
+    const isInstalled = Object.keys(installed).some((name) => `${id}/`.startsWith(`${name}/`));
+    if (isInstalled || isBuiltin(id) || id in distImports) return { id, external: true };
   },
 };
 
