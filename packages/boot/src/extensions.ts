@@ -3,7 +3,8 @@ import { type ApplicationContext, type Class, ContextError, type Definition, isC
 import { connectionOfBean } from './bean-connection.js';
 import {
   ListenerStage,
-  type MessageConverter,
+  Logger,
+  MessageConverter,
   MessageRecoverer,
   RabbitInterceptor,
   RabbitListenerErrorHandler,
@@ -125,6 +126,11 @@ export class Extensions {
 /** Whether a bean's class shows that it is an interceptor, so that it can start before the first send. */
 export function declaresInterceptor({ type }: Definition): boolean {
   return isClass(type) && (isInterceptor(type.prototype) || isSubclass(type, RabbitInterceptor));
+}
+
+/** Whether a bean is a converter or the logger, or may turn out to be. */
+export function mayBeNeededToConnect({ type }: Definition): boolean {
+  return !type || isConverter(type.prototype) || [MessageConverter, Logger].some((base) => isSubclass(type, base));
 }
 
 function isConverter(value: unknown): boolean {

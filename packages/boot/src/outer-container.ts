@@ -13,13 +13,19 @@ export interface LaunchAdapter {
   follow?(application: RabbitApplication): void;
 }
 
+export type Finish = (returned: unknown) => unknown;
+
 /** A handler that can be called on any object of its class. */
 export interface UnboundHandler extends Omit<Handler, 'invoke'> {
   /** Absent on one of Springhare's own. */
   readonly member?: Member;
   /** What its messages are. A saga's method has parameters that are not in `parameters`. */
   readonly kind: 'message' | 'tick' | 'saga';
-  callOn(instance: object, values: unknown[]): unknown;
+  readonly isBatch?: boolean;
+  /** Whether it asks for the `Message` itself. */
+  readonly takesRaw?: boolean;
+  /** `finish` is given what the method returns, and is part of a saga's step. */
+  callOn(instance: object, values: unknown[], finish: Finish): unknown;
 }
 
 /** Another framework's container, which makes the application's objects and has a say in calling their handlers. */

@@ -3,7 +3,7 @@ import type { ApplicationContext, BuiltIn } from '#context';
 import { Blueprint } from './blueprint.js';
 import { connectionBeans, noSuchConnection, refuseOwnConnectionFactory } from './built-ins.js';
 import { InvalidListenerError } from './errors.js';
-import { declaresInterceptor } from './extensions.js';
+import { declaresInterceptor, mayBeNeededToConnect } from './extensions.js';
 import { ListenerRegistry } from './listeners/registry.js';
 import { ManagedConnection } from './managed-connection.js';
 import type { ConnectionSetup, Module, ModuleHost } from './modules/module.js';
@@ -91,7 +91,8 @@ export class Runtime {
     for (const [name, options] of settings.connections)
       setups.push({ name, options: await this.configure(options, name) });
 
-    await context.start({ builtIns: false });
+    // What another container has injected cannot be seen here, so any of its objects may need a connection.
+    await context.start({ builtIns: false, only: this.options.outer && mayBeNeededToConnect });
     refuseOwnConnectionFactory(context);
     const first = setups[0]?.options ?? {};
     this.logger = first.logger ?? context.getAll(Logger)[0] ?? this.defaultLogger(first.logLevel);

@@ -8,6 +8,7 @@ export { readHeaderAs } from './conversion/header.js';
 export { typeIdOf } from './conversion/index.js';
 export { ClassPlan } from './conversion/json/class-plan.js';
 export { routingKeyOf } from './conversion/nest-envelope.js';
+export { isUserClass } from './conversion/payload-type.js';
 export { TYPE_ID, VERSION_HEADER } from './conversion/type-headers.js';
 export { DelayTopology } from './delay/delay-topology.js';
 export { readDelay } from './delay/delayer.js';

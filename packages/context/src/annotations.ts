@@ -18,7 +18,8 @@ export type Place = 'class' | 'method' | 'property' | 'parameter';
 export type Decorator = (target: object, member?: Member, detail?: number | PropertyDescriptor) => void;
 
 const misplaced = new WeakMap<Class, string>();
-const annotated = new WeakSet<Class>();
+/** For each class that has a decorator: its methods as the decorators saw them, before any later one wrapped them. */
+const annotated = new WeakMap<Class, [Member | undefined, unknown][]>();
 
 /** A kind of decorator, and the record of where it was used. Decorators only record: mistakes surface at start-up. */
 export class Annotation<T> {
@@ -33,7 +34,7 @@ export class Annotation<T> {
       const parameter = typeof detail === 'number' ? detail : undefined;
       const place = placeOf(member, detail);
       const isStatic = member !== undefined && target === owner;
-      annotated.add(owner);
+      annotated.set(owner, [...(annotated.get(owner) ?? []), [member, Object(detail).value]]);
       if (isStatic || !this.places.includes(place)) {
         const found = `${siteOf(owner, member, parameter, place !== 'property')} is a${isStatic ? ' static' : ''} ${place}`;
         const cure = isStatic ? 'Remove `static`' : `It belongs on a ${this.places.join(' or a ')}`;
@@ -78,6 +79,15 @@ export class Annotation<T> {
 /** Whether a class, or one that it extends, has any of Springhare's decorators. */
 export function isAnnotated(type: Class): boolean {
   return lineage(type).some((owner) => annotated.has(owner));
+}
+
+/** Every function that is or has been this method, the outermost first: overrides, wrappers and what they wrap. */
+export function versionsOf(type: Class, member: Member): object[] {
+  const versions = lineage(type).flatMap((owner) => [
+    Object.getOwnPropertyDescriptor(owner.prototype, member)?.value,
+    ...(annotated.get(owner) ?? []).flatMap(([name, method]) => (name === member ? [method] : [])),
+  ]);
+  return [...new Set(versions)].filter((version) => typeof version === 'function');
 }
 
 export function checkDecoratorPlaces(type: Class): void {

@@ -8,6 +8,7 @@ export {
   NO_METADATA,
   parameterTypes,
   siteOf,
+  versionsOf,
 } from './annotations.js';
 export { ApplicationContext, type ContextOptions } from './application-context.js';
 export { containerUses } from './container-uses.js';

@@ -13,7 +13,7 @@ import {
   RabbitListenerErrorHandler,
   sagaTimeoutsOf,
 } from '#boot';
-import { type Class, classOf, containerUses, isAnnotated, isSubclass, siteOf, type Token } from '#context';
+import { type Class, classOf, containerUses, isAnnotated, isClass, isSubclass, siteOf, type Token } from '#context';
 import { isSingleton, type Wrapper } from './nest-parts.js';
 
 const ROLES: readonly Class[] = [
@@ -34,24 +34,40 @@ export interface ProvidedBean {
 /** Nest applications have many providers that know nothing of Springhare, so a likeness of shape is not enough. */
 export function findBeans(wrappers: readonly Wrapper[]): ProvidedBean[] {
   const beans: ProvidedBean[] = [];
-  // A class that several modules list is made once for each, and must still declare and listen once.
-  const tokensOfClass = new Map<Class, Set<unknown>>();
-  const seen = new Set<unknown>();
   for (const wrapper of wrappers) {
     const { instance, token } = wrapper;
     const type = classOf(instance);
-    const found: Token[] = ROLES.filter((role) => role === token);
-    if (type && !seen.has(instance) && !tokensOfClass.get(type)?.has(token)) {
-      if (TOPOLOGY.some((base) => isSubclass(type, base))) found.push(token as Token);
-      else if (isAnnotated(type) || hasRole(type)) found.push(type);
-      if (!wrapper.isNotMetatype) tokensOfClass.set(type, (tokensOfClass.get(type) ?? new Set()).add(token));
-    }
-    if (found.length === 0) continue;
-    refuseWhatNestIgnores(wrapper, type);
-    seen.add(instance);
-    beans.push(...found.map((each) => ({ token: each, wrapper })));
+    if (!isSingleton(wrapper) && !type && isClass(token) && isAnnotated(token) && !wrapper.isAlias)
+      refuse(`${token.name} comes from a factory that has a scope, so its decorators cannot be found. Use useClass.`);
+    const own = type && tokenOf(type, token as Token);
+    const tokens = [...ROLES.filter((role) => role === token), ...(own && !isRepeat(wrapper, beans) ? [own] : [])];
+    if (tokens.length > 0) refuseWhatNestIgnores(wrapper, type);
+    beans.push(...tokens.map((each) => ({ token: each, wrapper })));
   }
   return beans;
+}
+
+function tokenOf(type: Class, provided: Token): Token | undefined {
+  if (TOPOLOGY.some((base) => isSubclass(type, base))) return provided;
+  return isAnnotated(type) || hasRole(type) ? type : undefined;
+}
+
+/** An alias gives an object again, and a class that several modules list is made for each. It must still listen once. */
+function isRepeat(wrapper: Wrapper, beans: readonly ProvidedBean[]): boolean {
+  const { instance, token, metatype, isNotMetatype } = wrapper;
+  if (beans.some((bean) => bean.wrapper.instance === instance)) return true;
+  if (isNotMetatype || !beans.some((bean) => bean.wrapper.metatype === metatype && bean.wrapper.token === token))
+    return false;
+  const [use] = containerUses(metatype as Class);
+  if (use)
+    refuse(
+      `${use.site} has @${use.decorator}, and several modules provide its class. Provide it in one, and export it.`,
+    );
+  return true;
+}
+
+function refuse(problem: string): never {
+  throw new AmqpError('INVALID_COMPONENT', problem);
 }
 
 function hasRole(type: Class): boolean {
@@ -61,9 +77,6 @@ function hasRole(type: Class): boolean {
 }
 
 function refuseWhatNestIgnores(wrapper: Wrapper, type: Class | undefined): void {
-  const refuse = (problem: string): never => {
-    throw new AmqpError('INVALID_COMPONENT', problem);
-  };
   const lifetime = 'is made anew for each use, since it or what it injects has a scope';
   if (!isSingleton(wrapper) && (ROLES.includes(wrapper.token as Class) || (type && hasRole(type))))
     refuse(`${type?.name ?? wrapper.name} ${lifetime}, and Springhare needs one for the whole application.`);

@@ -1,10 +1,15 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import type { OnApplicationBootstrap, OnApplicationShutdown, OnModuleDestroy, OnModuleInit } from '@nestjs/common';
 import { AmqpError, InvalidSettingError, Launch, type LaunchAdapter, type RabbitApplication } from '#boot';
+import { ignore } from '#client';
 import type { Class } from '#context';
 import { NestContainer } from './nest-container.js';
-import { type NestParts, providersAndControllers } from './nest-parts.js';
+import { areAllMade, type NestParts, providersAndControllers } from './nest-parts.js';
 import type { SpringhareOptions } from './options.js';
 import { injectables } from './tokens.js';
+
+/** Nest 12 works out a priority of its own later, which beats the distance. */
+const HIGHEST: PropertyDescriptor = { get: () => Number.POSITIVE_INFINITY, set: ignore };
 
 /** Holds `ListenerHooks`, which need another place in the order of hooks than the rest. */
 export class SpringhareListenersModule {}
@@ -13,6 +18,9 @@ export class SpringhareListenersModule {}
 export class Lifecycle implements OnModuleInit, OnApplicationShutdown {
   launch: Launch | undefined;
   private preparing: Promise<void> | undefined;
+  private isPrepared = false;
+  /** Marks the hooks and bean methods that the start itself waits for. */
+  private readonly withinStart = new AsyncLocalStorage<true>();
 
   constructor(
     private readonly options: SpringhareOptions,
@@ -27,7 +35,7 @@ export class Lifecycle implements OnModuleInit, OnApplicationShutdown {
       );
     // Nest runs the start hooks of the modules that are furthest from the root first, and their stop hooks last.
     for (const module of nest.modules.values()) {
-      if (module === homes[0]) module.distance = Number.POSITIVE_INFINITY;
+      if (module === homes[0]) Object.defineProperties(module, { distance: HIGHEST, hooksPriority: HIGHEST });
       if (module.metatype === SpringhareListenersModule) module.distance = -1;
     }
   }
@@ -38,12 +46,26 @@ export class Lifecycle implements OnModuleInit, OnApplicationShutdown {
     throw new AmqpError(
       'NOT_STARTED',
       `The ${wanted.name} was used before Nest had initialised its modules. Use it in onModuleInit or later, and not ` +
-        'in a constructor or a factory. In a test, call init() after compile().',
+        'in a constructor or a factory.',
     );
   }
 
+  /**
+   * The handlers of Nest's own transports may run before `onModuleInit`, and would lose their messages by failing. A
+   * factory must still fail, since the start needs its result.
+   */
+  startEarly(): Promise<void> | undefined {
+    if (this.isPrepared || this.withinStart.getStore()) return undefined;
+    return this.preparing ?? (areAllMade(this.nest.modules) ? this.onModuleInit() : undefined);
+  }
+
   onModuleInit(): Promise<void> {
-    this.preparing ??= this.prepare();
+    this.preparing ??= this.withinStart
+      .run(true, () => this.prepare())
+      .then(() => {
+        this.isPrepared = true;
+      })
+      .finally(() => this.withinStart.disable());
     return this.preparing;
   }
 

@@ -5,7 +5,7 @@ import { RabbitHealthIndicator } from './health-indicator.js';
 import { Lifecycle, ListenerHooks, SpringhareListenersModule } from './lifecycle.js';
 import { checkOptions, type SpringhareOptions } from './options.js';
 import { standIn } from './stand-in.js';
-import { injectables } from './tokens.js';
+import { ASYNCHRONOUS, injectables } from './tokens.js';
 
 export interface SpringhareAsyncOptions extends Pick<ModuleMetadata, 'imports'>, Pick<FactoryProvider, 'inject'> {
   // biome-ignore lint/suspicious/noExplicitAny: `inject` decides the parameters, as in Nest's own modules.
@@ -75,6 +75,11 @@ function standIns(): Provider[] {
   return [...injectables].map(([provide, { type, fields, find }]) => ({
     provide,
     inject: [Lifecycle],
-    useFactory: (lifecycle: Lifecycle): object => standIn(type, fields, () => find(lifecycle.application(type))),
+    useFactory: (lifecycle: Lifecycle): object =>
+      standIn(type, {
+        fields,
+        find: () => find(lifecycle.application(type)),
+        wait: ASYNCHRONOUS.includes(type) ? () => lifecycle.startEarly() : () => undefined,
+      }),
   }));
 }

@@ -1,6 +1,6 @@
 import { Logger as NestLogger } from '@nestjs/common';
 import { type Handler, type Logger, type LogLevel, type OuterContainer, type UnboundHandler } from '#boot';
-import type { Class, Member, Token } from '#context';
+import { type Class, ContextError, type Member, type Token } from '#context';
 import { lineLogger } from '#conventions';
 import { findBeans } from './beans.js';
 import { bindHandler } from './handlers/bind.js';
@@ -12,7 +12,7 @@ import { injectables } from './tokens.js';
 export class NestContainer implements OuterContainer {
   readonly beans: [Token, unknown][];
   private readonly wrappersOfBeans = new Map<unknown, Wrapper>();
-  private readonly singletons = new Map<unknown, unknown>();
+  private readonly singletons: readonly Wrapper[];
 
   constructor(private readonly nest: NestParts) {
     const wrappers = providersAndControllers(nest.modules);
@@ -21,12 +21,17 @@ export class NestContainer implements OuterContainer {
     const found = findBeans(wrappers.toSorted((a, b) => isMaker(b) - isMaker(a)));
     this.beans = found.map(({ token, wrapper }) => [token, wrapper.instance]);
     for (const { wrapper } of found.toReversed()) this.wrappersOfBeans.set(wrapper.instance, wrapper);
-    for (const wrapper of wrappers.toReversed())
-      if (isSingleton(wrapper) && !injectables.has(wrapper.token)) this.singletons.set(wrapper.token, wrapper.instance);
+    this.singletons = wrappers.filter((wrapper) => isSingleton(wrapper) && !injectables.has(wrapper.token));
   }
 
   find(token: Token): unknown {
-    return this.singletons.get(token);
+    const found = this.singletons.filter((wrapper) => wrapper.token === token);
+    if (found.every(({ instance }) => instance === found[0]?.instance)) return found[0]?.instance;
+    const modules = found.map(({ host }) => host.name).join(', ');
+    throw new ContextError(
+      'AMBIGUOUS_BEAN',
+      `Several modules each have their own ${String(found[0]?.name)}: ${modules}. Inject it in a constructor, where Nest chooses.`,
+    );
   }
 
   fills(type: Class, member: Member, parameter: number): boolean {

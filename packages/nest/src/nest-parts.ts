@@ -1,4 +1,5 @@
 import type { ApplicationConfig, ModuleRef, ModulesContainer } from '@nestjs/core';
+import { STATIC_CONTEXT } from '@nestjs/core/injector/constants.js';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { Module } from '@nestjs/core/injector/module.js';
 
@@ -17,6 +18,12 @@ export function providersAndControllers(modules: ModulesContainer): Wrapper[] {
     ...providers.values(),
     ...controllers.values(),
   ]) as Wrapper[];
+}
+
+export function areAllMade(modules: ModulesContainer): boolean {
+  return providersAndControllers(modules).every(
+    (wrapper) => !isSingleton(wrapper) || wrapper.getInstanceByContextId(STATIC_CONTEXT).isResolved,
+  );
 }
 
 /** Otherwise its `instance` is only an empty object of its class. */

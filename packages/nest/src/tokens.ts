@@ -43,6 +43,16 @@ const CONNECTION_PARTS = new Map<Class, ConnectionPart>([
   ],
 ]);
 
+/** Their methods return promises, and so can wait for the start. */
+export const ASYNCHRONOUS: readonly Class[] = [
+  RabbitTemplate,
+  BatchingRabbitTemplate,
+  RabbitAdmin,
+  Database,
+  Scheduler,
+  Outbox,
+];
+
 /** By token. Those of named connections are added as classes ask for them, since `forRootAsync` learns the names too late. */
 export const injectables = new Map<InjectionToken, Injectable>();
 

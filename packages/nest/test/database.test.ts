@@ -1,5 +1,6 @@
 import { Injectable, Scope, UseGuards } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
+import { defer } from 'rxjs';
 import {
   Database,
   RabbitHandler,
@@ -52,9 +53,9 @@ test('the outbox, schedules, jobs and sagas work, and a global guard checks only
   @Saga({ queuesToDeclare: 'saga', key: (order) => order.id })
   class Fulfilment {
     name = 'saga';
-    @StartsSaga() @RabbitHandler() async begin(_order: Order, saga) {
+    @StartsSaga() @RabbitHandler() begin(_order: Order, saga) {
       log.push(this.name);
-      await saga.startTimeout('late', 2000);
+      return defer(async () => saga.startTimeout('late', 2000));
     }
     @SagaTimeout() late() {
       log.push(`late ${this.name}`);

@@ -16,35 +16,10 @@ import {
   UsePipes,
 } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, APP_INTERCEPTOR, APP_PIPE, REQUEST, Reflector } from '@nestjs/core';
-import { catchError, defer, map, of, throwError } from 'rxjs';
-import { Header, ImmediateAcknowledgeAmqpError, Message, RabbitListener, RabbitTemplate } from 'springhare';
+import { defer, map, of, throwError } from 'rxjs';
+import { Header, ImmediateAcknowledgeAmqpError, Message, RabbitHandler, RabbitListener } from 'springhare';
 import { describe, expect, test, vi } from 'vitest';
-import { Order, start } from './support.js';
-
-const QUEUE = { queuesToDeclare: 'q' };
-const send = (rabbit, payload = new Order(1), options = {}) =>
-  rabbit.template.convertAndSend('', 'q', payload, options);
-const ask = (rabbit, payload = new Order(1), options = {}) =>
-  rabbit.template.convertSendAndReceive('', 'q', payload, options);
-
-/** A provider whose one handler has these decorators. */
-function listener(handle, decorators = [], options = {}) {
-  const all = (target, member, descriptor) => {
-    for (const decorate of decorators) decorate(target, member, descriptor);
-  };
-  @Injectable()
-  class Listener {
-    constructor(private readonly rabbit: RabbitTemplate) {}
-    @all @RabbitListener({ ...QUEUE, ...options }) take(order: Order) {
-      return handle(order, this.rabbit);
-    }
-  }
-  return Listener;
-}
-
-const fail = () => {
-  throw new Error('out of stock');
-};
+import { ask, fail, listener, Order, QUEUE, send, start } from './support.js';
 
 test("global, class and method enhancers run in Nest's order", async () => {
   const log = [];
@@ -113,6 +88,23 @@ describe('a guard', () => {
     expect(canActivate).toHaveBeenCalledTimes(2);
   });
 
+  test('gets the payload though the handler takes none, and the message where it takes that', async () => {
+    const seen = [];
+    const Tenant = createParamDecorator(() => 'acme');
+    @UseGuards({ canActivate: (context) => seen.push(context.switchToRpc().getData()) > 0 })
+    @Injectable()
+    class Listener {
+      @RabbitListener(QUEUE) @RabbitHandler(Order) take() {}
+      @RabbitListener({ queuesToDeclare: 'raw' }) raw(@Tenant() _tenant: string, _message: Message) {}
+    }
+    const rabbit = await start([Listener]);
+    await send(rabbit);
+    await rabbit.idle();
+    await rabbit.template.send('', 'raw', new Message(Buffer.from('{bad'), { contentType: 'application/json' }));
+    await rabbit.idle();
+    expect(seen).toEqual([expect.any(Order), expect.any(Message)]);
+  });
+
   test('parks only the refused message of a batch', async () => {
     const taken = [];
     @Injectable()
@@ -139,7 +131,7 @@ describe('a guard', () => {
   test('stays on a handler that a subclass overrides', async () => {
     const Base = listener(fail, [UseGuards({ canActivate: () => false })]);
     class Derived extends Base {
-      take() {}
+      @SetMetadata('span', 1) take() {}
     }
     const rabbit = await start([Derived]);
     await send(rabbit);
@@ -186,6 +178,7 @@ describe('a filter', () => {
     ['that only logs', own(() => {}), 'out of stock'],
     ['that only logs, and is async', own(async () => {}), 'out of stock'],
     ['that gives another error', own(() => throwError(() => new Error('mapped'))), 'mapped'],
+    ['that gives a body in its place', own(() => throwError(() => ({ status: 'error' }))), 'out of stock'],
     ['that returns the error', own((error) => error), 'out of stock'],
     ['that is global and returns a body', global(() => ({ statusCode: 500 })), 'out of stock'],
     [
@@ -228,21 +221,6 @@ describe('a filter', () => {
     ]);
     expect(rabbit.parked()).toHaveLength(1);
   });
-});
-
-test.each([
-  ['a filter', UseFilters({ catch: () => 'excused' })],
-  ['an interceptor', UseInterceptors({ intercept: (_, next) => next.handle().pipe(catchError(() => of('excused'))) })],
-])('what a failed call has sent stays unsent when %s forgives it', async (_, decorator) => {
-  const handle = (order, rabbit) => rabbit.convertAndSend('', 'out', order).then(fail);
-  @Injectable()
-  class Out {
-    @RabbitListener({ queuesToDeclare: 'out' }) take(_order: Order) {}
-  }
-  const rabbit = await start([Out, listener(handle, [decorator], { transacted: true })]);
-  await send(rabbit);
-  await rabbit.idle();
-  expect(rabbit.handled().map(({ queue }) => queue)).toEqual(['q']);
 });
 
 describe('request scope', () => {
@@ -290,6 +268,21 @@ describe('request scope', () => {
   test('runs a global guard that has it before a listener that has none', async () => {
     const guard = { provide: APP_GUARD, scope: Scope.REQUEST, useClass: guardNamed('global') };
     const rabbit = await start([Visit, guard, listener(() => 'passed')]);
+    rabbit.allowFailures();
+    expect(await ask(rabbit, new Order(1))).toBe('passed');
+    await expect(ask(rabbit, new Order(0))).rejects.toThrow(/refused/);
+  });
+
+  test('runs a guard that has it before a listener from a factory', async () => {
+    const Guard = guardNamed('shared');
+    @Controller()
+    @UseGuards(Guard)
+    class Http {}
+    const Listener = listener(() => 'passed', [UseGuards(Guard)]);
+    const rabbit = await start({
+      controllers: [Http],
+      providers: [Visit, { provide: 'made', useFactory: () => new Listener() }],
+    });
     rabbit.allowFailures();
     expect(await ask(rabbit, new Order(1))).toBe('passed');
     await expect(ask(rabbit, new Order(0))).rejects.toThrow(/refused/);

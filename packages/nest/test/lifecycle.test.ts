@@ -1,8 +1,16 @@
 import { Controller, Global, Inject, Injectable, Module } from '@nestjs/common';
+import { ModuleRef } from '@nestjs/core';
 import { HealthCheckService, TerminusModule } from '@nestjs/terminus';
-import { ListenerRegistry, RabbitAdmin, RabbitApplication, RabbitListener, RabbitTemplate } from 'springhare';
+import {
+  ListenerRegistry,
+  PostConstruct,
+  RabbitAdmin,
+  RabbitApplication,
+  RabbitListener,
+  RabbitTemplate,
+} from 'springhare';
 import { RabbitHealthIndicator, SpringhareModule } from 'springhare/nest';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { boot, builder, EMBEDDED, moduleOf } from './support.js';
 
 const turn = () => new Promise((resolve) => setImmediate(resolve));
@@ -41,7 +49,6 @@ test('sending works from the first hook to the last, and listeners run only in b
       onApplicationShutdown = () => this.note('shutdown');
 
       async note(hook) {
-        if (log.includes('shutdown global')) return;
         await this.rabbit.convertAndSend('', 'notes', hook);
         await turn();
         log.push(`${hook} ${name}${this.listeners.get('notes').running ? ' while listening' : ''}`);
@@ -106,6 +113,42 @@ test('a send from a factory fails with the cure, and does not wait for ever', as
   await expect(builder({ providers: [eager] }, EMBEDDED).compile()).rejects.toThrow(
     /RabbitTemplate was used before.*onModuleInit/,
   );
+});
+
+test('a global module can send at its start, though it gives the options or finds the template late', async () => {
+  @Injectable()
+  class Seeder {
+    options = EMBEDDED;
+    constructor(private readonly moduleRef: ModuleRef) {}
+    onModuleInit() {
+      this.state = this.moduleRef.get(RabbitApplication, { strict: false }).health().state;
+    }
+  }
+  @Global()
+  @Module({ providers: [Seeder], exports: [Seeder] })
+  class Core {}
+  const springhare = SpringhareModule.forRootAsync({ inject: [Seeder], useFactory: ({ options }) => options });
+  expect((await boot({ imports: [Core, springhare] })).get(Seeder).state).toBe('starting');
+});
+
+test("sends that come before Nest's init, as from its own transports, wait for the topology", async () => {
+  const taken = [];
+  @Injectable()
+  class Listener {
+    constructor(readonly rabbit: RabbitTemplate) {}
+    @PostConstruct() greet() {
+      return this.rabbit.convertAndSend('', 'early', 'hook');
+    }
+    @RabbitListener({ queuesToDeclare: 'early' }) take(text: string) {
+      taken.push(text);
+    }
+  }
+  const module = await builder({ providers: [Listener] }, EMBEDDED).compile();
+  onTestFinished(() => module.close());
+  await Promise.all(['one', 'two'].map((text) => module.get(RabbitTemplate).convertAndSend('', 'early', text)));
+  expect(taken).toEqual([]);
+  await module.init();
+  await expect.poll(() => taken).toEqual(['hook', 'one', 'two']);
 });
 
 test('a testing module that is only compiled opens nothing, and takes a mock of the template', async () => {

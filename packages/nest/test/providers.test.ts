@@ -171,7 +171,32 @@ describe('start-up refuses', () => {
     @PostConstruct() open() {}
   }
 
+  class Names {}
+  @Injectable()
+  class Topology {
+    @Bean() queue(_names: Names): Queue {
+      return new Queue('q');
+    }
+  }
+  const wrapping = (_target, _member, descriptor) => {
+    const { value } = descriptor;
+    descriptor.value = (text) => value(text);
+  };
+  @Injectable()
+  class Wrapped {
+    @wrapping @UseGuards(Deny) @RabbitListener({ queuesToDeclare: 'q' }) take(_text: string) {}
+  }
+  const twice = (providers, ...more) => ({ imports: [moduleOf({ providers })], providers: [...providers, ...more] });
+
   test.each([
+    ['a guard that a wrapper hides from Nest', [Wrapped], /uses Deny, which Nest has not made/],
+    [
+      'a listener from a factory with a scope',
+      [{ provide: Guarded, scope: Scope.REQUEST, useFactory: () => new Guarded() }],
+      /Use useClass/,
+    ],
+    ['bean methods that two modules provide', twice([Topology]), /several modules provide its class/],
+    ['a guess between two modules', twice([Names], Topology), /Several modules each have their own Names/],
     ['a qualifier that Nest would ignore', [Qualified], /@Qualifier, which Nest ignores.*@InjectRabbit/],
     ['an unknown connection', [Misspelt], /no connection 'adit'/],
     ['a database that is not there', [Stored], /needs a database/],

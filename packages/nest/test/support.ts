@@ -1,7 +1,8 @@
 // These tests import nothing but packages, so that the install tests can run them under another Nest.
-import { Module } from '@nestjs/common';
+import { Injectable, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { Test } from '@nestjs/testing';
+import { RabbitApplication, RabbitListener, RabbitTemplate } from 'springhare';
 import { SpringhareModule } from 'springhare/nest';
 import { RabbitTest } from 'springhare/testing';
 import { onTestFinished } from 'vitest';
@@ -33,6 +34,32 @@ export function moduleOf(metadata, name = 'AModule') {
 /** Without the test kit. */
 export async function boot(metadata, logger = false) {
   const app = await NestFactory.createApplicationContext(moduleOf(metadata), { logger, abortOnError: false });
-  onTestFinished(() => app.close());
+  // Nest would run every hook again.
+  onTestFinished(() => app.get(RabbitApplication).health().live && app.close());
   return app;
 }
+
+export const QUEUE = { queuesToDeclare: 'q' };
+export const send = (rabbit, payload = new Order(1), options = {}) =>
+  rabbit.template.convertAndSend('', 'q', payload, options);
+export const ask = (rabbit, payload = new Order(1), options = {}) =>
+  rabbit.template.convertSendAndReceive('', 'q', payload, options);
+
+/** A provider whose one handler has these decorators. */
+export function listener(handle, decorators = [], options = {}) {
+  const all = (target, member, descriptor) => {
+    for (const decorate of decorators) decorate(target, member, descriptor);
+  };
+  @Injectable()
+  class Listener {
+    constructor(private readonly rabbit: RabbitTemplate) {}
+    @all @RabbitListener({ ...QUEUE, ...options }) take(order: Order) {
+      return handle(order, this.rabbit);
+    }
+  }
+  return Listener;
+}
+
+export const fail = () => {
+  throw new Error('out of stock');
+};

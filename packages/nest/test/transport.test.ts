@@ -1,12 +1,12 @@
-import { Controller } from '@nestjs/common';
+import { Controller, UseFilters } from '@nestjs/common';
 import { ClientProxyFactory, Ctx, Payload, RmqRecordBuilder, RpcException, Transport } from '@nestjs/microservices';
-import { lastValueFrom } from 'rxjs';
+import { lastValueFrom, throwError } from 'rxjs';
 import { contract, Header, Message, Queue, RabbitAdmin, RabbitHandler, RabbitListener } from 'springhare';
 import { expect, onTestFinished, test } from 'vitest';
 import { Order, start } from './support.js';
 
 async function serve(type, options = {}) {
-  const rabbit = await start({ controllers: [type] });
+  const rabbit = await start({ controllers: [type].flat() });
   const client = ClientProxyFactory.create({
     transport: Transport.RMQ,
     options: { urls: [rabbit.url], queue: 'shop', ...options },
@@ -32,7 +32,12 @@ class Shop {
   }
   @RabbitHandler({ pattern: 7 }) nothing(_text: string) {}
   @RabbitHandler({ pattern: 'fail' }) fail(error: unknown) {
-    throw error === 'plain' ? new Error('out of stock') : new RpcException(error);
+    throw error === 'plain' ? new Error('out of stock') : new RpcException(error === 'bigint' ? { id: 1n } : error);
+  }
+  @UseFilters({ catch: (exception) => throwError(() => exception.getError()) })
+  @RabbitHandler({ pattern: 'filtered' })
+  filtered(error: unknown) {
+    throw new RpcException(error);
   }
 }
 
@@ -56,10 +61,28 @@ test.each([{}, { replyQueue: 'answers' }])('listeners answer its requests, with 
   for (const value of ['', 'text "quoted"', '{"json":1}', 0, false, [], { err: 'not one', response: 1, data: '}' }])
     expect(await ask('echo.it', value)).toEqual(value);
   expect(await ask(7, 'anything')).toBeNull();
-  await expect(ask('fail', 'plain')).rejects.toEqual({ status: 'error', message: 'out of stock' });
+  await expect(ask('fail', 'plain')).rejects.toEqual({ status: 'error', message: 'Internal server error' });
   await expect(ask('fail', 'said')).rejects.toEqual({ status: 'error', message: 'said' });
   await expect(ask('fail', { code: 404 })).rejects.toEqual({ code: 404 });
+  await expect(ask('fail', 'bigint')).rejects.toEqual({ status: 'error', message: 'Internal server error' });
+  await expect(ask('filtered', { code: 409 })).rejects.toEqual({ code: 409 });
   await expect(ask('unknown', 1)).rejects.toMatchObject({ message: expect.stringContaining('no handler') });
+});
+
+test('controllers share one queue by their patterns, and two for one pattern are refused', async () => {
+  const controller = (pattern) => {
+    @Controller()
+    @RabbitListener({ queuesToDeclare: 'shop' })
+    class Answering {
+      @RabbitHandler({ pattern }) answer(_value: number) {
+        return pattern;
+      }
+    }
+    return Answering;
+  };
+  const { ask } = await serve([controller('cats'), controller('dogs')]);
+  for (const pattern of ['cats', 'cats', 'dogs', 'dogs']) expect(await ask(pattern, 1)).toBe(pattern);
+  await expect(serve([controller('cats'), controller('cats')])).rejects.toThrow(/would take the same messages/);
 });
 
 test('a contract takes the pattern that is its key, through retries and with orderBy, and no other', async () => {

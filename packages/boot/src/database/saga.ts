@@ -6,7 +6,7 @@ import { InvalidListenerError } from '../errors.js';
 import { listeners, type RabbitListenerOptions } from '../listeners/decorators.js';
 import type { HandlerMethod } from '../listeners/handlers.js';
 import { type ListenerLookup, requireBean } from '../listeners/lookup.js';
-import type { UnboundHandler } from '../outer-container.js';
+import type { Finish, UnboundHandler } from '../outer-container.js';
 
 interface SagaIdentity {
   /** Gives what the messages of one saga have in common, such as an order's id. */
@@ -153,16 +153,16 @@ export function sagaHandlers(
       member,
       kind: 'saga',
       parameters: [{ kind: 'payload' }, { kind: 'message' }],
-      callOn: (instance: object, [payload, message]: unknown[]): Promise<unknown> =>
+      callOn: (instance: object, [payload, message]: unknown[], finish: Finish): Promise<unknown> =>
         store.handle(type, spec.roles.get(member) as SagaRole, spec.key(payload, message as Message), (saga) =>
-          (instance as Methods)[member]?.(payload, saga, message),
+          finish((instance as Methods)[member]?.(payload, saga, message)),
         ),
     }),
   );
   if (spec.timeouts.length === 0) return handlers;
-  const callOn = (instance: object, values: unknown[]): Promise<void> => {
+  const callOn = (instance: object, values: unknown[], finish: Finish): Promise<void> => {
     const timeout = values[0] as TimeoutPayload;
-    return store.timeOut(type, timeout, (saga) => (instance as Methods)[timeout.method]?.(saga));
+    return store.timeOut(type, timeout, (saga) => finish((instance as Methods)[timeout.method]?.(saga)));
   };
   return [...handlers, { name: `${name}.timeout`, kind: 'saga', contract: timeoutContract, isInternal: true, callOn }];
 }

@@ -1,7 +1,7 @@
 import type { Handler, ListenerDefaults, ListenerEndpoint, ListenerStage, Message } from '#client';
 import { ContextError, type Token } from '#context';
 import { sagaHandlers } from '../database/saga.js';
-import type { UnboundHandler } from '../outer-container.js';
+import type { Finish, UnboundHandler } from '../outer-container.js';
 import type { HandlerMethod } from './handlers.js';
 import { type ListenerLookup, requireBean } from './lookup.js';
 import type { ConnectionPlan, PlannedListener } from './planner.js';
@@ -13,6 +13,8 @@ export interface BoundListener {
 
 type Bind = (handler: UnboundHandler, instance: object) => Handler;
 type Methods = Record<PropertyKey, (...values: unknown[]) => unknown>;
+
+const asItIs: Finish = (returned: unknown): unknown => returned;
 
 /** Joins a connection's listeners to their objects, and to the beans that their options name. */
 export function bindListeners(plan: ConnectionPlan, lookup: ListenerLookup, bind: Bind = bindTo): BoundListener[] {
@@ -60,11 +62,11 @@ function toUnbound({ pickers, ...method }: HandlerMethod, kind: UnboundHandler['
     return Array.isArray(value) ? value.map(picker) : picker(value as Message);
   };
   // Looked up on each call, so that a spy that a test installs later is seen.
-  const callOn = (instance: object, values: unknown[]): unknown =>
-    (instance as Methods)[member]?.(...(pickers.size === 0 ? values : values.map(pick)));
+  const callOn = (instance: object, values: unknown[], finish: Finish): unknown =>
+    finish((instance as Methods)[member]?.(...(pickers.size === 0 ? values : values.map(pick))));
   return { ...method, kind, callOn };
 }
 
 function bindTo({ callOn, ...handler }: UnboundHandler, instance: object): Handler {
-  return { ...handler, invoke: (...values: unknown[]): unknown => callOn(instance, values) };
+  return { ...handler, invoke: (...values: unknown[]): unknown => callOn(instance, values, asItIs) };
 }

@@ -22,6 +22,8 @@ export interface HandlerMethod extends Omit<Handler, 'invoke'> {
   readonly bind: boolean;
   /** Whether its `routingKey` is a pattern of Nest's transport. */
   readonly hasPattern?: boolean;
+  readonly isBatch?: boolean;
+  readonly takesRaw?: boolean;
   /** By parameter: what to pick from the message, for one that wants only its properties or one of them. */
   readonly pickers: ReadonlyMap<number, (message: Message) => unknown>;
 }
@@ -112,6 +114,8 @@ export function describeHandler(type: Class, member: Member, { isBatch, isSaga, 
     isDefault,
     sendTo: sendTo(type, member),
     parameters: roles,
+    isBatch,
+    takesRaw: roles.some(({ kind }, at) => kind === 'message' && !pickers.has(at) && !outer?.fills(type, member, at)),
     pickers,
   };
 }

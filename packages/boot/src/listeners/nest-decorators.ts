@@ -1,5 +1,5 @@
 // Nest's decorators only leave metadata, which is read here without importing Nest.
-import { type Class, lineage, type Member, siteOf } from '#context';
+import { type Class, type Member, siteOf, versionsOf } from '#context';
 import { InvalidListenerError } from '../errors.js';
 
 export const NEST_ENHANCERS = {
@@ -30,7 +30,7 @@ export function refuseNestDecorators(type: Class, members: readonly Member[]): v
   refuse(type.name, nestEnhancerOn(type));
   refuse(type.name, Reflect.getMetadata(SCOPE_OPTIONS, type)?.scope === REQUEST_SCOPE && 'request scope');
   for (const member of members) {
-    for (const owner of lineage(type)) refuse(siteOf(owner, member), nestEnhancerOn(owner.prototype[member]));
+    for (const method of versionsOf(type, member)) refuse(siteOf(type, member), nestEnhancerOn(method));
     refuse(siteOf(type, member), Reflect.hasMetadata(NEST_PARAMETERS, type, member) && 'decorator on a parameter');
   }
 }

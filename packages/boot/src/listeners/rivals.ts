@@ -12,24 +12,27 @@ export interface SharedEndpoint {
 
 /**
  * Listeners that bind one queue with different keys mean to get different messages, but as two consumers they would
- * take each other's. So would those with different contracts. They become one consumer that chooses the handler.
+ * take each other's. So would those with different contracts or patterns. They become one consumer that chooses the handler.
  */
 export function mergeRivals(bound: readonly BoundListener[], plan: ConnectionPlan): SharedEndpoint[] {
   const byQueue = new Map<string, BoundListener[]>();
-  const withContracts = new Set(bound.flatMap((each) => (contractsOf(each).size > 0 ? each.listener.queues : [])));
+  const withKinds = new Set(bound.flatMap((each) => (kindsOf(each).size > 0 ? each.listener.queues : [])));
   for (const each of bound) {
     const { queues, bindings } = each.listener;
     for (const queue of queues)
-      if (withContracts.has(queue) || bindings.some((binding) => binding.destination === queue))
+      if (withKinds.has(queue) || bindings.some((binding) => binding.destination === queue))
         byQueue.set(queue, [...(byQueue.get(queue) ?? []), each]);
   }
   const shared = new Map(bound.map(({ listener, endpoint }) => [endpoint, [listener.id]]));
   for (const [queue, sharing] of byQueue) {
     const routes = sharing.map((each) => [
       new Set(each.listener.bindings.filter((binding) => binding.destination === queue)),
-      contractsOf(each),
+      kindsOf(each),
     ]);
-    if (routes.every((each) => isDeepStrictEqual(each, routes[0]))) continue;
+    // Nest calls every handler of an event's pattern, so two that are alike must not silently share its messages.
+    const hasPatterns =
+      sharing.length > 1 && sharing.some(({ listener }) => listener.methods.some((each) => each.hasPattern));
+    if (!hasPatterns && routes.every((each) => isDeepStrictEqual(each, routes[0]))) continue;
     for (const { endpoint } of sharing) shared.delete(endpoint);
     shared.set(
       merge(queue, sharing, plan),
@@ -39,8 +42,9 @@ export function mergeRivals(bound: readonly BoundListener[], plan: ConnectionPla
   return [...shared].map(([endpoint, ids]) => ({ endpoint, ids }));
 }
 
-function contractsOf({ endpoint }: BoundListener): Set<string> {
-  return new Set(endpoint.handlers.flatMap(({ contract }) => contract?.name ?? []));
+/** The contracts that a listener takes, and the patterns of Nest's transport. */
+function kindsOf({ endpoint: { handlers, envelope } }: BoundListener): Set<string> {
+  return new Set(handlers.flatMap(({ contract, routingKey }) => contract?.name ?? (envelope && routingKey) ?? []));
 }
 
 function merge(queue: string, rivals: readonly BoundListener[], plan: ConnectionPlan): ListenerEndpoint {
@@ -56,8 +60,8 @@ function merge(queue: string, rivals: readonly BoundListener[], plan: Connection
     isDeepStrictEqual(settingsOf(endpoint), settingsOf(first));
   if (!rivals.every(canMerge))
     throw new InvalidListenerError(
-      `${rivals.map(({ listener }) => listener.site).join(' and ')} bind the queue '${queue}' differently, and would take ` +
-        "each other's messages. Give each its own queue or, on a direct or topic exchange, the same options and no other queue.",
+      `${rivals.map(({ listener }) => listener.site).join(' and ')} want different messages from the queue '${queue}', and would take ` +
+        "each other's. Give each its own queue or, on a direct or topic exchange, the same options and no other queue.",
     );
   const handlers = rivals.flatMap(({ listener, endpoint }) => {
     const keys = [...new Set(listener.bindings.map((binding) => binding.routingKey))];

@@ -64,13 +64,16 @@ async function generate(
   { output, connection, profiles }: CommonOptions,
   render: (description: Description) => Promise<string>,
 ): Promise<void> {
-  // What the application prints must not end up in the document.
+  // What the application prints, through the console or as Nest does, must not end up in the document.
   globalThis.console = new Console(process.stderr);
+  const { write } = process.stdout;
+  process.stdout.write = process.stderr.write.bind(process.stderr);
   try {
     const { describeApplication } = await import('#boot');
     const options = { ...(await optionsFrom(module)) };
     if (profiles && options.settings !== false) options.settings = { ...options.settings, profiles };
     const text = await render(await describeApplication(options, connection));
+    process.stdout.write = write;
     if (output === undefined) await print(text);
     else await writeFile(output, `${text}\n`).then(() => note(`Wrote ${output}.`));
   } finally {

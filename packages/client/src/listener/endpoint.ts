@@ -26,6 +26,8 @@ export interface Handler {
   isDefault?: boolean;
   /** Springhare's own: it takes the messages that name its contract, and has no bearing on any other. */
   isInternal?: boolean;
+  /** It gets JSON as plain values, to convert and validate them by itself. `type` then only chooses it. */
+  takesPlain?: boolean;
   /** Where the result goes when the message has no `replyTo`: `exchange/key` or a queue's name. */
   sendTo?: string;
   /** Default: the payload alone. */

@@ -3,6 +3,7 @@ import { ContractCodec } from '../contract/contract-codec.js';
 import type { Shape } from '../contract/shape.js';
 import { asInstanceOf, type ShapeCodec } from '../contract/shape-codec.js';
 import { type Conversion, PayloadReader } from '../conversion/payload-reader.js';
+import { plainReader } from '../conversion/plain-reader.js';
 import { Message } from '../message.js';
 import type { Acknowledgment } from './acknowledgment.js';
 import type { Delivery } from './delivery.js';
@@ -36,7 +37,7 @@ export class Invoker {
     const reader = takes(handler, 'payload')
       ? await PayloadReader.create(conversion, handler.type, handler.schema)
       : undefined;
-    return new Invoker(handler, isBatch, reader);
+    return new Invoker(handler, isBatch, reader && handler.takesPlain ? plainReader(conversion, reader) : reader);
   }
 
   call(

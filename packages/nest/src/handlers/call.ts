@@ -1,14 +1,14 @@
 import { type ExecutionContext, ForbiddenException, type Type } from '@nestjs/common';
 import { ExecutionContextHost } from '@nestjs/core/helpers/execution-context-host.js';
-import { InterceptorsConsumer } from '@nestjs/core/interceptors/interceptors-consumer.js';
-import { isObservable, lastValueFrom } from 'rxjs';
-import { Message, type UnboundHandler } from '#boot';
+import { Acknowledgment, Message, type UnboundHandler } from '#boot';
 import { isPromise } from '#client';
 import type { Enhancers, Method } from './enhancers.js';
-import { asRefusal, decidesFate, isRefusal } from './refusals.js';
+import { filterFailure } from './filtering.js';
+import { Interception } from './interception.js';
+import { isRefusal } from './refusals.js';
+import { resultOf } from './result.js';
 
 const CONTEXT_TYPE = 'rpc';
-const interceptorsConsumer = new InterceptorsConsumer();
 
 export interface CallSite {
   readonly handler: UnboundHandler;
@@ -18,15 +18,9 @@ export interface CallSite {
   undo(): unknown;
 }
 
-/** An observable does its work only when it is subscribed to. Its last value is its result. */
-export function resultOf(returned: unknown): unknown {
-  if (isObservable(returned)) return lastValueFrom(returned, { defaultValue: undefined });
-  return isPromise(returned) ? returned.then(resultOf) : returned;
-}
-
 /** One call of a handler, in Nest's order: guards, interceptors, pipes, the method, and filters for what fails. */
 export class EnhancedCall {
-  private readonly context: ExecutionContextHost;
+  private readonly context: ExecutionContext;
   private refusal: { readonly by: object; readonly error: unknown } | undefined;
 
   constructor(
@@ -37,8 +31,9 @@ export class EnhancedCall {
     /** The payload and the message. */
     args: unknown[],
   ) {
-    this.context = new ExecutionContextHost(args, site.type, site.method);
-    this.context.setType(CONTEXT_TYPE);
+    const context = new ExecutionContextHost(args, site.type, site.method);
+    context.setType(CONTEXT_TYPE);
+    this.context = context;
   }
 
   /** It returns a promise only if something has to be waited for. */
@@ -52,8 +47,9 @@ export class EnhancedCall {
   }
 
   private fromGuard(index: number): unknown {
-    const guard = this.enhancers.guards[index];
-    if (!guard) return this.enhancers.interceptors.length > 0 ? resultOf(this.intercept()) : this.callHandler();
+    const { guards, interceptors } = this.enhancers;
+    const guard = guards[index];
+    if (!guard) return interceptors.global.length + interceptors.own.length > 0 ? this.intercept() : this.callHandler();
     const fail = (error: unknown): never => {
       throw this.noted(guard, error);
     };
@@ -69,34 +65,39 @@ export class EnhancedCall {
   }
 
   private callHandler(): unknown {
-    const call = (): unknown => resultOf(this.site.handler.callOn(this.instance, this.values));
+    const call = (): unknown => this.site.handler.callOn(this.instance, this.values, resultOf);
     return this.enhancers.parameters.length > 0 ? this.fillParameters().then(call) : call();
   }
 
-  /** An interceptor may forgive a failure or try again, but what the failed call has sent must not go out. */
-  private intercept(): Promise<unknown> {
-    const { site, instance, context } = this;
-    const call = async (): Promise<unknown> => {
-      try {
-        return await this.callHandler();
-      } catch (error) {
-        await site.undo();
-        throw error;
-      }
-    };
-    return interceptorsConsumer.intercept(
-      this.enhancers.interceptors,
-      context.getArgs(),
-      instance,
-      site.method,
-      call,
-      CONTEXT_TYPE,
-    );
+  private async intercept(): Promise<unknown> {
+    const { context, instance, isRequest, site } = this;
+    const callHandler = (): unknown => this.callHandler();
+    const interception = new Interception({ context, instance, isRequest, callHandler, undo: site.undo });
+    const result = await interception.run(this.enhancers.interceptors);
+    return interception.hasSucceeded ? result : this.inPlaceOfHandler(result);
+  }
+
+  private async filter(error: unknown): Promise<unknown> {
+    const { context, isRequest, refusal, site } = this;
+    const refuser = refusal?.error === error ? refusal?.by : undefined;
+    const failed = { error, refuser, context, isRequest, undo: site.undo };
+    return this.inPlaceOfHandler(await filterFailure(this.enhancers.filters(), failed));
+  }
+
+  /** Under manual acks, nobody else would settle the message. */
+  private inPlaceOfHandler(result: unknown): unknown {
+    this.values.find((value) => value instanceof Acknowledgment)?.ack();
+    return result;
+  }
+
+  private get isRequest(): boolean {
+    const message: unknown = this.context.getArgByIndex(1);
+    return message instanceof Message && Boolean(message.properties.replyTo);
   }
 
   private async fillParameters(): Promise<void> {
     for (const { index, pipes, metadata, valueIn } of this.enhancers.parameters) {
-      let value = await valueIn(this.context as ExecutionContext);
+      let value = await valueIn(this.context);
       for (const pipe of pipes) {
         try {
           value = await pipe.transform(value, metadata);
@@ -111,31 +112,5 @@ export class EnhancedCall {
   private noted(by: object, error: unknown): unknown {
     if (isRefusal(error)) this.refusal = { by, error };
     return error;
-  }
-
-  /** A message counts as handled only if a filter gives a result, so that one which merely logs loses nothing. */
-  private async filter(error: unknown): Promise<unknown> {
-    const { refusal, context } = this;
-    const refuser = refusal?.error === error ? refusal?.by : undefined;
-    const failure = (final: unknown): unknown => (refuser ? asRefusal(refuser, final) : final);
-    const filter = this.enhancers.filters.find(
-      ({ exceptionMetatypes: types }) => types.length === 0 || types.some((type) => error instanceof type),
-    );
-    // A filter for everything was not written with those in mind.
-    if (!filter || (decidesFate(error) && filter.exceptionMetatypes.length === 0)) throw failure(error);
-    await this.site.undo();
-    let result: unknown;
-    try {
-      result = await resultOf(filter.func(error, context));
-    } catch (thrown) {
-      // One that was written for HTTP alone stumbles over the missing response, which would hide the cause.
-      throw failure(filter.isGlobal && thrown instanceof TypeError ? error : thrown);
-    }
-    const message: unknown = context.getArgByIndex(1);
-    const isRequest = message instanceof Message && Boolean(message.properties.replyTo);
-    const isHandled =
-      result !== undefined && !(result instanceof Error) && (isRequest || !(filter.isGlobal || refuser));
-    if (isHandled) return result;
-    throw failure(result instanceof Error ? result : error);
   }
 }

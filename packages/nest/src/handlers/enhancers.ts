@@ -4,27 +4,32 @@ import { ExternalExceptionFilterContext } from '@nestjs/core/exceptions/external
 import { GuardsContextCreator } from '@nestjs/core/guards/guards-context-creator.js';
 import { InterceptorsContextCreator } from '@nestjs/core/interceptors/interceptors-context-creator.js';
 import { PipesContextCreator } from '@nestjs/core/pipes/pipes-context-creator.js';
-import { InvalidListenerError, NEST_ENHANCERS, nestEnhancerOn } from '#boot';
+import { InvalidListenerError, NEST_ENHANCERS } from '#boot';
 import { ignore } from '#client';
-import { type Class, lineage, type Member, siteOf } from '#context';
-import type { NestParts, Wrapper } from '../nest-parts.js';
+import { type Class, isClass, type Member, siteOf, versionsOf } from '#context';
+import { isSingleton, type NestParts, type Wrapper } from '../nest-parts.js';
 import type { PipedParameter } from './parameters.js';
 
 export type Method = (...values: unknown[]) => unknown;
 
 export interface Filter {
   readonly exceptionMetatypes: readonly Type[];
-  readonly isGlobal: boolean;
   func(exception: unknown, host: ArgumentsHost): unknown;
+}
+
+/** A global one may have been written for HTTP alone, and so has less say in what becomes of a message. */
+export interface ByReach<T> {
+  readonly global: T[];
+  readonly own: T[];
 }
 
 /** What runs around one call of a handler. */
 export interface Enhancers {
   readonly guards: readonly CanActivate[];
-  readonly interceptors: NestInterceptor[];
+  readonly interceptors: ByReach<NestInterceptor>;
   readonly parameters: readonly (Omit<PipedParameter, 'pipes'> & { readonly pipes: PipeTransform[] })[];
-  /** The most specific first. */
-  readonly filters: readonly Filter[];
+  /** Few calls need them. */
+  filters(): ByReach<Filter>;
 }
 
 export interface HandlerSite {
@@ -38,8 +43,9 @@ export interface HandlerSite {
 
 /** Finds the guards, interceptors, pipes and filters of one handler, with Nest's own rules. */
 export class EnhancerFinder {
-  /** An override without decorators is still the handler, and so keeps its guards. */
   readonly method: Method;
+  /** Those that must be made for each message, and that Nest would not make with the listener. */
+  readonly scoped: readonly Wrapper[];
   private readonly container: NestContainer;
   private readonly config: ApplicationConfig | undefined;
   /** Stands for the class whose decorators count. */
@@ -51,25 +57,15 @@ export class EnhancerFinder {
     { modules, config }: NestParts,
   ) {
     const { type, member, hasSender } = site;
-    const methods: Method[] =
-      member === undefined ? [] : lineage(type).flatMap(({ prototype }) => prototype[member] ?? []);
-    this.method = methods.find((method) => Reflect.getOwnMetadataKeys(method).length > 0) ?? methods[0] ?? ignore;
+    this.method = member === undefined ? ignore : withInheritedDecorators(type, member);
     this.container = { getModules: () => modules } as NestContainer;
     this.config = hasSender ? config : undefined;
     this.subject = hasSender ? Object.create(type.prototype) : {};
-    this.refuseUnknown();
-  }
-
-  /** The global ones that have a scope. Nest makes them for its controllers alone. */
-  get scopedGlobals(): Wrapper[] {
-    const { config } = this;
-    if (!config) return [];
-    return [
-      ...config.getGlobalRequestGuards(),
-      ...config.getGlobalRequestInterceptors(),
-      ...config.getGlobalRequestPipes(),
-      ...config.getGlobalRequestFilters(),
-    ] as Wrapper[];
+    const known = wrapper?.getEnhancersMetadata() ?? [];
+    this.scoped = [
+      ...(hasSender ? scopedGlobalsOf(config) : []),
+      ...this.namedClasses().filter((named) => !isSingleton(named) && !known.includes(named)),
+    ];
   }
 
   /** Without a context, those that all messages share. */
@@ -78,39 +74,63 @@ export class EnhancerFinder {
     const place = [wrapper?.host.token ?? '', contextId, wrapper?.id] as const;
     const pipeCreator = new PipesContextCreator(container, config);
     const pipes = pipeCreator.create(subject, method, ...place);
+    const interceptorsWith = (globals?: ApplicationConfig): NestInterceptor[] =>
+      new InterceptorsContextCreator(container, globals).create(subject, method, ...place);
     const filtersWith = (globals?: ApplicationConfig): Filter[] => {
       const creator = new ExternalExceptionFilterContext(container, globals);
       // This is what tells it the module.
       creator.create(subject, method as () => void, ...place);
       return creator.createContext(subject, method, NEST_ENHANCERS.UseFilters, contextId, wrapper?.id);
     };
-    const own = filtersWith().length;
     return {
       guards: new GuardsContextCreator(container, config).create(subject, method, ...place),
-      interceptors: new InterceptorsContextCreator(container, config).create(subject, method, ...place),
+      interceptors: byReach(interceptorsWith(config), interceptorsWith()),
       parameters: this.site.parameters.map((parameter) => ({
         ...parameter,
         pipes: [...pipes, ...pipeCreator.createConcreteContext([...parameter.pipes], contextId, wrapper?.id)],
       })),
-      filters: filtersWith(config)
-        .reverse()
-        .map((filter, index) => ({ ...filter, isGlobal: index >= own })),
+      filters: () => byReach(filtersWith(config), filtersWith()),
     };
   }
 
   /** Nest makes them only for a class that a module lists, and silently skips one that it has not made. */
-  private refuseUnknown(): void {
+  private namedClasses(): Wrapper[] {
     const { type, member, parameters } = this.site;
     const named = Object.values(NEST_ENHANCERS).flatMap((key): unknown[] =>
       [this.subject.constructor, this.method].flatMap((target) => Reflect.getMetadata(key, target) ?? []),
     );
-    const unknown = [...named, ...parameters.flatMap(({ pipes }) => pipes)].find(
-      (each) => typeof each === 'function' && !this.wrapper?.host.injectables.has(each),
-    ) as Class | undefined;
-    if (!unknown) return;
-    throw new InvalidListenerError(
-      `${siteOf(type, member)} uses ${unknown.name}, which Nest has not made for it. List ${type.name} itself among a ` +
-        `module's providers and put ${nestEnhancerOn(this.method) ?? 'the decorator'} on its own method, or give an instance, as in new ${unknown.name}().`,
-    );
+    return [...named, ...parameters.flatMap(({ pipes }) => pipes)].filter(isClass).map((each) => {
+      const made = this.wrapper?.host.injectables.get(each);
+      if (made) return made as Wrapper;
+      throw new InvalidListenerError(
+        `${siteOf(type, member)} uses ${each.name}, which Nest has not made for it. List ${type.name} itself among a ` +
+          `module's providers, and put the decorator on the outermost override or wrapper; or give an instance, as in new ${each.name}().`,
+      );
+    });
   }
+}
+
+/** Nest lists the global ones first. */
+function byReach<T>(all: T[], own: T[]): ByReach<T> {
+  return { global: all.slice(0, all.length - own.length), own };
+}
+
+function scopedGlobalsOf(config: ApplicationConfig): Wrapper[] {
+  return [
+    ...config.getGlobalRequestGuards(),
+    ...config.getGlobalRequestInterceptors(),
+    ...config.getGlobalRequestPipes(),
+    ...config.getGlobalRequestFilters(),
+  ] as Wrapper[];
+}
+
+/** An override or a wrapper is still the handler, and so keeps each kind of decorator that it does not have itself. */
+function withInheritedDecorators(type: Class, member: Member): Method {
+  const methods = versionsOf(type, member);
+  if (methods.length === 1) return methods[0] as Method;
+  const merged: Method = Object.defineProperty((): void => {}, 'name', { value: String(member) });
+  for (const method of methods.reverse())
+    for (const key of Reflect.getOwnMetadataKeys(method))
+      Reflect.defineMetadata(key, Reflect.getOwnMetadata(key, method), merged);
+  return merged;
 }

@@ -1,5 +1,6 @@
 import type { ArgumentMetadata, ExecutionContext, PipeTransform, Type } from '@nestjs/common';
-import { InvalidListenerError, NEST_PARAMETERS } from '#boot';
+import { InvalidListenerError, NEST_PARAMETERS, type UnboundHandler } from '#boot';
+import { parametersOf, typeAndSchemaOf } from '#client';
 import { type Class, type Member, siteOf } from '#context';
 
 /** Nest's number for `@Body` and for the `@Payload` of its microservices. */
@@ -23,15 +24,29 @@ export interface PipedParameter {
   valueIn(context: ExecutionContext): unknown;
 }
 
-export function payloadParameter(index: number, metatype: unknown): PipedParameter {
-  const metadata = { type: 'body', metatype, data: undefined } as const;
-  return {
+/** The payload, and the parameters that have one of Nest's decorators. */
+export function pipedParameters(handler: UnboundHandler, type: Class, member: Member): PipedParameter[] {
+  const decorated = nestParametersOf(type, member);
+  const stray = handler.kind !== 'message' && decorated.find(({ isPayload, index }) => !isPayload || index > 0);
+  if (stray)
+    throw new InvalidListenerError(
+      `${siteOf(type, member, stray.index)} has a decorator of Nest's, and the parameters of a ${handler.kind} are fixed.`,
+    );
+  const index = parametersOf(handler).findIndex(({ kind }) => kind === 'payload');
+  if (index < 0) return decorated;
+  const own = decorated.find((parameter) => parameter.index === index);
+  const declared: Type | undefined = Reflect.getMetadata('design:paramtypes', type.prototype, member)?.[index];
+  const converted = handler.contract ? typeAndSchemaOf(handler.contract.payload).type : handler.type;
+  const isList = handler.isBatch || Array.isArray(converted);
+  const metatype = isList ? Array : ((converted as Type | undefined) ?? declared);
+  const payload: PipedParameter = {
     index,
     isPayload: true,
-    pipes: [],
-    metadata: metadata as ArgumentMetadata,
-    valueIn: (context) => context.getArgByIndex(0),
+    pipes: own?.pipes ?? [],
+    metadata: { ...own?.metadata, type: 'body', metatype },
+    valueIn: (context: ExecutionContext): unknown => context.getArgByIndex(0),
   };
+  return [payload, ...decorated.filter((parameter) => parameter !== own)];
 }
 
 /** Those of a method that have one of Nest's decorators. */

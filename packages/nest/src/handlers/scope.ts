@@ -15,14 +15,14 @@ export interface MessageRequest<Payload = unknown, Context = Message> {
 /** Makes a listener's request-scoped providers and enhancers for one message. */
 export class MessageScope {
   private readonly injector = new Injector();
-  private readonly ofGlobals: Wrapper;
+  private readonly withMoreEnhancers: Wrapper;
 
   constructor(
     private readonly wrapper: Wrapper,
-    scopedGlobals: readonly Wrapper[],
+    scoped: readonly Wrapper[],
     private readonly nest: NestParts,
   ) {
-    this.ofGlobals = Object.create(wrapper, { getEnhancersMetadata: { value: () => scopedGlobals } });
+    this.withMoreEnhancers = Object.create(wrapper, { getEnhancersMetadata: { value: () => scoped } });
   }
 
   async open(data: unknown, context: unknown): Promise<{ instance: object; contextId: ContextId }> {
@@ -34,7 +34,7 @@ export class MessageScope {
     Object.defineProperty(request, REQUEST_CONTEXT_ID, { value: contextId });
     const provided = wrapper.isDependencyTreeDurable() ? contextId.payload : Object.assign(request, contextId.payload);
     this.nest.moduleRef.registerRequestByContextId(provided, contextId);
-    await injector.loadEnhancersPerContext(this.ofGlobals, contextId, wrapper);
+    await injector.loadEnhancersPerContext(this.withMoreEnhancers, contextId, wrapper);
     const collection = host.controllers.get(wrapper.token) === wrapper ? host.controllers : host.providers;
     if (!isSingleton(wrapper))
       return {
