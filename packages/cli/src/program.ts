@@ -11,6 +11,7 @@ interface CommandModule {
 /** Only the command that was asked for is loaded, so that the broker starts without the client or the container. */
 const COMMANDS = new Map<string, () => Promise<CommandModule>>([
   ['init', () => import('./commands/init.js')],
+  ['dev', () => import('./commands/dev.js')],
   ['broker', () => import('./commands/broker.js')],
   ['list', () => import('./commands/list.js')],
   ['publish', () => import('./commands/publish.js')],

@@ -3,22 +3,23 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { examples } from '../help.js';
 import { manifest, packInto, tarballName } from '../init/own-package.js';
-import { filesOf } from '../init/template.js';
+import { filesOf, type Project } from '../init/template.js';
 import { print } from '../output/print.js';
 
 export function register(program: Command): void {
   const command = program
     .command('init <dir>')
-    .description('create a small service with a test, in a new or empty folder')
+    .description('create a service with a contract, a listener and tests, in a new or empty folder')
+    .option('--nest', 'make it a NestJS application')
     .option(
       '--from <spec>',
       'where npm gets Springhare: a version, a git URL or a tarball (default: a copy of this one)',
     )
     .action(init);
-  examples(command, ['springhare init shop']);
+  examples(command, ['springhare init shop', 'springhare init shop --nest']);
 }
 
-async function init(dir: string, { from }: { from?: string }): Promise<void> {
+async function init(dir: string, { from, nest }: { from?: string; nest?: boolean }): Promise<void> {
   const folder = resolve(dir);
   if (existsSync(folder)) {
     if (!statSync(folder).isDirectory()) throw new Error(`'${dir}' is a file. Name a new or empty folder.`);
@@ -27,12 +28,16 @@ async function init(dir: string, { from }: { from?: string }): Promise<void> {
   const tarball = `vendor/${tarballName}`;
   if (!from) await packInto(join(folder, tarball));
 
-  const project = { ...manifest.devDependencies, name: packageName(folder), springhare: from || `file:${tarball}` };
-  for (const [path, text] of Object.entries(filesOf(project))) {
+  const project: Project = {
+    template: nest ? 'nest' : 'service',
+    name: packageName(folder),
+    springhare: from || `file:${tarball}`,
+  };
+  for (const [path, text] of filesOf(project)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), text, { flag: 'wx' });
   }
-  await print(`Created ${project.name} in ${folder}. There, run:\n\n  npm install\n  npm test\n  npm start`);
+  await print(`Created ${project.name} in ${folder}. There, run:\n\n  npm install\n  npm test\n  npm run dev`);
 }
 
 /** npm allows few characters in a name, and no package may depend on one of its own name. */

@@ -10,12 +10,12 @@ interface Manifest {
   name: string;
   version: string;
   files: string[];
-  devDependencies: { typescript: string; vitest: string };
 }
 
 const require = createRequire(import.meta.url);
 const manifestPath = require.resolve('../../../../package.json');
 
+export const packageFolder = dirname(manifestPath);
 export const manifest: Manifest = require(manifestPath);
 export const tarballName = `${manifest.name}-${manifest.version}.tgz`;
 
@@ -24,7 +24,7 @@ export async function packInto(file: string): Promise<void> {
   const copy = await mkdtemp(join(tmpdir(), 'springhare-init-'));
   try {
     for (const name of [...manifest.files, 'README.md', 'LICENSE']) {
-      const source = join(dirname(manifestPath), name);
+      const source = join(packageFolder, name);
       if (existsSync(source)) await cp(source, join(copy, name), { recursive: true });
     }
     // npm would run the build script, whose sources an installed copy does not have.

@@ -1,0 +1,5 @@
+import { Billing } from './billing.js';
+import { Checkout } from './checkout.js';
+import { PaymentProvider } from './payment-provider.js';
+
+export const components = [Billing, Checkout, PaymentProvider];
