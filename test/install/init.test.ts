@@ -104,6 +104,15 @@ describe('a new service', () => {
     await dev.end('SIGKILL');
   });
 
+  test('a signal to npm alone ends dev too', async () => {
+    // The shell outlives npm, and so keeps the test's tether from ending what npm has left.
+    const script = 'npm run dev -- --port 0 & echo "npm is $!"; exec tail -f /dev/null';
+    const dev = new Running(['sh', '-c', script], project);
+    const [, npm] = await dev.prints(/npm is (\d+)\n.*The service is running/s);
+    process.kill(Number(npm), 'SIGTERM');
+    await dev.prints(/Closing on SIGTERM/);
+  });
+
   test('dev starts no broker beside that of RABBITMQ_URL', async () => {
     const broker = new Running([springhare, 'broker', '--memory', '--port', '0'], folder);
     const [, url] = await broker.prints(/AMQP +(\S+)\n/);

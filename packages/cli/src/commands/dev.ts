@@ -4,6 +4,7 @@ import { startBroker } from '../dev/broker.js';
 import { findCompiler, watchSources } from '../dev/compiler.js';
 import { Service } from '../dev/service.js';
 import { watchSettings } from '../dev/settings-files.js';
+import { stopRequested } from '../dev/stop-request.js';
 import { examples } from '../help.js';
 import { note, print } from '../output/print.js';
 import { wholeNumber } from '../parsers.js';
@@ -12,8 +13,6 @@ interface Flags {
   project: string;
   port?: number;
 }
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function register(program: Command): void {
   const command = program
@@ -45,18 +44,11 @@ async function develop(main: string, { project, port }: Flags): Promise<void> {
     if (errors === 0) restart();
     else note(`The service ${service.hasStarted ? 'restarts' : 'starts'} once the errors are fixed.`);
   });
-  const failure = await Promise.race([signalled(), compiler.ended]);
+  const failure = await Promise.race([stopRequested(), compiler.ended]);
 
   isStopping = true;
   unwatch();
   await Promise.all([compiler.stop(0), service.stop()]);
   await broker?.close();
   if (failure) throw new Error(`tsc ended with ${failure}.`);
-}
-
-/** The handlers stay, since one Ctrl+C comes twice: from the terminal, and passed on by npm. */
-function signalled(): Promise<undefined> {
-  return new Promise((resolve) => {
-    for (const signal of SIGNALS) process.on(signal, () => resolve(undefined));
-  });
 }
