@@ -51,7 +51,7 @@ export class Routes {
       [FIXED_HEADER]: fixedKey(place, ttl),
     });
     // A send that was held up makes up for it. Those before it in the queue are not due much later, so it can.
-    if (left < ttl) sealed.message.properties.expiration = Math.floor(left - RESOLUTION / 2);
+    sealed.message.properties.expiration = left < ttl ? Math.floor(left - RESOLUTION / 2) : this.inConvoy(ttl);
     return sealed;
   }
 
@@ -64,7 +64,7 @@ export class Routes {
       for (const { step, digit } of hops) route[STEP_HEADERS[step] as string] = String(digit);
       const [first] = hops;
       const sealed = this.sealed(publication, itinerary, this.topology.entryOf(first?.step ?? -1), route);
-      if (first) sealed.message.properties.expiration = waitOf(first) - Math.floor(this.clock.now() % CONVOY);
+      if (first) sealed.message.properties.expiration = this.inConvoy(waitOf(first));
       return sealed;
     });
   }
@@ -72,6 +72,10 @@ export class Routes {
   toParking(message: Message): Eventually<Publication> {
     const { parked } = this.topology;
     return andThen(this.ladder.reach(0), () => ({ exchange: parked, routingKey: parked, message, mandatory: true }));
+  }
+
+  private inConvoy(wait: number): number {
+    return wait - Math.floor(this.clock.now() % CONVOY);
   }
 
   private timeLeft({ due }: Itinerary): number {
