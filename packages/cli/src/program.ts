@@ -13,6 +13,7 @@ const COMMANDS = new Map<string, () => Promise<CommandModule>>([
   ['init', () => import('./commands/init.js')],
   ['dev', () => import('./commands/dev.js')],
   ['broker', () => import('./commands/broker.js')],
+  ['console', () => import('./commands/console.js')],
   ['list', () => import('./commands/list.js')],
   ['publish', () => import('./commands/publish.js')],
   ['get', () => import('./commands/get.js')],

@@ -1,3 +1,4 @@
+export type { ParkedGroup } from '#conventions';
 export { BatchingRabbitTemplate } from './batching-template.js';
 export type { QueueInfo } from './connection/channel.js';
 export type { ConnectionStatus } from './connection/link.js';
@@ -46,7 +47,7 @@ export type {
   RetryOptions,
   TemplateOptions,
 } from './options/types.js';
-export type { ParkedMessage, ParkedOptions, ReplayOptions } from './parking/parked-messages.js';
+export type { ParkedMessage, ParkedOptions, ReplayOptions } from './parking/parked-options.js';
 export { RabbitAdmin } from './rabbit-admin.js';
 export { RabbitTemplate } from './rabbit-template.js';
 export { RepublishMessageRecoverer } from './republish-recoverer.js';

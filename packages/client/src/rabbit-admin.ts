@@ -1,9 +1,10 @@
+import type { ParkedGroup } from '#conventions';
 import type { Channel, QueueInfo } from './connection/channel.js';
 import { explained } from './connection/refusal.js';
 import type { ConnectionFactory } from './connection-factory.js';
 import { describe } from './declaration/declare.js';
 import { hasCode } from './errors.js';
-import { type ParkedMessage, type ParkedOptions, type ReplayOptions } from './parking/parked-messages.js';
+import type { ParkedMessage, ParkedOptions, ReplayOptions } from './parking/parked-options.js';
 import type { Binding } from './topology/binding.js';
 import { type Declarable, Declarables } from './topology/declarable.js';
 import type { Exchange } from './topology/exchange.js';
@@ -84,12 +85,22 @@ export class RabbitAdmin {
     return this.parts.parked.list(queue, options);
   }
 
+  /** Counts all the parked messages by their errors, the largest group first. They stay parked. */
+  groupParked(queue: string, options: ParkedOptions = {}): Promise<ParkedGroup[]> {
+    return this.parts.parked.group(queue, options);
+  }
+
   /**
    * Sends parked messages back to the queue where they failed, and to no other. A delayed message that reached no queue
    * goes to its exchange. Resolves to their number.
    */
   replayParked(queue: string, options: ReplayOptions = {}): Promise<number> {
     return this.parts.parked.replay(queue, options);
+  }
+
+  /** Removes parked messages for good. Resolves to their number. */
+  discardParked(queue: string, options: ReplayOptions = {}): Promise<number> {
+    return this.parts.parked.discard(queue, options);
   }
 
   private async run<T>(doing: string, operation: (channel: Channel) => Promise<T>): Promise<T> {

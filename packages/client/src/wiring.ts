@@ -99,7 +99,7 @@ export function wire(options: ClientOptions): Parts {
   const parts: Parts = {
     ...{ settings, logger, clock, events, interceptors, conversion, work },
     ...{ topology, consumerLink, publisherLink, delayer, delays, sender, returns, parking, units },
-    parked: new ParkedMessages(consumerLink, sender, parking, returns, settings.delayPrefix + COPIES_SUFFIX),
+    parked: new ParkedMessages(consumerLink, sender, parking, returns, settings.delayPrefix + COPIES_SUFFIX, clock),
     receiver: new Receiver({ consumerLink, conversion, parking, returns, units, receiving, logger }),
     requester: new Requester(sender, waiting),
     replier: new Replier(sender, conversion.converter, interceptors),

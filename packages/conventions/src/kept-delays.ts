@@ -11,6 +11,8 @@ import {
 /** A table on a message that waits for its time. The headers that route it start with this name too. */
 export const ENVELOPE_HEADER = 'springhare-delay';
 export const COPIES_SUFFIX = '.copies';
+/** How the names of the queues end in which delayed messages wait, in formats 2 and 1. */
+export const WAITING_QUEUE = /\.((wait|fixed)\.\d+|due\..+|\d\d)$/s;
 
 const PASSED_ON = 'The broker passed this delayed message on by itself';
 const NO_TARGET = `${PASSED_ON}, and found no way to its target.`;

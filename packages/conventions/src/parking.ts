@@ -1,9 +1,13 @@
+import { isDate } from './realms.js';
+
 // Spring's names, and a stored format: parked messages wait in users' brokers under them.
 export const EXCEPTION_MESSAGE = 'x-exception-message';
 export const EXCEPTION_STACKTRACE = 'x-exception-stacktrace';
 export const ORIGINAL_EXCHANGE = 'x-original-exchange';
 export const ORIGINAL_ROUTING_KEY = 'x-original-routingKey';
 export const ORIGINAL_QUEUE = 'x-original-queue';
+/** When it was parked, in milliseconds since 1970. */
+export const PARKED_AT = 'springhare-parked-at';
 /** `true` on a delayed message that was parked because it reached no queue. */
 export const UNDELIVERED_HEADER = 'springhare-undelivered';
 
@@ -15,6 +19,8 @@ export const PARKED_SUFFIX = '.parked';
 export const SHARED_PARKING_QUEUE = `springhare${PARKED_SUFFIX}`;
 /** Starts the names of the queues that serve delays, such as the one where undelivered messages are parked. */
 export const DEFAULT_DELAY_PREFIX = 'springhare.delay';
+/** Starts the key of an empty message that is sent to no queue, to see whether sending works. */
+export const PROBE_KEY_PREFIX = 'springhare.nowhere.';
 /** The bundled broker's pseudo-queue, whose consumers hear of what a delayed exchange parks. */
 export const UNDELIVERED_NOTICES = 'amq.springhare.undelivered';
 
@@ -23,6 +29,7 @@ export const REMOVED_ON_REPLAY: readonly string[] = [
   EXCEPTION_MESSAGE,
   EXCEPTION_STACKTRACE,
   ORIGINAL_QUEUE,
+  PARKED_AT,
   UNDELIVERED_HEADER,
   COPY_HEADER,
   'x-delivery-count',
@@ -42,12 +49,19 @@ export interface ParkedFailure {
   /** What the failure said or, for a dead-lettered message, the broker's reason. */
   error: string | undefined;
   stack: string | undefined;
+  /** When it was parked or dead-lettered, if it says. */
+  parkedAt: Date | undefined;
 }
 
 type PlainHeaders = Readonly<Record<string, unknown>>;
 
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 const first = (value: unknown): unknown => (Array.isArray(value) ? value[0] : undefined);
+
+function date(value: unknown): Date | undefined {
+  const time = typeof value === 'number' ? new Date(value) : value;
+  return isDate(time) && !Number.isNaN(time.getTime()) ? time : undefined;
+}
 
 /** Any client can write these headers, so one of the wrong type counts as absent. */
 export function describeFailure(headers: PlainHeaders, receivedExchange = '', receivedRoutingKey = ''): ParkedFailure {
@@ -61,6 +75,7 @@ export function describeFailure(headers: PlainHeaders, receivedExchange = '', re
     routingKey: text(headers[ORIGINAL_ROUTING_KEY]) ?? text(first(death['routing-keys'])) ?? receivedRoutingKey,
     error: text(headers[EXCEPTION_MESSAGE]) ?? text(death.reason),
     stack: text(headers[EXCEPTION_STACKTRACE]),
+    parkedAt: date(headers[PARKED_AT]) ?? date(death.time),
   };
 }
 
@@ -81,6 +96,8 @@ export function replayTarget(
 ): string | undefined {
   return failure.undelivered ? undefined : (failure.queue ?? queueServedBy(heldIn));
 }
+
+export const NO_REPLAY_TARGET = 'a message does not say which queue it failed on';
 
 /** The headers that a replay sets. It goes straight to the queue, so the first exchange and key ride along. */
 export function addedOnReplay(failure: Pick<ParkedFailure, 'exchange' | 'routingKey'>): Record<string, string> {

@@ -15,3 +15,8 @@ export const PROPERTY_NAMES = [
   'appId',
   'clusterId',
 ] as const;
+
+/** A property's name in the HTTP API, such as `content_type`. */
+export function propertyKeyOf(name: string): string {
+  return name.replace(/[A-Z]/, (letter) => `_${letter.toLowerCase()}`);
+}

@@ -2,6 +2,7 @@ export { Database, type TransactionOptions } from './database.js';
 export { Driver, type QueryResult, type Session, UNAVAILABLE } from './drivers/driver.js';
 export { EmbeddedDriver } from './drivers/embedded.js';
 export { type PgPool, PoolDriver } from './drivers/pool.js';
+export { Inspector, type StoredRow } from './inspector.js';
 export type { ListOptions } from './listing.js';
 export { Outbox, type ParkedSend } from './outbox/outbox.js';
 export { SagaInstance } from './sagas/saga-instance.js';

@@ -1,4 +1,6 @@
+import { NO_ADMINISTRATOR_LEFT } from '#conventions';
 import type { AccessChange, AccessRules, Permission, PolicyTarget } from '../model/access-rules.js';
+import { InvalidSettingError } from './errors.js';
 import { PasswordHash } from './password.js';
 import {
   type PermissionSettings,
@@ -78,6 +80,17 @@ export class Access implements AccessRules {
 
   hasTag(user: string, tag: string): boolean {
     return this.users.get(user)?.settings.tags.includes(tag) ?? false;
+  }
+
+  /** Throws an `InvalidSettingError` if these changes would lock everybody out of the broker's administration. */
+  requireAdministratorAfter(put: readonly UserSettings[], deleted: readonly string[] = []): void {
+    const users = new Map(
+      [...this.users.list().map(({ settings }) => settings), ...put].map((user) => [user.name, user]),
+    );
+    for (const name of deleted) users.delete(name);
+    const administers = ({ tags, password, passwordHash }: UserSettings): boolean =>
+      tags.includes('administrator') && Boolean(password || passwordHash);
+    if (![...users.values()].some(administers)) throw new InvalidSettingError(NO_ADMINISTRATOR_LEFT);
   }
 
   mayEnter(user: string, vhost: string): boolean {

@@ -35,6 +35,8 @@ const BROKER_SECTIONS = ['users', 'vhosts', 'permissions', 'topic_permissions'];
 /** What one vhost's export says of that vhost. Its limits are among the parameters too. */
 const VHOST_KEYS = ['metadata', 'description', 'limits'];
 
+export const UNKNOWN_KEY = 'is not a known key, and is ignored';
+
 export type Named = 'users' | 'vhosts' | 'exchanges' | 'queues';
 
 export interface Item<Value> {
@@ -42,6 +44,20 @@ export interface Item<Value> {
   readonly place: string;
   readonly vhost: string;
   readonly value: Value;
+}
+
+export interface Placing {
+  /** Everything goes to this vhost, and users, vhosts and permissions are left out. */
+  readonly vhost?: string | undefined;
+  /** For the objects that name no vhost. Default: `/`. */
+  readonly defaultVhost?: string | undefined;
+}
+
+export interface Contents {
+  /** How many objects each section has. */
+  readonly counts: Record<string, number>;
+  /** Those that its exchanges, queues, bindings and policies are in. */
+  readonly vhosts: string[];
 }
 
 /** Gives nothing for an object that is left out. */
@@ -61,10 +77,9 @@ export class DefinitionsDocument {
   private readonly exportedVhost: string | undefined;
   private readonly refused = new Set<string>();
 
-  /** With `target`, everything goes to that vhost, and users, vhosts and permissions are left out. */
   constructor(
     source: unknown,
-    private readonly target: string | undefined,
+    private readonly placing: Placing,
     private readonly findings: Findings,
   ) {
     this.json = new JsonObject(source);
@@ -73,7 +88,7 @@ export class DefinitionsDocument {
 
   *read(): Generator<void, void> {
     const { json } = this;
-    if (this.target === undefined) yield* this.readBrokerSections();
+    if (this.placing.vhost === undefined) yield* this.readBrokerSections();
     json.skip(...HEADINGS, ...BROKER_SECTIONS, ...VHOST_KEYS);
     this.policies = yield* this.section('policies', readImportedPolicy);
     this.exchanges = yield* this.section('exchanges', readImportedExchange);
@@ -82,6 +97,24 @@ export class DefinitionsDocument {
     const queueNames = new Set(this.queues.map(({ value }) => value.name));
     yield* this.section('parameters', (each, notes) => readParameter(each, notes, queueNames));
     this.warnOfUnread('the top level', json);
+  }
+
+  contents(): Contents {
+    const {
+      users,
+      vhosts,
+      permissions,
+      topicPermissions: topic_permissions,
+      policies,
+      exchanges,
+      queues,
+      bindings,
+    } = this;
+    const sections = { users, vhosts, permissions, topic_permissions, policies, exchanges, queues, bindings };
+    return {
+      counts: Object.fromEntries(Object.entries(sections).map(([name, items]) => [name, items.length])),
+      vhosts: [...new Set([...policies, ...exchanges, ...queues, ...bindings].map(({ vhost }) => vhost))],
+    };
   }
 
   /** What refers to a refused object is not refused for that as well. */
@@ -143,8 +176,8 @@ export class DefinitionsDocument {
       const json = new JsonObject(source);
       const given = json.get('name');
       if (typeof given === 'string') [place, name] = [`${position} '${given.slice(0, 255)}'`, given];
-      const named = json.text('vhost', this.exportedVhost ?? '/');
-      vhost = this.target ?? named;
+      const named = json.text('vhost', this.exportedVhost ?? this.placing.defaultVhost ?? '/');
+      vhost = this.placing.vhost ?? named;
       const notes: Notes = { warn: (text) => warnings.add(place, text), omit: (text) => omissions.add(place, text) };
       const value = read(json, notes, vhost);
       if (value === undefined) return undefined;
@@ -159,8 +192,7 @@ export class DefinitionsDocument {
 
   /** RabbitMQ passes over keys that it does not know, and so do we; but one of them may be a misspelling. */
   private warnOfUnread(place: string, json: JsonObject): void {
-    for (const key of json.unreadKeys())
-      this.findings.warnings.add(place, `'${key}' is not a known key, and is ignored`);
+    for (const key of json.unreadKeys()) this.findings.warnings.add(place, `'${key}' ${UNKNOWN_KEY}`);
   }
 }
 

@@ -39,7 +39,7 @@ export function readImportedUser(json: JsonObject, notes: Notes, version: string
     PasswordHash.parse(user.passwordHash ?? '', hashingAlgorithm);
     return { ...user, hashingAlgorithm };
   } catch (error) {
-    notes.warn(`loaded without a password, and cannot log in: ${reasonFor(error)}`);
+    notes.warn(`loaded without the file's password: ${reasonFor(error)}`);
     return { name: user.name, tags: user.tags };
   }
 }

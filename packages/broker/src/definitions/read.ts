@@ -1,3 +1,4 @@
+import { USER_TAGS } from '#conventions';
 import {
   InvalidSettingError,
   type PermissionSettings,
@@ -10,8 +11,6 @@ import { isShortString, type JsonTable, toTable } from '../model/fields.js';
 import { JsonObject } from './json-object.js';
 
 // Each reader takes one object of RabbitMQ's JSON, from a definitions file or from the body of an HTTP request.
-
-const ROLES = ['administrator', 'monitoring', 'policymaker', 'management', 'impersonator'];
 
 function tooLong(key: string): Error {
   return new InvalidSettingError(`'${key}' is longer than 255 bytes`);
@@ -41,7 +40,7 @@ export function readUser(json: JsonObject): UserSettings {
     password: json.optionalText('password'),
     passwordHash: json.optionalText('password_hash')?.replace(/\s/g, ''),
     hashingAlgorithm: json.optionalText('hashing_algorithm')?.trim(),
-    tags: tags.map((tag) => (ROLES.includes(tag.toLowerCase()) ? tag.toLowerCase() : tag)),
+    tags: tags.map((tag) => (USER_TAGS.includes(tag.toLowerCase()) ? tag.toLowerCase() : tag)),
   };
 }
 

@@ -7,7 +7,7 @@ import type { DefinitionsDocument } from './document.js';
 import type { Findings } from './findings.js';
 
 /** So that no queue expires during a trial. */
-const STOPPED_CLOCK: Clock = { now: () => 0, schedule: () => () => {} };
+export const STOPPED_CLOCK: Clock = { now: () => 0, schedule: () => () => {} };
 
 /** Applies a document to an empty copy of the broker, to find whatever it would refuse with no rule written twice. */
 export function* tryOut(

@@ -1,13 +1,12 @@
 import type { RequestListener } from 'node:http';
-import { getRequestListener } from '@hono/node-server';
-import { Hono } from 'hono/tiny';
-import { Api, type Env } from './http/api.js';
-import { serveConsole } from './http/console-files.js';
-import { badRequest, notFound, toApiError } from './http/errors.js';
+import { Api } from './http/api.js';
+import { toApiError } from './http/errors.js';
+import { routerOf } from './http/router.js';
 import { browserRoutes } from './inspect/browser.js';
+import { contentsRoutes } from './inspect/contents.js';
 import { delayedRoutes } from './inspect/delayed.js';
 import { parkedRoutes } from './inspect/parked.js';
-import { tailRoutes } from './inspect/tail.js';
+import { tailRoutes } from './inspect/tail-routes.js';
 import { topologyRoutes } from './inspect/topology.js';
 import { traceRoutes } from './inspect/trace.js';
 import { unroutableRoutes } from './inspect/unroutable.js';
@@ -43,6 +42,7 @@ const ROUTES = [
   topologyRoutes,
   traceRoutes,
   browserRoutes,
+  contentsRoutes,
   tailRoutes,
   delayedRoutes,
   parkedRoutes,
@@ -50,33 +50,12 @@ const ROUTES = [
 ];
 
 export function createApp(management: Management): RequestListener {
-  const app = new Hono<Env>({ getPath: (_request, options) => routedPath(options?.env?.incoming.url ?? '/') });
-  const api = new Api(app, management);
-  app.use((context, next) => {
-    requireDecodable(context.req.path);
-    return next();
-  });
-  for (const add of ROUTES) add(api);
-  api.refuseOtherMethods();
-  serveConsole(app);
-
-  app.notFound(() => notFound().toResponse());
-  app.onError((error) => toApiError(error, management.model).toResponse());
-  // An embedded broker shares the process, whose `Request` and `Response` are not ours to replace.
-  return getRequestListener(app.fetch, { overrideGlobalObjects: false });
-}
-
-/** The router keeps an escape that it cannot decode, and a script would then act on a name that it did not mean. */
-function requireDecodable(path: string): void {
-  try {
-    decodeURIComponent(path);
-  } catch {
-    throw badRequest('The path is not percent-encoded UTF-8. Write a percent sign in a name as %25.');
-  }
-}
-
-/** Taken from the request line as it came, since a URL parser would turn a queue named `.` into another path. */
-function routedPath(target: string): string {
-  const path = target.split('?', 1)[0] as string;
-  return path.replace(/^(\/api\/exchanges\/[^/]+)\/\//, '$1/amq.default/').replace(/(?<=.)\/$/, '');
+  return routerOf(
+    (app) => {
+      const api = new Api(app, management);
+      for (const add of ROUTES) add(api);
+      api.refuseOtherMethods();
+    },
+    (error) => toApiError(error, management.model),
+  );
 }

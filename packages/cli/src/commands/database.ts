@@ -1,18 +1,16 @@
 import type { Command } from 'commander';
-import { postgresUrl } from '#boot';
-import { DEFAULT_SCHEMA, migrationSql, Outbox, PoolDriver, quotedSchema } from '#database';
+import { DEFAULT_SCHEMA, migrationSql, type Outbox, quotedSchema } from '#database';
 import { examples } from '../help.js';
 import { counted, print, printJson, report } from '../output/print.js';
 import { printTable } from '../output/table.js';
 import { wholeNumber } from '../parsers.js';
+import { openTables } from '../remote/database.js';
 
 interface Options {
   schema: string;
   url?: string;
   json?: boolean;
 }
-
-const NO_SUCH_TABLE = '42P01';
 
 const withSchema = (command: Command): Command =>
   command.option('--schema <name>', "the schema of Springhare's tables", DEFAULT_SCHEMA);
@@ -59,13 +57,6 @@ async function withOutbox<T>(
   { url = process.env.DATABASE_URL, schema }: Options,
   use: (outbox: Outbox) => Promise<T>,
 ): Promise<T> {
-  if (!url) throw new Error('The database has no address. Give --url, or set DATABASE_URL.');
-  const quoted = quotedSchema(schema);
-  const database = await PoolDriver.open(postgresUrl(url, 'The address'), 1);
-  return use(new Outbox(() => ({ database, schema: quoted, onReplay: (): void => {} })))
-    .catch((cause: unknown) => {
-      if (Object(cause).code !== NO_SUCH_TABLE) throw cause;
-      throw new Error(`The schema ${quoted} has no outbox. Name the application's with --schema.`, { cause });
-    })
-    .finally(() => database.close());
+  const tables = await openTables(url, schema, '--url');
+  return use(tables.outbox).finally(() => tables.close());
 }

@@ -1,10 +1,18 @@
 import type { Command } from 'commander';
-import { messageOf, type ParkedMessage, type ParkedOptions, RabbitAdmin } from '#client';
+import {
+  messageOf,
+  type ParkedGroup,
+  type ParkedMessage,
+  type ParkedOptions,
+  RabbitAdmin,
+  type ReplayOptions,
+} from '#client';
 import { isParkingQueue, PARKED_SUFFIX } from '#conventions';
 import { examples } from '../help.js';
 import { shownMessage } from '../output/message.js';
 import { counted, note, printJson, report } from '../output/print.js';
 import { withProgress } from '../output/progress.js';
+import { requireConsent } from '../output/question.js';
 import { printTable } from '../output/table.js';
 import { repeatable, wholeNumber } from '../parsers.js';
 import { type RemoteOptions, remoteCommand } from '../remote/address.js';
@@ -16,6 +24,9 @@ interface Choice extends RemoteOptions {
   count?: number;
   id?: string[];
   error?: string;
+  group?: string;
+  rate?: number;
+  yes?: boolean;
   from?: string;
   requeue?: boolean;
 }
@@ -24,7 +35,7 @@ const LISTED = 100;
 const CELL_LENGTH = 60;
 
 export function register(program: Command): void {
-  const group = program.command('parked').description('list and replay messages that failed');
+  const group = program.command('parked').description('list, replay and discard messages that failed');
   const listing = choosing(
     group,
     'list [queue]',
@@ -32,10 +43,20 @@ export function register(program: Command): void {
   );
   const listExamples = ['springhare parked list', "springhare parked list orders.unpaid --json | jq '.[].stacktrace'"];
   examples(listing.action(list), listExamples);
-  const replaying = choosing(group, 'replay <queue>', 'send parked messages back to the queue where they failed');
+  examples(choosing(group, 'groups <queue>', "count a queue's parked messages by their errors").action(listGroups), [
+    'springhare parked groups orders.unpaid',
+  ]);
+  const discarding = paced(choosing(group, 'discard <queue>', 'remove parked messages for good')).option(
+    '--yes',
+    'do not ask first',
+  );
+  examples(discarding.action(discard), ['springhare parked discard orders.unpaid --group 5f1c0a7e9b3d2c41']);
+  const replaying = paced(
+    choosing(group, 'replay <queue>', 'send parked messages back to the queue where they failed'),
+  );
   const replayExamples = [
     'springhare parked replay orders.unpaid',
-    'springhare parked replay orders.unpaid --error ECONNREFUSED',
+    'springhare parked replay orders.unpaid --error ECONNREFUSED --rate 50',
   ];
   examples(replaying.action(replay), replayExamples);
   examples(group, [...listExamples, ...replayExamples]);
@@ -43,11 +64,16 @@ export function register(program: Command): void {
 
 function choosing(group: Command, usage: string, description: string): Command {
   return remoteCommand(group, usage, description)
-    .option('-n, --count <number>', `the most messages (default: ${LISTED} to list, and all to replay)`, wholeNumber(1))
+    .option('-n, --count <number>', `the most messages (default: ${LISTED} to list, and otherwise all)`, wholeNumber(1))
     .option('--id <message-id>', 'only this message (repeatable)', repeatable)
     .option('--error <text>', 'only messages whose error contains this text')
+    .option('--group <id>', "only messages of this group, as 'parked groups' shows it")
     .option('--from <queue>', 'read this dead-letter queue in place of <queue>.parked')
     .option('--requeue', 'with --from, read a quorum queue, where copies then take the places of its messages');
+}
+
+function paced(command: Command): Command {
+  return command.option('--rate <number>', 'the most messages a second (default: no limit)', wholeNumber(1));
 }
 
 async function withParked<T>(
@@ -55,7 +81,7 @@ async function withParked<T>(
   choice: Choice,
   work: (admin: RabbitAdmin, options: ParkedOptions) => Promise<T>,
 ): Promise<T> {
-  const { from, count: limit, id: ids, error: text } = choice;
+  const { from, group, count: limit, id: ids, error: text } = choice;
   if (from !== undefined && !choice.requeue) await requireSafeToRequeue(new ManagementApi(choice), from);
   const filter = ({ message, error = '' }: ParkedMessage): boolean =>
     (!ids || ids.includes(message.properties.messageId ?? '')) && error.includes(text ?? '');
@@ -65,7 +91,7 @@ async function withParked<T>(
     const known = from ?? (await admin.getQueueInfo(queue + PARKED_SUFFIX)) ?? (await admin.getQueueInfo(queue));
     if (known === null)
       throw new Error(`There is no queue '${queue}'. 'springhare parked list' shows the parking queues.`);
-    return work(admin, { from, limit, filter });
+    return work(admin, { from, group, limit, filter });
   });
 }
 
@@ -75,9 +101,10 @@ async function list(queue: string | undefined, choice: Choice): Promise<void> {
   const parked = await withParked(queue, choice, (admin, options) =>
     withProgress('Reading', () => admin.listParked(queue, { ...options, limit })),
   );
-  const items = parked.map(({ message, exchange, routingKey, queue: origin, error, stack }) => ({
+  const items = parked.map(({ message, exchange, routingKey, queue: origin, error, stack, parkedAt }) => ({
     id: message.properties.messageId ?? null,
     original_queue: origin ?? null,
+    parked_at: parkedAt?.toISOString() ?? null,
     error: error ?? null,
     stacktrace: stack ?? null,
     ...shownMessage(message),
@@ -117,17 +144,85 @@ async function listQueues(options: RemoteOptions): Promise<void> {
     );
 }
 
+function readGroups(admin: RabbitAdmin, queue: string, options: ParkedOptions): Promise<ParkedGroup[]> {
+  return withProgress('Reading', (progress) => {
+    const filter = (parked: ParkedMessage): boolean => {
+      progress.done++;
+      return options.filter?.(parked) ?? true;
+    };
+    return admin.groupParked(queue, { ...options, filter });
+  });
+}
+
+async function listGroups(queue: string, choice: Choice): Promise<void> {
+  const groups = await withParked(queue, choice, (admin, options) => readGroups(admin, queue, options));
+  const items = groups.map(({ id, count, firstAt, lastAt, queue: origin, error }) => ({
+    ...{ id, count, first_at: firstAt?.toISOString() ?? null, last_at: lastAt?.toISOString() ?? null },
+    ...{ original_queue: origin ?? null, error },
+  }));
+  if (choice.json) await printJson(items);
+  else if (items.length === 0) note(`No message of '${queue}' is parked.`);
+  else await printTable(['group', 'messages', 'first', 'last', 'queue', 'error'], items.map(Object.values));
+}
+
+/** Runs a replay or a discard with its progress shown. Ctrl+C stops it between two messages. */
+function removing(
+  label: string,
+  done: string,
+  choice: Choice,
+  remove: (more: ReplayOptions) => Promise<number>,
+  chosen?: number,
+): Promise<number> {
+  return withProgress(label, async (progress) => {
+    const stop = new AbortController();
+    const interrupt = (): void => stop.abort();
+    process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+    const isWhole = !choice.id && choice.error === undefined && choice.group === undefined;
+    const onProgress = (count: number, total: number): void =>
+      void Object.assign(progress, {
+        done: count,
+        total: chosen ?? (isWhole ? Math.min(total, choice.count ?? total) : undefined),
+      });
+    try {
+      const count = await remove({ rate: choice.rate, signal: stop.signal, onProgress });
+      if (stop.signal.aborted) throw new Error('Interrupted.');
+      return count;
+    } catch (error) {
+      throw new Error(`${messageOf(error)} ${done} ${counted(progress.done, 'message')}; the rest are still parked.`);
+    } finally {
+      process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+    }
+  });
+}
+
+function requireFound(queue: string, { id, group }: Choice, count: number): void {
+  if (count === 0 && (id || group))
+    throw new Error(`No parked message of '${queue}' ${id ? 'has that id' : 'is of that group'}.`);
+}
+
 async function replay(queue: string, choice: Choice): Promise<void> {
   const replayed = await withParked(queue, choice, (admin, options) =>
-    withProgress('Replaying', async (progress) => {
-      const onProgress = (done: number, total: number): void => void Object.assign(progress, { done, total });
-      return admin.replayParked(queue, { ...options, onProgress }).catch((error) => {
-        throw new Error(
-          `${messageOf(error)} Replayed ${counted(progress.done, 'message')}; the rest are still parked.`,
-        );
-      });
-    }),
+    removing('Replaying', 'Replayed', choice, (more) => admin.replayParked(queue, { ...options, ...more })),
   );
-  if (choice.id && replayed === 0) throw new Error(`No parked message of '${queue}' has that id.`);
+  requireFound(queue, choice, replayed);
   await report(choice, `Replayed ${counted(replayed, 'message')}.`, { replayed });
+}
+
+async function discard(queue: string, choice: Choice): Promise<void> {
+  const discarded = await withParked(queue, choice, async (admin, options) => {
+    const groups = choice.yes ? undefined : await readGroups(admin, queue, options);
+    const count = groups?.reduce((sum, group) => sum + group.count, 0);
+    if (count === 0) return 0;
+    if (count) await requireConsent(`Discard ${counted(count, 'parked message')} of '${queue}' for good?`);
+    const limit = count ?? options.limit;
+    return removing(
+      'Discarding',
+      'Discarded',
+      choice,
+      (more) => admin.discardParked(queue, { ...options, ...more, limit }),
+      count,
+    );
+  });
+  requireFound(queue, choice, discarded);
+  await report(choice, `Discarded ${counted(discarded, 'message')}.`, { discarded });
 }

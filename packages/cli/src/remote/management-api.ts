@@ -19,6 +19,8 @@ export class ApiError extends Error {
   }
 }
 
+export class UnreachableError extends Error {}
+
 interface Request {
   body?: unknown;
   headers?: Record<string, string>;
@@ -67,27 +69,31 @@ export class ManagementApi {
     return `${kind} '${name}' in vhost '${this.vhost}'`;
   }
 
-  async open(
-    method: string,
-    resource: string,
-    { body, subject, headers: given }: Request = {},
-  ): Promise<IncomingMessage> {
+  async open(method: string, resource: string, request: Request = {}): Promise<IncomingMessage> {
+    const response = await this.ask(method, resource, request);
+    const status = response.statusCode as number;
+    if (status < 300) return response;
+    throw new ApiError(status, await this.explain(response, request.subject ?? `vhost '${this.vhost}'`));
+  }
+
+  /** Resolves to the answer, whatever its status. */
+  async ask(method: string, resource: string, { body, headers: given }: Request = {}): Promise<IncomingMessage> {
     const { managementUrl, authorization } = this.address;
     const url = new URL(managementUrl);
     // Given apart from the URL, whose parser would resolve a queue named `..` to its vhost.
     const target = `${url.pathname.replace(/\/$/, '')}/api${resource}`;
-    const headers = { ...given, authorization, 'content-type': 'application/json' };
+    const headers = { authorization, 'content-type': 'application/json', ...given };
     const request = (url.protocol === 'https:' ? https : http).request(url, { method, path: target, headers });
     request.setTimeout(ANSWER_TIMEOUT, () => request.destroy(new Error('no answer in two minutes')));
-    request.end(typeof body === 'string' ? body : stringifyExactJson(body));
+    request.end(typeof body === 'string' || body instanceof Uint8Array ? body : stringifyExactJson(body));
     const [response] = (await once(request, 'response').catch((cause: NodeJS.ErrnoException) => {
       const cure = "Start a broker with 'springhare broker', or name one with --url or --management-url.";
-      throw new Error(`Cannot reach the HTTP API at ${managementUrl} (${cause.code ?? cause.message}). ${cure}`);
+      throw new UnreachableError(
+        `Cannot reach the HTTP API at ${managementUrl} (${cause.code ?? cause.message}). ${cure}`,
+      );
     })) as [IncomingMessage];
     request.setTimeout(0);
-    const status = response.statusCode as number;
-    if (status < 300) return response;
-    throw new ApiError(status, await this.explain(response, subject ?? `vhost '${this.vhost}'`));
+    return response;
   }
 
   private async explain(response: IncomingMessage, subject: string): Promise<string> {

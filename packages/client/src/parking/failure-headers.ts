@@ -6,6 +6,7 @@ import {
   ORIGINAL_EXCHANGE,
   ORIGINAL_QUEUE,
   ORIGINAL_ROUTING_KEY,
+  PARKED_AT,
   type ParkedFailure,
   REMOVED_ON_REPLAY,
   REMOVED_ON_RESEND,
@@ -42,6 +43,7 @@ export function withFailure(copy: Message, error: unknown, textLength: number = 
   headers[ORIGINAL_EXCHANGE] ??= properties.receivedExchange;
   headers[ORIGINAL_ROUTING_KEY] ??= properties.receivedRoutingKey;
   headers[ORIGINAL_QUEUE] = properties.consumerQueue;
+  headers[PARKED_AT] = Date.now();
   return copy;
 }
 

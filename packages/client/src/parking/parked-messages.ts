@@ -1,39 +1,39 @@
-import { describeFailure, isParkingQueue, type ParkedFailure, replayTarget } from '#conventions';
+import {
+  type Clock,
+  describeFailure,
+  groupIdOf,
+  isParkingQueue,
+  NO_REPLAY_TARGET,
+  Pace,
+  type ParkedGroup,
+  ParkedGroups,
+  replayTarget,
+} from '#conventions';
 import type { Link } from '../connection/link.js';
-import { hasCode } from '../errors.js';
+import { AmqpError, hasCode } from '../errors.js';
 import type { Message } from '../message.js';
 import type { Sender } from '../sending/sender.js';
 import { snapshotOf, withOriginalProperties } from './copy-record.js';
 import { withoutFailure } from './failure-headers.js';
+import type { ParkedMessage, ParkedOptions, ReplayOptions } from './parked-options.js';
 import type { Parking } from './parking.js';
 import { QueueScan } from './queue-scan.js';
 import type { Returns } from './returns.js';
 
-export interface ParkedMessage extends ParkedFailure {
-  message: Message;
-}
-
-export interface ParkedOptions {
-  /** The queue that holds them, if not the parking queue: a dead-letter queue, for one. */
-  from?: string;
-  /** The most messages. Default: 100 for a list, and all for a replay. */
-  limit?: number;
-  /** Chooses among them. */
-  filter?: (parked: ParkedMessage) => boolean;
-}
-
-export interface ReplayOptions extends ParkedOptions {
-  /** Called after each replayed message, with the count so far and the count in the parking queue at the start. */
-  onProgress?: (replayed: number, total: number) => void;
-}
-
 const DEFAULT_LIST_LIMIT = 100;
 const REPLAYS_IN_FLIGHT = 100;
+/** A slow replay lets go of the messages that it has passed over, well within a broker's usual ack timeout. */
+const LONGEST_HOLD = 5 * 60_000;
 
 /** Returns a promise if it goes on working with the message. */
 type Visit = (parked: ParkedMessage, received: Message, scan: QueueScan) => Promise<void> | undefined;
 
-/** Lists and replays parked messages. */
+export interface ScanOptions extends ReplayOptions {
+  /** Sends the rest of a long quorum queue round too, so that it ends in the order that it had. */
+  keepsOrder?: boolean;
+}
+
+/** Lists, replays and discards parked messages. */
 export class ParkedMessages {
   constructor(
     private readonly link: Link,
@@ -41,30 +41,46 @@ export class ParkedMessages {
     private readonly parking: Parking,
     private readonly returns: Returns,
     private readonly delayCopies: string,
+    private readonly clock: Clock,
   ) {}
 
   list(queue: string, options: ParkedOptions): Promise<ParkedMessage[]> {
     return this.link.run(async () => {
       const listed: ParkedMessage[] = [];
-      const limit = options.limit ?? DEFAULT_LIST_LIMIT;
-      await this.visit(queue, { ...options, limit }, (parked) => void listed.push(parked));
+      await this.each(queue, { ...options, limit: options.limit ?? DEFAULT_LIST_LIMIT }, (parked) =>
+        listed.push(parked),
+      );
       return listed;
     });
   }
 
-  async replay(queue: string, options: ReplayOptions): Promise<number> {
-    let replayed = 0;
-    await this.visit(queue, options, async (parked, received, scan) => {
-      const { sender } = this;
+  group(queue: string, options: ParkedOptions): Promise<ParkedGroup[]> {
+    return this.link.run(async () => {
+      const groups = new ParkedGroups();
+      await this.each(queue, options, (parked) => groups.add(parked));
+      return groups.largestFirst();
+    });
+  }
+
+  /** `see` is also given the count in the queue at the start. The messages stay there. */
+  each(queue: string, options: ScanOptions, see: (parked: ParkedMessage, total: number) => void): Promise<void> {
+    return this.visit(queue, options, (parked, _, scan) => void see(parked, scan.total));
+  }
+
+  replay(queue: string, options: ScanOptions): Promise<number> {
+    const { sender } = this;
+    return this.remove(queue, options, (parked, received) => {
       const { exchange, routingKey, undelivered } = parked;
       const message = withoutFailure(received, parked);
-      if (undelivered) await sender.send(sender.createSend({ exchange, routingKey, message, mandatory: true }));
-      else await sender.sendToQueue(replayTarget(parked, queue) ?? queue, message);
-      scan.remove(received);
-      replayed++;
-      options.onProgress?.(replayed, scan.total);
+      if (undelivered) return sender.send(sender.createSend({ exchange, routingKey, message, mandatory: true }));
+      const target = replayTarget(parked, queue) ?? (this.isTakenWhole(queue, options) ? undefined : queue);
+      if (target === undefined) throw new AmqpError('INVALID_MESSAGE', `Not all can be replayed: ${NO_REPLAY_TARGET}.`);
+      return sender.sendToQueue(target, message);
     });
-    return replayed;
+  }
+
+  discard(queue: string, options: ScanOptions): Promise<number> {
+    return this.remove(queue, options, () => undefined);
   }
 
   /** The first messages of any queue, as the broker holds them. They stay there. */
@@ -84,34 +100,74 @@ export class ParkedMessages {
     return this.link.run((connection) => QueueScan.open(connection, queue, this.returns, this.parking));
   }
 
-  /** A visit that fails leaves its message parked. The others go on, and this rejects in the end. */
-  private async visit(queue: string, options: ParkedOptions, visit: Visit): Promise<void> {
-    const whole = isParkingQueue(queue) || queue === this.delayCopies;
+  /** Whether `queue` is where the messages wait, and not where they failed. */
+  private isTakenWhole(queue: string, { from }: ParkedOptions): boolean {
+    return isParkingQueue(queue) || queue === this.delayCopies || queue === from;
+  }
+
+  /** A message goes only once `first` is done with it. A failure leaves it parked, and the others go on. */
+  private async remove(
+    queue: string,
+    options: ScanOptions,
+    first: (parked: ParkedMessage, received: Message) => unknown,
+  ): Promise<number> {
+    const failures: unknown[] = [];
+    const { onProgress, onFailure = (error: unknown): void => void (failures.length || failures.push(error)) } =
+      options;
+    let done = 0;
+    await this.visit(queue, options, async (parked, received, scan) => {
+      try {
+        await first(parked, received);
+        scan.remove(received);
+      } catch (error) {
+        scan.noteKept();
+        return onFailure(error, parked);
+      }
+      done++;
+      onProgress?.(done, scan.total);
+    });
+    if (failures.length > 0) throw failures[0];
+    return done;
+  }
+
+  private async visit(queue: string, options: ScanOptions, visit: Visit): Promise<void> {
+    const { group, filter, rate, signal } = options;
+    const pace = new Pace(rate ?? Infinity, this.clock, signal);
+    const whole = this.isTakenWhole(queue, options);
+    const isChosen = (parked: ParkedMessage): boolean =>
+      (whole || (parked.queue ?? queue) === queue) &&
+      (group === undefined || groupIdOf(parked) === group) &&
+      (!filter || filter(parked));
     const source = options.from ?? (whole ? queue : this.parking.queueNameFor(queue));
     const scan = await this.scan(source).catch((error: unknown) =>
       hasCode(error, 'NOT_FOUND') && !options.from ? undefined : Promise.reject(error),
     );
     if (!scan) return;
     const visits: Promise<void>[] = [];
-    const failures: unknown[] = [];
+    const thrown: unknown[] = [];
+    let heldSince = this.clock.now();
     try {
-      for (let wanted = options.limit ?? scan.total; wanted > 0; ) {
-        if (scan.isRoundFull) await Promise.all(visits.splice(0)).then(() => scan.endRound());
+      for (let wanted = options.limit ?? scan.total; wanted > 0 && (await pace.allowance()) > 0; ) {
+        const isOverdue = rate !== undefined && this.clock.now() - heldSince > LONGEST_HOLD;
+        if (scan.isRoundFull || isOverdue) await Promise.all(visits.splice(0)).then(() => scan.endRound());
+        if (isOverdue) heldSince = await scan.letGo().then(() => this.clock.now());
         const received = await scan.next();
         if (!received) break;
         const parked = describeParked(received);
-        const isWanted = (whole || (parked.queue ?? queue) === queue) && (!options.filter || options.filter(parked));
+        const isWanted = isChosen(parked);
         if (isWanted) wanted--;
         const visiting = isWanted ? visit(parked, received, scan) : undefined;
-        if (visiting) visits.push(visiting.catch((error: unknown) => void failures.push(error)));
-        else await scan.keep(received);
+        if (visiting) {
+          pace.spend(1);
+          visits.push(visiting.catch((error: unknown) => void thrown.push(error)));
+        } else await scan.keep(received);
         if (visits.length >= REPLAYS_IN_FLIGHT) await visits.shift();
       }
     } finally {
       await Promise.all(visits);
-      await scan.close();
+      await scan.close(options.keepsOrder);
     }
-    if (failures.length > 0) throw failures[0];
+    if (thrown.length > 0) throw thrown[0];
   }
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { PROBE_KEY_PREFIX } from '#conventions';
 import { ACKS_PASSED_AT_ONCE, awaitAcks } from '../connection/ack-wait.js';
 import type { Channel, QueueInfo } from '../connection/channel.js';
 import type { Connection } from '../connection/connection.js';
@@ -28,7 +29,7 @@ export class QueueScan {
 
   private constructor(
     private readonly connection: Connection,
-    private readonly channel: Channel,
+    private channel: Channel,
     private readonly info: QueueInfo,
     private readonly mustCopy: boolean,
     private readonly returns: Returns,
@@ -40,11 +41,7 @@ export class QueueScan {
     const mustCopy = info.messageCount > 0 && (await isQuorumQueue(connection, queue));
     if (mustCopy) {
       // A message to nowhere shows an alarm or a missing permission before any message is at stake.
-      const probe = returns.sendUnlessBlocked(
-        `springhare.nowhere.${randomUUID()}`,
-        new Message(Buffer.alloc(0)),
-        false,
-      );
+      const probe = returns.sendUnlessBlocked(PROBE_KEY_PREFIX + randomUUID(), new Message(Buffer.alloc(0)), false);
       await probe.catch((error: unknown) => Promise.reject(cannotCopy(queue, error)));
     }
     return new QueueScan(connection, await connection.openChannel(), info, mustCopy, returns, parking);
@@ -75,8 +72,12 @@ export class QueueScan {
 
   /** One that has come back before, as from a scan that was killed, does not wait for the end of the round. */
   async keep(message: Message): Promise<void> {
-    this.hasKeptAny = true;
+    this.noteKept();
     if (this.mustCopy && (await this.returns.replaceIfWorn(message))) this.remove(message);
+  }
+
+  noteKept(): void {
+    this.hasKeptAny = true;
   }
 
   remove(message: Message): void {
@@ -93,10 +94,18 @@ export class QueueScan {
     for (const result of results) if (result.status === 'rejected') throw cannotCopy(this.info.name, result.reason);
   }
 
-  async close(): Promise<void> {
+  /** After `endRound`. What a classic queue has lent goes back to its place, and `next` gives it again. */
+  async letGo(): Promise<void> {
+    if (this.mustCopy || this.taken === this.removed) return;
+    await this.channel.close();
+    this.channel = await this.connection.openChannel();
+    this.taken = this.removed;
+  }
+
+  async close(keepsOrder = false): Promise<void> {
     try {
       // In a queue that is not too long, the rest go round too, which keeps the order.
-      if (this.mustCopy && this.hasKeptAny && this.total <= ROUND_MESSAGES) {
+      if (this.mustCopy && this.hasKeptAny && (keepsOrder || this.total <= ROUND_MESSAGES)) {
         for (let message = await this.next(); message; message = await this.next()) {
           await (this.isRoundFull ? this.endRound() : this.keep(message));
         }

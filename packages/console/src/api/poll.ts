@@ -2,11 +2,13 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { parseExactJson, stringifyExactJson } from '#conventions';
 import { Store } from '../state/store.js';
 import { type Query, queryString } from '../text/url.js';
-import { ApiError, changes, request, unreachableSince } from './client.js';
+import { ApiError, changes, isRabbitMq, onSessionEnd, request, unreachableSince } from './client.js';
 
 export interface Polled<T> {
   data?: T;
   error?: ApiError;
+  /** The answer is that to an earlier query. */
+  isOutdated?: boolean;
 }
 
 interface PollOptions {
@@ -20,16 +22,18 @@ interface PollOptions {
 }
 
 export const paused = new Store(false);
+onSessionEnd(() => paused.set(false));
 export const SLOWLY = 10_000;
 const SAMPLING_PERIOD = 2000;
-const TIMEOUT = 8000;
+/** A large RabbitMQ takes many seconds over a list. */
+const TIMEOUT = { bundled: 8000, rabbitmq: 60_000 };
 
 /**
  * Keeps an answer fresh while the component is on a visible page. The last answer stays through a change of query, so
  * that lists do not flicker, and while the broker is away, which the banner says.
  */
 export function usePoll<T>(path: string | null, options: PollOptions = {}): Polled<T> {
-  const [state, setState] = useState<Polled<T> & { path?: string }>({});
+  const [state, setState] = useState<Polled<T> & { path?: string; search?: string }>({});
   const latest = useRef(options);
   latest.current = options;
   const search = queryString(options.query ?? {});
@@ -46,14 +50,22 @@ export function usePoll<T>(path: string | null, options: PollOptions = {}): Poll
       const own = new AbortController();
       running = own;
       try {
-        const signal = AbortSignal.any([own.signal, AbortSignal.timeout(TIMEOUT)]);
+        const signal = AbortSignal.any([
+          own.signal,
+          AbortSignal.timeout(isRabbitMq() ? TIMEOUT.rabbitmq : TIMEOUT.bundled),
+        ]);
         const response = await request(body ? 'POST' : 'GET', path + search, { body, signal });
         const data = parseExactJson(await response.text()) as T;
-        if (!own.signal.aborted) setState({ path, data });
+        if (!own.signal.aborted) setState({ path, search, data });
       } catch (cause) {
         if (own.signal.aborted) return;
         const error = cause instanceof ApiError ? cause : new ApiError(0, 'The answer was cut short.');
-        setState((last) => ({ path, error, data: error.status === 0 && last.path === path ? last.data : undefined }));
+        setState((last) => ({
+          path,
+          search,
+          error,
+          data: error.status === 0 && last.path === path ? last.data : undefined,
+        }));
       }
       if (!own.signal.aborted) schedule();
     };
@@ -77,5 +89,5 @@ export function usePoll<T>(path: string | null, options: PollOptions = {}): Poll
     };
   }, [path, search, body]);
 
-  return state.path === path ? state : {};
+  return state.path === path ? { ...state, isOutdated: state.search !== search } : { isOutdated: path !== null };
 }

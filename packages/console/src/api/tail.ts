@@ -1,7 +1,7 @@
-import { useEffect, useState } from 'preact/hooks';
-import { parseExactJson } from '#conventions';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { path } from '../text/url.js';
 import { ApiError, request } from './client.js';
+import { readLines } from './lines.js';
 import type { Message } from './types.js';
 
 export type TailedMessage = Message & { at: number; number: number };
@@ -16,56 +16,58 @@ export interface Tail {
   skipped: number;
 }
 
+type IsWanted = (message: Message) => boolean;
+
 const KEPT = 200;
-const REDRAW_EVERY = 200;
+const ASK_EVERY = 250;
 const RECONNECT_AFTER = 2000;
 const START: Tail = { status: 'connecting', messages: [], seen: 0, skipped: 0 };
 
 function apply(tail: Tail, event: TailEvent): Tail {
-  if (event.type === 'open') return { ...tail, status: 'open' };
+  if (event.type === 'open') return tail;
   if (event.type === 'skipped') return { ...tail, skipped: tail.skipped + event.count };
   const seen = tail.seen + 1;
-  return { ...tail, seen, messages: [{ ...event, number: seen }, ...tail.messages.slice(0, KEPT - 1)] };
+  return { ...tail, seen, messages: [{ ...event, number: seen }, ...tail.messages] };
 }
 
-async function readLines(response: Response, onLine: (line: string) => void): Promise<void> {
-  const reader = (response.body as ReadableStream<BufferSource>).pipeThrough(new TextDecoderStream()).getReader();
-  let rest = '';
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const lines = (rest + chunk.value).split('\n');
-    rest = lines.pop() ?? '';
-    for (const line of lines) if (line) onLine(line);
-  }
+/** The latest messages, and as many of the latest that are wanted, however many others have come since. */
+function trimmed(messages: TailedMessage[], isWanted: IsWanted): TailedMessage[] {
+  let wanted = 0;
+  return messages.filter((message, index) => (isWanted(message) && ++wanted <= KEPT) || index < KEPT);
 }
 
-/** Follows an exchange for as long as the component is shown, connecting again when the stream breaks. */
-export function useTail(vhost: string, exchange: string): Tail {
+/** Follows an exchange while the component is shown. It keeps no connection open, since a browser has only six. */
+export function useTail(vhost: string, exchange: string, isWanted: IsWanted): Tail {
   const [shown, setShown] = useState(START);
+  const latest = useRef(isWanted);
+  latest.current = isWanted;
   useEffect(() => {
-    const stop = new AbortController();
+    const url = path`/springhare/tail/${vhost}/${exchange}?reader=${String(Math.random())}`;
     let tail = START;
+    let isStopped = false;
+    const ask = async (): Promise<void> => {
+      const before = tail;
+      await readLines<TailEvent>(await request('GET', url), (event) => {
+        tail = apply(tail, event);
+      });
+      if (tail !== before || tail.status !== 'open')
+        tail = { ...tail, status: 'open', messages: trimmed(tail.messages, latest.current) };
+    };
     const follow = async (): Promise<void> => {
-      while (!stop.signal.aborted) {
-        try {
-          const response = await request('GET', path`/springhare/tail/${vhost}/${exchange}`, { signal: stop.signal });
-          await readLines(response, (line) => {
-            tail = apply(tail, parseExactJson(line) as TailEvent);
-          });
-        } catch (error) {
-          if (error instanceof ApiError && error.status !== 0) {
-            tail = { ...tail, status: 'refused', reason: error.message };
-            return;
-          }
-        }
-        tail = { ...tail, status: 'connecting' };
-        await new Promise((resolve) => setTimeout(resolve, RECONNECT_AFTER));
+      while (!isStopped && tail.status !== 'refused') {
+        await ask().catch((error: Error) => {
+          const isRefused = error instanceof ApiError && error.status !== 0;
+          tail = { ...tail, status: isRefused ? 'refused' : 'connecting', reason: error.message };
+        });
+        setShown(tail);
+        await new Promise((resolve) => setTimeout(resolve, tail.status === 'open' ? ASK_EVERY : RECONNECT_AFTER));
       }
+      // The broker also drops a tail that nobody asks for.
+      await request('DELETE', url).catch(() => undefined);
     };
     void follow();
-    const redraw = setInterval(() => document.hidden || setShown(tail), REDRAW_EVERY);
     return () => {
-      stop.abort();
-      clearInterval(redraw);
+      isStopped = true;
     };
   }, [vhost, exchange]);
   return shown;

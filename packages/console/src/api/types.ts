@@ -31,7 +31,8 @@ export interface Slice<T> {
 export interface Overview {
   product_name: string;
   product_version: string;
-  alarms: { resource: string; reason: string }[];
+  /** RabbitMQ has its alarms on its nodes. */
+  alarms?: { resource: string; reason: string }[];
   message_stats?: MessageStats;
   queue_totals?: Depths;
   object_totals?: Record<'connections' | 'channels' | 'exchanges' | 'queues' | 'consumers', number>;
@@ -43,6 +44,8 @@ export interface BrokerNode extends Named {
   mem_used?: number;
   mem_limit?: number;
   mem_messages?: number;
+  mem_alarm?: boolean;
+  disk_free_alarm?: boolean;
 }
 
 export interface Declared extends Named {
@@ -60,6 +63,7 @@ export interface Declared extends Named {
 export interface Queue extends Declared, Depths {
   consumers?: number;
   message_bytes?: number;
+  message_bytes_ready?: number;
   effective_policy_definition?: Fields;
   consumer_details?: Consumer[];
 }
@@ -75,7 +79,7 @@ export interface Binding {
 export interface Consumer {
   consumer_tag: string;
   queue: { name: string; vhost: string };
-  channel_details?: Partial<Named>;
+  channel_details?: Partial<Named> & { connection_name?: string };
   ack_required: boolean;
   exclusive: boolean;
   active?: boolean;
@@ -111,6 +115,7 @@ export interface Channel extends Named {
 }
 
 export interface Message {
+  id?: string;
   exchange: string;
   routing_key: string;
   redelivered?: boolean;
@@ -118,6 +123,10 @@ export interface Message {
   payload: string;
   payload_encoding: 'string' | 'base64';
   payload_bytes: number;
+  /** Where a parked message was first published, and where it failed. */
+  original_exchange?: string;
+  original_routing_key?: string;
+  original_queue?: string | null;
 }
 
 export interface Topology {
@@ -129,8 +138,12 @@ export interface Topology {
     rate_in: number;
     rate_out: number;
     dead_letter_exchange: string | null;
+    dead_letter_routing_key: string | null;
   })[];
-  bindings: Binding[];
+  /** `parallel` counts all the bindings between the same two ends. */
+  bindings: (Binding & { parallel: number })[];
+  missing: (Named & { type: Binding['destination_type'] })[];
+  omitted_links: number;
   consumers: { queue: string; connection_name: string; client_name: string | null }[];
   total_queues: number;
   total_exchanges: number;
@@ -149,6 +162,9 @@ export interface TraceStep {
 export interface Trace {
   routed: boolean;
   queues: string[];
+  full: (Named & { outcome: 'refuses' | 'drops' | 'dead-letters' | 'takes-and-drops-oldest' })[];
+  delay: number;
+  delay_ignored: boolean;
   reason: string | null;
   steps: TraceStep[];
 }

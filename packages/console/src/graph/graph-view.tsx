@@ -1,16 +1,18 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { shortened } from '../text/names.js';
 import { Icon, Notice } from '../ui/basics.js';
 import { curveThrough, type Layout, NODE, type Point, type Shape } from './geometry.js';
 import { type Graph, type GraphEdge, MAX_EDGES } from './model.js';
 import { Viewport } from './viewport.js';
 
+const NAME_LENGTH = 19;
 const LABEL_LENGTH = 20;
 const LABEL_CHARACTER_WIDTH = 6.7;
 
-function labelOf({ labels: [first = '', ...others] }: GraphEdge): string {
+function labelOf({ labels: [first = '', ...others], count = others.length + 1 }: GraphEdge): string {
   const text = first.length > LABEL_LENGTH ? `${first.slice(0, LABEL_LENGTH - 1)}…` : first;
-  return others.length ? `${text} +${others.length}` : text;
+  return first && count > 1 ? `${text} +${count - 1}` : text;
 }
 
 function shapeOf({ nodes, edges }: Graph): Shape {
@@ -71,6 +73,10 @@ export function GraphView({ graph: wanted }: { graph: Graph }): VNode {
   const edges = layout.edges.map((placed, index) => ({ ...placed, ...(graph.edges[index] as GraphEdge) }));
   const lit = graph.nodes.some(({ id }) => id === pointed) ? pathThrough(pointed as string, edges) : undefined;
   const faded = (...ids: string[]): string => (lit && !ids.every((id) => lit.has(id)) ? 'faded' : '');
+  const names = shortened(
+    graph.nodes.map(({ name }) => name),
+    NAME_LENGTH,
+  );
   const leave = (): void => setPointed(undefined);
   return (
     <Viewport width={layout.width} height={layout.height}>
@@ -120,7 +126,7 @@ export function GraphView({ graph: wanted }: { graph: Graph }): VNode {
           onBlur={leave}
         >
           <Icon of={icon} />
-          <strong>{name}</strong>
+          <strong>{names[index]}</strong>
           {figure && <b class={figure === '0' ? 'faint' : undefined}>{figure}</b>}
           <small>{detail}</small>
         </a>

@@ -70,8 +70,8 @@ export function Viewport({ width, height, children }: Parent & { width: number; 
         </div>
       </div>
       <div class="zoom">
-        <Button icon={Minus} label="Zoom out" onClick={() => zoom(0.8)} />
-        <Button icon={Plus} label="Zoom in" onClick={() => zoom(1.25)} />
+        <Button icon={Minus} label="Zoom out" repeats onClick={() => zoom(0.8)} />
+        <Button icon={Plus} label="Zoom in" repeats onClick={() => zoom(1.25)} />
         <Button icon={Maximize} label="Fit the whole graph" onClick={() => setChosenScale(whole)} />
       </div>
     </div>

@@ -2,6 +2,7 @@ import { Pause, Play, Radio } from 'lucide';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { type TailedMessage, useTail } from '../api/tail.js';
+import type { Message } from '../api/types.js';
 import { useRoute } from '../state/route.js';
 import { count, time } from '../text/format.js';
 import { Badge, Button, Card, Empty, Notice } from '../ui/basics.js';
@@ -9,13 +10,13 @@ import { Filter, NoMatch } from '../ui/list.js';
 import { MessageList } from './message-list.js';
 
 export function LiveTail({ vhost, exchange }: { vhost: string; exchange: string }): VNode {
-  const tail = useTail(vhost, exchange);
   const [held, setHeld] = useState<{ messages: TailedMessage[]; open?: string }>();
   const wanted = (useRoute().query.name ?? '').toLowerCase();
+  const isWanted = ({ routing_key, payload }: Message): boolean =>
+    !wanted || `${routing_key} ${payload}`.toLowerCase().includes(wanted);
+  const tail = useTail(vhost, exchange, isWanted);
   const messages = held?.messages ?? tail.messages;
-  const matching = wanted
-    ? messages.filter(({ routing_key, payload }) => `${routing_key} ${payload}`.toLowerCase().includes(wanted))
-    : messages;
+  const matching = messages.filter(isWanted);
   if (tail.status === 'refused') return <Notice tone="bad">The tail has stopped: {tail.reason}</Notice>;
   return (
     <Card>

@@ -17,15 +17,18 @@ export const BODY_LIMIT = 50_000;
 /** A parked message is traced as it was first published. */
 export function traceHref(vhost: string, message: Message): string {
   const {
-    [ORIGINAL_EXCHANGE]: exchange = message.exchange,
-    [ORIGINAL_ROUTING_KEY]: key = message.routing_key,
+    [ORIGINAL_EXCHANGE]: exchange = message.original_exchange ?? message.exchange,
+    [ORIGINAL_ROUTING_KEY]: key = message.original_routing_key ?? message.routing_key,
     [EXCEPTION_STACKTRACE]: _stack,
     ...headers
   } = message.properties.headers ?? {};
   return href(['trace'], { vhost, exchange: String(exchange), key: String(key), headers: printFields(headers) });
 }
 
-function Body({ message }: { message: Message }): VNode {
+/** Fetches a message again, with all of its body. */
+export type ReadWhole = (message: Message) => Promise<Message>;
+
+function Body({ message, readWhole }: { message: Message; readWhole: ReadWhole | undefined }): VNode {
   const { payload, payload_encoding, payload_bytes } = message;
   const [raw, setRaw] = useState(false);
   const isText = payload_encoding === 'string';
@@ -36,16 +39,21 @@ function Body({ message }: { message: Message }): VNode {
     }),
     [payload, isText],
   );
+  const isCut = shownBytes < payload_bytes;
   const copy = async (): Promise<string> => {
-    await navigator.clipboard.writeText(payload);
-    return 'Copied the body.';
+    const whole = isCut ? await readWhole?.(message) : message;
+    await navigator.clipboard.writeText((whole ?? message).payload);
+    const form = (whole ?? message).payload_encoding === 'string' ? '' : ', as base64';
+    return whole
+      ? `Copied the body${form}.`
+      : `Copied the first ${bytes(shownBytes)}${form}, which is all that was kept.`;
   };
   return (
     <div class="body">
       <div class="actions">
         <span class="muted">Body</span>
         {!isText && <Badge>binary, as base64</Badge>}
-        {shownBytes < payload_bytes && (
+        {isCut && (
           <Badge tone="warn">
             first {bytes(shownBytes)} of {bytes(payload_bytes)}
           </Badge>
@@ -70,17 +78,39 @@ function Body({ message }: { message: Message }): VNode {
   );
 }
 
-export function MessageDetail({ vhost, message }: { vhost: string; message: Message }): VNode {
+export function MessageDetail({
+  vhost,
+  message,
+  readWhole,
+}: {
+  vhost: string;
+  message: Message;
+  readWhole?: ReadWhole;
+}): VNode {
   const { headers, ...properties } = message.properties;
   const { [EXCEPTION_STACKTRACE]: stack, ...otherHeaders } = headers ?? {};
   return (
     <div class="message-detail">
-      <Body message={message} />
+      <Body message={message} readWhole={readWhole} />
       <div>
         <Facts
           rows={[
-            ['Exchange', <NameLink key="exchange" kind="exchange" vhost={vhost} name={message.exchange} />],
-            ['Routing key', <RoutingKey key="key" of={message.routing_key} />],
+            [
+              'Exchange',
+              <NameLink
+                key="exchange"
+                kind="exchange"
+                vhost={vhost}
+                name={message.original_exchange ?? message.exchange}
+              />,
+            ],
+            ['Routing key', <RoutingKey key="key" of={message.original_routing_key ?? message.routing_key} />],
+            [
+              'Failed on',
+              message.original_queue ? (
+                <NameLink kind="queue" vhost={vhost} name={message.original_queue} />
+              ) : undefined,
+            ],
             ['Properties', <FieldList key="properties" of={properties} />],
             ['Headers', <FieldList key="headers" of={otherHeaders} />],
           ]}

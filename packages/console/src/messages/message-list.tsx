@@ -1,25 +1,26 @@
 import { ChevronRight } from 'lucide';
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { read } from '../api/client.js';
 import { usePoll } from '../api/poll.js';
 import type { Message, Slice } from '../api/types.js';
 import { usePageNumber } from '../state/route.js';
 import { bytes, exchangeName } from '../text/format.js';
-import type { Query } from '../text/url.js';
+import { type Query, queryString } from '../text/url.js';
 import { Badge, Card, Icon, Loaded } from '../ui/basics.js';
 import { Pager } from '../ui/list.js';
 import { stepThroughRows } from '../ui/table.js';
 import { RoutingKey } from '../ui/values.js';
-import { BODY_LIMIT, MessageDetail } from './message-detail.js';
+import { BODY_LIMIT, MessageDetail, type ReadWhole } from './message-detail.js';
 
 const PAGE_SIZE = 25;
 const PREVIEW_LENGTH = 200;
 
-const byIndex = (_message: unknown, index: number): string => String(index);
+const byId = ({ id }: Message, index: number): string => id ?? String(index);
 
 interface RowProps<M> {
   vhost: string;
-  /** Without it, a message is known by its place in the list. */
+  /** Without it, a message is known by its id, or else by its place in the list. */
   rowKey?: (message: M, index: number) => string;
   /** The first cell: a position or a time. */
   mark: (message: M) => ComponentChildren;
@@ -32,13 +33,15 @@ interface MessageListProps<M> extends RowProps<M> {
   messages: M[];
   /** The key of the message that is unfolded. */
   open: string | undefined;
+  readWhole?: ReadWhole;
   onOpen: (key: string | undefined) => void;
 }
 
 export function MessageList<M extends Message>({
   vhost,
   messages,
-  rowKey = byIndex,
+  rowKey = byId,
+  readWhole,
   mark,
   headline,
   actions,
@@ -76,7 +79,13 @@ export function MessageList<M extends Message>({
               </button>
               {actions && <div class="actions">{actions(message)}</div>}
             </div>
-            {key === open && <MessageDetail vhost={vhost} message={message} />}
+            {key === open && (
+              <MessageDetail
+                vhost={vhost}
+                message={message}
+                readWhole={message.id === undefined ? undefined : readWhole}
+              />
+            )}
           </li>
         );
       })}
@@ -87,8 +96,9 @@ export function MessageList<M extends Message>({
 interface MessagePagesProps<M, S> extends Omit<RowProps<M>, 'mark'> {
   path: string;
   query?: Query;
+  every?: number;
   mark: (message: M, slice: S) => ComponentChildren;
-  caption: ComponentChildren;
+  caption: ComponentChildren | ((slice: S) => ComponentChildren);
   empty: ComponentChildren;
   tools?: (slice: S) => ComponentChildren;
 }
@@ -101,6 +111,7 @@ function isAiming(): boolean {
 export function MessagePages<M extends Message, S extends Slice<M> = Slice<M>>({
   path,
   query,
+  every,
   caption,
   empty,
   tools,
@@ -111,13 +122,19 @@ export function MessagePages<M extends Message, S extends Slice<M> = Slice<M>>({
   const offset = (usePageNumber() - 1) * PAGE_SIZE;
   const polled = usePoll<S>(path, {
     query: { ...query, offset, limit: PAGE_SIZE, truncate: BODY_LIMIT },
+    every,
     hold: () => open !== undefined || isAiming(),
   });
   if (
     open !== undefined &&
-    !polled.data?.items.some((message, index) => (rows.rowKey ?? byIndex)(message, index) === open)
+    !polled.data?.items.some((message, index) => (rows.rowKey ?? byId)(message, index) === open)
   )
     setOpen(undefined);
+  const readWhole: ReadWhole = async ({ id, payload_bytes: truncate }) => {
+    const [whole] = (await read<S>(path + queryString({ id, truncate }))).items;
+    if (!whole) throw new Error('The message is no longer there, so the rest of its body cannot be copied.');
+    return whole;
+  };
   return (
     <Card>
       <Loaded from={polled}>
@@ -127,7 +144,7 @@ export function MessagePages<M extends Message, S extends Slice<M> = Slice<M>>({
           ) : (
             <>
               <div class="toolbar">
-                <span class="caption">{caption}</span>
+                <span class="caption">{typeof caption === 'function' ? caption(slice) : caption}</span>
                 <span class="held">
                   <Badge tone="warn">holding still</Badge>
                 </span>
@@ -140,6 +157,7 @@ export function MessagePages<M extends Message, S extends Slice<M> = Slice<M>>({
                 mark={(message) => mark(message, slice)}
                 open={open}
                 onOpen={setOpen}
+                readWhole={readWhole}
               />
             </>
           )

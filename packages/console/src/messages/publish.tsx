@@ -1,8 +1,9 @@
 import { Send } from 'lucide';
 import type { VNode } from 'preact';
-import { change } from '../api/client.js';
+import { change, isRabbitMq, onSessionEnd } from '../api/client.js';
 import { duration } from '../text/format.js';
 import { isJson } from '../text/json.js';
+import { readProperties } from '../text/properties.js';
 import { path } from '../text/url.js';
 import { Button } from '../ui/basics.js';
 import { FormDialog, openDialog } from '../ui/dialog.js';
@@ -27,6 +28,7 @@ const PROPERTY_PRESETS = {
 
 // What was last sent to each target, since people send a message, look, and send it again.
 const lastSent = new Map<string, FormValues>();
+onSessionEnd(() => lastSent.clear());
 
 async function publish(target: Target, values: FormValues): Promise<string> {
   const payload = values.text('Body');
@@ -35,7 +37,7 @@ async function publish(target: Target, values: FormValues): Promise<string> {
   const properties = {
     content_type: isJson(payload) ? 'application/json' : 'text/plain',
     delivery_mode: values.checked('persistent') ? 2 : 1,
-    ...values.fields('Properties'),
+    ...readProperties(values.fields('Properties')),
     headers,
   };
   const body = { routing_key: target.queue ?? values.text('key'), payload, payload_encoding: 'string', properties };
@@ -48,8 +50,13 @@ async function publish(target: Target, values: FormValues): Promise<string> {
   // A delayed message is routed when it falls due, so `routed` says nothing about it.
   const delay = target.delayed ? Number(headers['x-delay']) : 0;
   if (delay > 0) return `Published. It is due in ${duration(delay)}.`;
-  if (!routed) throw new Error('The message was published but reached no queue. The Unroutable page can tell you why.');
-  return 'Published.';
+  if (!routed)
+    throw new Error(
+      `The message was published but reached no queue. ${isRabbitMq() ? 'A trace' : 'The Unroutable page'} can tell you why.`,
+    );
+  return !target.delayed && Number(headers['x-delay']) > 0
+    ? 'Published. This exchange does not act on x-delay.'
+    : 'Published.';
 }
 
 function PublishDialog({ target }: { target: Target }): VNode {

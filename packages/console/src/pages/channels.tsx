@@ -1,5 +1,6 @@
 import { ArrowLeftRight } from 'lucide';
 import type { VNode } from 'preact';
+import { useClientNames } from '../api/names.js';
 import { usePoll } from '../api/poll.js';
 import type { Channel } from '../api/types.js';
 import { count } from '../text/format.js';
@@ -9,7 +10,7 @@ import { RangePicker, RateChart, useSamples } from '../ui/chart.js';
 import { PagedList } from '../ui/list.js';
 import type { Column } from '../ui/table.js';
 import { Count, Facts, Rate, State } from '../ui/values.js';
-import { ClientLink, Consumers } from './consumers.js';
+import { ClientLink, Consumers, clientScope } from './consumers.js';
 
 function Mode({ of }: { of: Channel }): VNode {
   return (
@@ -55,19 +56,22 @@ export const CHANNEL_COLUMNS: Column<Channel>[] = [
 ];
 
 export const NO_CHANNELS = (
-  <Empty icon={ArrowLeftRight} title="No open channels">
+  <Empty icon={ArrowLeftRight} title="No channel that you may see">
     A client opens channels on its connection to publish and to consume.
   </Empty>
 );
 
 export function ChannelsPage(): VNode {
+  const clientNamed = useClientNames();
+  const clientOf = (row: Channel): string => clientNamed(row.connection_details?.name);
   return (
-    <Page title="Channels">
+    <Page title="Channels" lead={clientScope()}>
       <PagedList
         noun="channels"
         path="/channels"
-        fields="state,confirm,transactional"
-        columns={CHANNEL_COLUMNS}
+        fields="state,confirm,transactional,connection_details.name"
+        textOf={(row) => `${row.name} ${clientOf(row)} ${row.user}`}
+        columns={CHANNEL_COLUMNS.toSpliced(1, 0, { title: 'Client', cell: clientOf })}
         empty={NO_CHANNELS}
       />
     </Page>
@@ -76,6 +80,7 @@ export function ChannelsPage(): VNode {
 
 export function ChannelPage({ name }: { name: string }): VNode {
   const polled = usePoll<Channel>(path`/channels/${name}`, { query: useSamples('msg_rates') });
+  const clientNamed = useClientNames();
   return (
     <Page title={name} parent={['Channels', 'channels']} lead={polled.data && <Mode of={polled.data} />}>
       <Loaded from={polled} missing="This channel is not open">
@@ -90,6 +95,7 @@ export function ChannelPage({ name }: { name: string }): VNode {
                       'Connection',
                       <ClientLink key="connection" section="connections" name={channel.connection_details?.name} />,
                     ],
+                    ['Client', clientNamed(channel.connection_details?.name) || undefined],
                     ['User', channel.user],
                     ['Virtual host', channel.vhost],
                     ['Prefetch', channel.prefetch_count || 'no limit'],

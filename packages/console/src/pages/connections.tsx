@@ -1,10 +1,11 @@
 import { Cable, Unplug } from 'lucide';
 import type { VNode } from 'preact';
 import { change } from '../api/client.js';
+import { CLIENT_COLUMNS, clientName } from '../api/names.js';
 import { usePoll } from '../api/poll.js';
 import type { Channel, Connection } from '../api/types.js';
-import { href, navigate } from '../state/route.js';
-import { bytes, fieldValue, time } from '../text/format.js';
+import { href, listHref, navigate } from '../state/route.js';
+import { bytes, time } from '../text/format.js';
 import { path } from '../text/url.js';
 import { Button, Card, Empty, Loaded, Page } from '../ui/basics.js';
 import { Chart, RangePicker, useSamples } from '../ui/chart.js';
@@ -13,10 +14,10 @@ import { byName, PagedList, WholeList } from '../ui/list.js';
 import type { Column } from '../ui/table.js';
 import { Count, Facts, FieldList, State } from '../ui/values.js';
 import { CHANNEL_COLUMNS, NO_CHANNELS } from './channels.js';
-import { ClientLink } from './consumers.js';
+import { ClientLink, clientScope } from './consumers.js';
 
-function clientName({ client_properties: client }: Connection): string {
-  return fieldValue(client?.connection_name ?? client?.product ?? '');
+function protocolOf({ protocol, ssl }: Connection): string {
+  return `${protocol}${ssl ? ' over TLS' : ''}`;
 }
 
 function byteRate(value?: number): string {
@@ -28,7 +29,7 @@ const COLUMNS: Column<Connection>[] = [
   { title: 'Client', cell: clientName },
   { title: 'User', sort: 'user', minor: true, cell: (row) => row.user },
   { title: 'Vhost', sort: 'vhost', minor: true, cell: (row) => row.vhost },
-  { title: 'Protocol', sort: 'protocol', minor: true, cell: (row) => <span class="muted">{row.protocol}</span> },
+  { title: 'Protocol', sort: 'protocol', minor: true, cell: (row) => <span class="muted">{protocolOf(row)}</span> },
   { title: 'State', sort: 'state', minor: true, cell: (row) => <State of={row.state} /> },
   { title: 'Channels', sort: 'channels', numeric: true, minor: true, cell: (row) => <Count of={row.channels} /> },
   {
@@ -49,16 +50,17 @@ const COLUMNS: Column<Connection>[] = [
 
 export function ConnectionsPage(): VNode {
   const empty = (
-    <Empty icon={Cable} title="Nobody is connected">
+    <Empty icon={Cable} title="No connection that you may see">
       AMQP and STOMP clients appear here. The <a href={href([''])}>overview</a> lists the ports to connect to.
     </Empty>
   );
   return (
-    <Page title="Connections">
+    <Page title="Connections" lead={clientScope()}>
       <PagedList
         noun="connections"
         path="/connections"
-        fields="client_properties.connection_name,client_properties.product"
+        fields={`ssl,${CLIENT_COLUMNS}`}
+        textOf={(row) => `${row.name} ${clientName(row)} ${row.user}`}
         columns={COLUMNS}
         empty={empty}
       />
@@ -66,14 +68,15 @@ export function ConnectionsPage(): VNode {
   );
 }
 
-function close(name: string): void {
+function close(connection: Connection): void {
+  const { name } = connection;
   confirmFirst({
-    title: 'Close this connection?',
+    title: `Close this connection of ${clientName(connection) || connection.user}?`,
     verb: 'Close',
     effect: `${name} loses its exclusive queues, and its unacked messages are requeued. The client may connect again.`,
     run: async () => {
       await change('DELETE', path`/connections/${name}`);
-      navigate(href(['connections']));
+      navigate(listHref('connections'));
       return 'Closed the connection.';
     },
   });
@@ -99,7 +102,7 @@ function Detail({ connection }: { connection: Connection }): VNode {
             rows={[
               ['User', connection.user],
               ['Virtual host', connection.vhost],
-              ['Protocol', `${connection.protocol}${connection.ssl ? ' over TLS' : ''}`],
+              ['Protocol', protocolOf(connection)],
               ['Connected', time(connection.connected_at)],
               ['Heartbeat', connection.timeout ? `${connection.timeout} s` : 'off'],
               ['Client', <FieldList key="client" of={client} />],
@@ -125,7 +128,7 @@ export function ConnectionPage({ name }: { name: string }): VNode {
     </>
   );
   const actions = data && (
-    <Button kind="danger" icon={Unplug} onClick={() => close(name)}>
+    <Button kind="danger" icon={Unplug} onClick={() => close(data)}>
       Close connection
     </Button>
   );

@@ -1,5 +1,7 @@
 import { AppWindow } from 'lucide';
 import type { VNode } from 'preact';
+import { hasTag } from '../api/client.js';
+import { useClientNames } from '../api/names.js';
 import type { Consumer } from '../api/types.js';
 import { href } from '../state/route.js';
 import { Badge, Empty } from '../ui/basics.js';
@@ -13,6 +15,13 @@ export function ClientLink({ section, name }: { section: 'connections' | 'channe
       {name}
     </a>
   ) : null;
+}
+
+/** Whose connections and channels the user can see. */
+export function clientScope(): string {
+  return hasTag('administrator', 'monitoring')
+    ? 'Of every user, in every virtual host.'
+    : 'Only your own. Those of other users need the tag monitoring.';
 }
 
 const COLUMNS: Column<Consumer>[] = [
@@ -33,6 +42,8 @@ const COLUMNS: Column<Consumer>[] = [
 ];
 
 export function Consumers({ of = [] }: { of?: Consumer[] }): VNode {
+  const clientNamed = useClientNames();
+  const clientOf = (row: Consumer): string => clientNamed(row.channel_details?.connection_name);
   const empty = (
     <Empty icon={AppWindow} title="No consumers">
       A listener appears here as soon as it subscribes.
@@ -43,7 +54,8 @@ export function Consumers({ of = [] }: { of?: Consumer[] }): VNode {
       noun="consumers"
       rows={of}
       rowKey={(row) => `${row.channel_details?.name} ${row.consumer_tag} ${row.queue.name}`}
-      columns={COLUMNS}
+      textOf={(row) => `${clientOf(row)} ${row.channel_details?.name} ${row.consumer_tag} ${row.queue.name}`}
+      columns={[{ title: 'Client', cell: clientOf }, ...COLUMNS]}
       empty={empty}
     />
   );

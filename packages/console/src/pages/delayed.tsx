@@ -1,6 +1,6 @@
 import { Clock, X } from 'lucide';
 import type { VNode } from 'preact';
-import { change } from '../api/client.js';
+import { change, isRabbitMq } from '../api/client.js';
 import type { Message, Slice } from '../api/types.js';
 import { MessagePages } from '../messages/message-list.js';
 import { setQuery, useRoute } from '../state/route.js';
@@ -9,8 +9,9 @@ import { path } from '../text/url.js';
 import { Button, Empty, Page } from '../ui/basics.js';
 import { confirmFirst } from '../ui/dialog.js';
 import { attempt } from '../ui/toast.js';
+import { DelayCountsPage } from './delay-counts.js';
 
-type Delayed = Message & { id: string; due_at: number; waiting_for: string[] };
+type Delayed = Message & { id: string; due_at: number; waiting_for: string[]; retry: boolean };
 
 function Actions({ vhost, message }: { vhost: string; message: Delayed }): VNode {
   const url = path`/springhare/delayed/${vhost}/${message.id}`;
@@ -22,7 +23,7 @@ function Actions({ vhost, message }: { vhost: string; message: Delayed }): VNode
     confirmFirst({
       title: 'Cancel this delayed message?',
       verb: 'Cancel the message',
-      effect: `The message to ${message.exchange}, due at ${time(message.due_at)}, will never be delivered.`,
+      effect: `The ${message.retry ? 'retry' : 'message'} to ${message.exchange || message.routing_key}, due at ${time(message.due_at)}, will never be delivered.`,
       run: async () => {
         await change('DELETE', url);
         return 'Cancelled the message.';
@@ -41,9 +42,9 @@ function Actions({ vhost, message }: { vhost: string; message: Delayed }): VNode
 export function DelayedPage({ vhost }: { vhost: string }): VNode {
   const { exchange } = useRoute().query;
   const empty = (
-    <Empty icon={Clock} title="No message is waiting for its time">
-      Send to a delayed exchange with the <code>delay</code> option or an <code>x-delay</code> header, and the message
-      waits here until it is due.
+    <Empty icon={Clock} title={`No message is waiting for its time in ${vhost}`}>
+      This covers delays and retries through the broker, to the exchanges and queues that you may read. An application
+      holds each for its last second, and a blocking retry throughout.
     </Empty>
   );
   const actions = exchange && (
@@ -51,18 +52,20 @@ export function DelayedPage({ vhost }: { vhost: string }): VNode {
       Only {exchange}
     </Button>
   );
+  if (isRabbitMq()) return <DelayCountsPage vhost={vhost} />;
   return (
-    <Page title="Delayed messages" lead="Held by a delayed exchange, and routed when they fall due." actions={actions}>
+    <Page title="Delayed messages" lead="Delays and retries that wait in the broker." actions={actions}>
       <MessagePages<Delayed, Slice<Delayed> & { now: number }>
         vhost={vhost}
         path={path`/springhare/delayed/${vhost}`}
         query={{ exchange }}
         caption="The soonest first."
-        rowKey={({ id }) => id}
-        mark={({ due_at, waiting_for }, { now }) => (
+        mark={({ due_at, waiting_for, retry }, { now }) => (
           <span class="due">
             <strong>
-              {waiting_for.length > 0 ? `waits for room in ${waiting_for.join(', ')}` : `in ${duration(due_at - now)}`}
+              {waiting_for.length > 0
+                ? `waits for room in ${waiting_for.join(', ')}`
+                : `${retry ? 'retry ' : ''}in ${duration(due_at - now)}`}
             </strong>{' '}
             {time(due_at)}
           </span>

@@ -1,30 +1,40 @@
 import { Clock, Route, Trash2 } from 'lucide';
 import type { VNode } from 'preact';
-import { change } from '../api/client.js';
+import { change, isRabbitMq } from '../api/client.js';
 import { usePoll } from '../api/poll.js';
 import type { Declared } from '../api/types.js';
 import { LiveTail } from '../messages/live-tail.js';
 import { PublishButton } from '../messages/publish.js';
-import { href, navigate } from '../state/route.js';
+import { href, listHref, navigate } from '../state/route.js';
 import { exchangeName, exchangeType } from '../text/format.js';
 import { path } from '../text/url.js';
+import { Absent } from '../ui/absent.js';
 import { Badge, Button, Card, LinkButton, Loaded, Page, Tabs } from '../ui/basics.js';
 import { Chart, RangePicker, useSamples } from '../ui/chart.js';
 import { confirmFirst } from '../ui/dialog.js';
 import { Facts, Features, FieldList } from '../ui/values.js';
 import { Bindings } from './bindings.js';
 
+const NO_TAIL = (
+  <Absent>
+    Watching an exchange there takes a queue and bindings of its own, which <code>springhare tail</code> makes.
+  </Absent>
+);
+
 function Actions({ exchange }: { exchange: Declared }): VNode {
   const { vhost, name, type, internal } = exchange;
   const delayed = type === 'x-delayed-message';
+  const pending = isRabbitMq()
+    ? 'Every delayed message that it holds is lost.'
+    : 'The delayed messages that it holds are parked.';
   const remove = (): void =>
     confirmFirst({
-      title: `Delete exchange ${name}?`,
+      title: `Delete exchange ${exchangeName(name)}?`,
       verb: 'Delete',
-      effect: `Its bindings${delayed ? ' and pending delayed messages' : ''} go with it, and publishing to it will fail. Queues keep their messages.`,
+      effect: `Its bindings go with it, and publishing to it will fail. Queues keep their messages. ${delayed ? pending : ''}`,
       run: async () => {
         await change('DELETE', path`/exchanges/${vhost}/${name}`);
-        navigate(href(['exchanges'], { vhost }));
+        navigate(listHref('exchanges'));
         return `Deleted ${name}.`;
       },
     });
@@ -102,7 +112,11 @@ export function ExchangePage({ vhost, name }: { vhost: string; name: string }): 
                     },
                   ]
                 : []),
-              { id: 'tail', label: 'Live tail', content: <LiveTail vhost={vhost} exchange={name} /> },
+              {
+                id: 'tail',
+                label: 'Live tail',
+                content: isRabbitMq() ? NO_TAIL : <LiveTail vhost={vhost} exchange={name} />,
+              },
             ]}
           />
         )}

@@ -11,7 +11,7 @@ import { DepthChart, RangePicker, RateChart, useSamples } from '../ui/chart.js';
 import { byName } from '../ui/list.js';
 import { Table } from '../ui/table.js';
 import { Facts, FieldList, Stat } from '../ui/values.js';
-import { useParkingQueues } from './parked.js';
+import { useFailureQueues } from './parked/api.js';
 import { QUEUE_FIGURES, QUEUE_NAME } from './queues.js';
 
 function DeepestQueues({ vhost }: { vhost: string }): VNode {
@@ -19,7 +19,7 @@ function DeepestQueues({ vhost }: { vhost: string }): VNode {
   const query = { page: 1, page_size: 5, sort: 'messages', sort_reverse: true, columns };
   const polled = usePoll<Paged<Queue>>(path`/queues/${vhost}`, { query, every: 4000 });
   return (
-    <Card title="Deepest queues">
+    <Card title={`Deepest queues in ${vhost}`}>
       <Loaded from={polled}>
         {({ items }) =>
           items[0]?.messages ? (
@@ -29,8 +29,12 @@ function DeepestQueues({ vhost }: { vhost: string }): VNode {
               columns={[QUEUE_NAME, ...QUEUE_FIGURES]}
             />
           ) : (
-            <Empty icon={CircleCheck} title="No backlog">
-              {items.length ? 'Every queue is empty.' : <a href={href(['queues'])}>Declare your first queue</a>}
+            <Empty icon={CircleCheck} title={`No backlog in ${vhost}`}>
+              {items.length ? (
+                'Every queue of this virtual host is empty.'
+              ) : (
+                <a href={href(['queues'])}>Declare your first queue</a>
+              )}
             </Empty>
           )
         }
@@ -40,17 +44,23 @@ function DeepestQueues({ vhost }: { vhost: string }): VNode {
 }
 
 function ParkedNotice({ vhost }: { vhost: string }): VNode | null {
-  const parked = useParkingQueues(vhost).data?.reduce((sum, queue) => sum + queue.messages, 0);
+  const parked = useFailureQueues(vhost, SLOWLY).data?.reduce((sum, queue) => sum + queue.messages, 0);
   return parked ? (
     <Notice tone="warn" icon={CircleParking}>
-      Listeners have parked {plural(parked, 'message')}. <a href={href(['parked'])}>See the errors</a>
+      {plural(parked, 'message')} in {vhost} {parked === 1 ? 'is' : 'are'} parked.{' '}
+      <a href={href(['parked'])}>See the errors</a>
     </Notice>
   ) : null;
 }
 
+function alarmsOf({ name, mem_alarm, disk_free_alarm }: BrokerNode): string[] {
+  return [...(mem_alarm ? [`${name} is low on memory`] : []), ...(disk_free_alarm ? [`${name} is low on disk`] : [])];
+}
+
 function Summary({ vhost, overview }: { vhost: string; overview: Overview }): VNode {
-  const node = usePoll<BrokerNode[]>(hasTag('administrator', 'monitoring') ? '/nodes' : null, { every: SLOWLY })
-    .data?.[0];
+  const nodes =
+    usePoll<BrokerNode[]>(hasTag('administrator', 'monitoring') ? '/nodes' : null, { every: SLOWLY }).data ?? [];
+  const node = nodes.length === 1 ? nodes[0] : undefined;
   const totals = overview.object_totals;
   const listeners = Object.fromEntries(
     (overview.listeners ?? []).map(({ protocol, ip_address, port }) => [
@@ -60,8 +70,8 @@ function Summary({ vhost, overview }: { vhost: string; overview: Overview }): VN
   );
   return (
     <>
-      {overview.alarms.map(({ resource, reason }) => (
-        <Notice key={resource} tone="bad">
+      {(overview.alarms?.map(({ reason }) => reason) ?? nodes.flatMap(alarmsOf)).map((reason) => (
+        <Notice key={reason} tone="bad">
           <strong>Publishers are blocked:</strong> {reason}
         </Notice>
       ))}
@@ -81,9 +91,15 @@ function Summary({ vhost, overview }: { vhost: string; overview: Overview }): VN
           <Facts
             rows={[
               ['Version', `${overview.product_name} ${overview.product_version}`],
+              ['Nodes', nodes.length > 1 ? nodes.map(byName).join(', ') : undefined],
               ['Running for', node?.uptime && duration(node.uptime)],
               ['Memory', node && bytes(node.mem_used)],
-              ['For messages', node?.mem_limit ? `${bytes(node.mem_messages)} of ${bytes(node.mem_limit)}` : undefined],
+              [
+                'For messages',
+                node?.mem_limit && node.mem_messages !== undefined
+                  ? `${bytes(node.mem_messages)} of ${bytes(node.mem_limit)}`
+                  : undefined,
+              ],
               ['Listening on', overview.listeners && <FieldList of={listeners} />],
             ]}
           />
@@ -95,8 +111,11 @@ function Summary({ vhost, overview }: { vhost: string; overview: Overview }): VN
 
 export function OverviewPage({ vhost }: { vhost: string }): VNode {
   const polled = usePoll<Overview>('/overview', { query: useSamples('lengths', 'msg_rates') });
+  const lead = hasTag('administrator', 'monitoring')
+    ? 'Totals and charts cover every virtual host.'
+    : 'Totals and charts cover the virtual hosts that you may enter, and your own connections.';
   return (
-    <Page title="Overview" lead="Totals and charts cover every virtual host." actions={<RangePicker longest={3600} />}>
+    <Page title="Overview" lead={lead} actions={<RangePicker longest={3600} />}>
       <Loaded from={polled}>{(overview) => <Summary vhost={vhost} overview={overview} />}</Loaded>
     </Page>
   );

@@ -1,47 +1,67 @@
 import { Eraser, Inbox, Trash2, Waypoints } from 'lucide';
 import type { VNode } from 'preact';
-import { change } from '../api/client.js';
+import { change, isRabbitMq, read } from '../api/client.js';
 import { usePoll } from '../api/poll.js';
 import type { Message, Queue } from '../api/types.js';
 import { GetMessages } from '../messages/get.js';
 import { MessagePages } from '../messages/message-list.js';
 import { PublishButton } from '../messages/publish.js';
-import { href, navigate, useRoute } from '../state/route.js';
+import { href, listHref, navigate, useRoute } from '../state/route.js';
 import { bytes, count, plural } from '../text/format.js';
-import { path } from '../text/url.js';
+import { visible } from '../text/names.js';
+import { path, queryString } from '../text/url.js';
+import { Absent } from '../ui/absent.js';
 import { Badge, Button, Card, Empty, LinkButton, Loaded, Page, Tabs } from '../ui/basics.js';
 import { DepthChart, RangePicker, RateChart, useSamples } from '../ui/chart.js';
-import { confirmFirst } from '../ui/dialog.js';
+import { confirmCounted } from '../ui/counted-dialog.js';
 import { Facts, Features, FieldList } from '../ui/values.js';
 import { Bindings } from './bindings.js';
 import { Consumers } from './consumers.js';
 
-function Actions({ queue }: { queue: Queue }): VNode {
-  const { vhost, name, messages = 0, messages_ready = 0, consumers = 0 } = queue;
+interface Contents {
+  ready: number;
+  unacked: number;
+  consumers: number;
+  /** Stands for the messages that were counted. */
+  mark?: string;
+}
+
+function Actions({ queue: { vhost, name } }: { queue: Queue }): VNode {
+  const contents = path`/springhare/contents/${vhost}/${name}`;
   const purge = (): void =>
-    confirmFirst({
-      title: `Purge ${name}?`,
+    confirmCounted<Contents>({
+      title: `Purge ${visible(name)}?`,
       verb: 'Purge',
-      effect: `Every ready message (${count(messages_ready)} just now) will be discarded. This cannot be undone.`,
-      run: async () => {
-        await change('DELETE', path`/queues/${vhost}/${name}/contents`);
-        return `Purged ${name}.`;
+      count: () => read(contents),
+      effect: ({ ready }) =>
+        `${plural(ready, 'ready message')} will be discarded, and none that arrives from now on. This cannot be undone.`,
+      run: async ({ ready, mark }) => {
+        const { discarded } = await change<{ discarded: number }>(
+          'DELETE',
+          contents + queryString({ limit: ready, mark }),
+        );
+        const rest =
+          discarded < ready ? ` The other ${count(ready - discarded)} had gone, or could not be reached.` : '';
+        return `Discarded ${plural(discarded, 'message')}.${rest}`;
       },
     });
   const remove = (): void =>
-    confirmFirst({
-      title: `Delete queue ${name}?`,
+    confirmCounted<Contents>({
+      title: `Delete queue ${visible(name)}?`,
       verb: 'Delete',
-      effect: `It has ${plural(messages, 'message')} and ${plural(consumers, 'consumer')}. Its messages and bindings go with it. This cannot be undone.`,
+      count: () => read(contents),
+      size: ({ ready, unacked }) => ready + unacked,
+      effect: ({ ready, unacked, consumers }) =>
+        `It has ${plural(ready + unacked, 'message')} and ${plural(consumers, 'consumer')}. Its messages and bindings go with it. This cannot be undone.`,
       run: async () => {
         await change('DELETE', path`/queues/${vhost}/${name}`);
-        navigate(href(['queues'], { vhost }));
-        return `Deleted ${name}.`;
+        navigate(listHref('queues'));
+        return `Deleted ${visible(name)}.`;
       },
     });
   return (
     <>
-      <LinkButton to={href(['topology'], { name })} icon={Waypoints}>
+      <LinkButton to={href(['topology'], { name, exact: true })} icon={Waypoints}>
         Graph
       </LinkButton>
       <Button kind="danger" icon={Eraser} onClick={purge}>
@@ -77,6 +97,8 @@ function Summary({ queue }: { queue: Queue }): VNode {
 }
 
 function Browser({ queue: { vhost, name, messages_unacknowledged: unacked } }: { queue: Queue }): VNode {
+  if (isRabbitMq())
+    return <Absent>RabbitMQ shows a message only by taking it from the queue, as the Get tab does.</Absent>;
   const empty = (
     <Empty icon={Inbox} title="No message is waiting">
       {unacked
@@ -89,7 +111,6 @@ function Browser({ queue: { vhost, name, messages_unacknowledged: unacked } }: {
       vhost={vhost}
       path={path`/springhare/messages/${vhost}/${name}`}
       caption="Ready messages in delivery order. Looking leaves the queue as it is."
-      rowKey={({ position }) => String(position)}
       mark={({ position }) => `#${count(position + 1)}`}
       empty={empty}
     />
@@ -123,7 +144,7 @@ export function QueuePage({ vhost, name }: { vhost: string; name: string }): VNo
                 label: `Consumers · ${count(queue.consumers)}`,
                 content: <Consumers of={queue.consumer_details} />,
               },
-              { id: 'get', label: 'Get', content: <GetMessages vhost={vhost} queue={name} /> },
+              { id: 'get', label: 'Get', content: <GetMessages queue={queue} /> },
             ]}
           />
         )}

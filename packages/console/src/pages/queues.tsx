@@ -49,7 +49,7 @@ const COLUMNS: Column<Queue>[] = [
 
 export function QueuesPage({ vhost }: { vhost: string }): VNode {
   const empty = (
-    <Empty icon={Layers} title="No queues yet">
+    <Empty icon={Layers} title={`No queues in ${vhost} yet`}>
       Start an application that declares one, or make one with <strong>New queue</strong>.
     </Empty>
   );

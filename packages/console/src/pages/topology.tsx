@@ -16,11 +16,16 @@ const FEW = 40;
 const MANY = 200;
 
 function Picture({ vhost, topology }: { vhost: string; topology: Topology }): VNode {
-  const { name, more } = useRoute().query;
+  const { name, more, exact } = useRoute().query;
   const graph = useMemo(() => topologyGraph(vhost, topology), [vhost, topology]);
+  const omitted = topology.omitted_links + (graph.omitted ?? 0) + Math.max(0, graph.edges.length - MAX_EDGES);
   if (graph.nodes.length === 0 && topology.total_queues === 0 && !name)
     return (
-      <Empty icon={Waypoints} title="Nothing to draw yet" action={<DeclareButton kind="queue" vhost={vhost} />}>
+      <Empty
+        icon={Waypoints}
+        title={`Nothing to draw in ${vhost} yet`}
+        action={<DeclareButton kind="queue" vhost={vhost} />}
+      >
         Exchanges, queues and consumers appear here as your application declares them, with their traffic.
       </Empty>
     );
@@ -28,18 +33,18 @@ function Picture({ vhost, topology }: { vhost: string; topology: Topology }): VN
     <>
       <div class="toolbar">
         <Filter label="Find a queue or exchange" />
+        {exact && <Button onClick={() => setQuery({ exact: undefined })}>Also names that contain it</Button>}
         <span class="pager">
           <span class="marked tone-exchange">Exchange</span>
           <span class="marked tone-queue">Queue</span>
           <span class="marked tone-consumer">Consumer</span>
         </span>
       </div>
-      {(topology.truncated || more || graph.edges.length > MAX_EDGES) && (
+      {(topology.truncated || more || omitted > 0) && (
         <div class="toolbar">
           <span class="caption">
             Showing {count(topology.queues.length)} of {plural(topology.total_queues, 'queue')}, the deepest first
-            {graph.edges.length > MAX_EDGES && `, and ${MAX_EDGES} of their ${count(graph.edges.length)} links`}. Search
-            to see any other with its neighbours.
+            {omitted > 0 && `, without ${plural(omitted, 'link')}`}. Search to see any other with its neighbours.
           </span>
           <Button onClick={() => setQuery({ more: more ? undefined : true })}>
             {more ? 'Show fewer' : 'Show more'}
@@ -52,10 +57,10 @@ function Picture({ vhost, topology }: { vhost: string; topology: Topology }): VN
 }
 
 export function TopologyPage({ vhost }: { vhost: string }): VNode {
-  const { name, more } = useRoute().query;
+  const { name, more, exact } = useRoute().query;
   // The deepest queues of a large broker keep changing, and each change moves the picture.
   const truncated = useRef(false);
-  const query = { name, limit: more ? MANY : FEW };
+  const query = { name, exact, limit: more ? MANY : FEW };
   const polled = usePoll<Topology>(path`/springhare/topology/${vhost}`, {
     query,
     every: truncated.current ? SLOWLY : undefined,

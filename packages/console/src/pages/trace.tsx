@@ -1,13 +1,13 @@
-import { CircleCheck, Route, Unlink } from 'lucide';
+import { CircleCheck, Clock, Route, Unlink } from 'lucide';
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { SLOWLY, usePoll } from '../api/poll.js';
 import type { Trace, TraceStep } from '../api/types.js';
 import { GraphView } from '../graph/graph-view.js';
-import { traceGraph } from '../graph/model.js';
+import { traceGraph, WHEN_FULL } from '../graph/model.js';
 import { setQuery, useRoute } from '../state/route.js';
 import { type Fields, parseFields } from '../text/fields.js';
-import { count, exchangeName, exchangeType, plural } from '../text/format.js';
+import { count, duration, exchangeName, exchangeType, plural } from '../text/format.js';
 import { path } from '../text/url.js';
 import { Badge, Card, Empty, Loaded, Notice, Page } from '../ui/basics.js';
 import { FieldsInput, FormValues, Input, NameInput } from '../ui/form.js';
@@ -67,7 +67,7 @@ function Step({ vhost, step }: { vhost: string; step: TraceStep }): VNode {
 }
 
 function Result({ vhost, trace }: { vhost: string; trace: Trace }): VNode {
-  const { routed, queues, reason, steps } = trace;
+  const { routed, queues, reason, steps, full, delay, delay_ignored } = trace;
   return (
     <>
       <Notice tone={routed ? 'good' : 'warn'} icon={routed ? CircleCheck : Unlink}>
@@ -75,6 +75,22 @@ function Result({ vhost, trace }: { vhost: string; trace: Trace }): VNode {
         {routed ? queues.slice(0, NAMED_QUEUES).join(', ') : reason}
         {queues.length > NAMED_QUEUES && ` and ${count(queues.length - NAMED_QUEUES)} more`}
       </Notice>
+      {full.slice(0, NAMED_QUEUES).map(({ name, outcome }) => (
+        <Notice key={name} tone="warn">
+          {name} {WHEN_FULL[outcome]}.
+        </Notice>
+      ))}
+      {delay > 0 && (
+        <Notice tone="warn" icon={Clock}>
+          It would first wait {duration(delay)}, and then take the bindings of that moment.
+        </Notice>
+      )}
+      {delay_ignored && (
+        <Notice tone="warn" icon={Clock}>
+          It passes no delayed exchange, so the broker ignores <code>x-delay</code>. Only a Springhare application would
+          delay it.
+        </Notice>
+      )}
       {steps.length > 0 && (
         <Card>
           <GraphView graph={traceGraph(vhost, trace)} />

@@ -1,15 +1,22 @@
 import { CircleCheck } from 'lucide';
 import type { VNode } from 'preact';
-import { change } from '../api/client.js';
+import { change, isRabbitMq } from '../api/client.js';
 import type { Message } from '../api/types.js';
 import { traceHref } from '../messages/message-detail.js';
 import { MessagePages } from '../messages/message-list.js';
 import { time } from '../text/format.js';
 import { path } from '../text/url.js';
+import { Absent } from '../ui/absent.js';
 import { Badge, Button, Empty, LinkButton, Page } from '../ui/basics.js';
 import { confirmFirst } from '../ui/dialog.js';
 
 export function UnroutablePage({ vhost }: { vhost: string }): VNode {
+  if (isRabbitMq())
+    return (
+      <Page title="Unroutable messages">
+        <Absent>RabbitMQ keeps no record of the messages that reach no queue.</Absent>
+      </Page>
+    );
   const url = path`/springhare/unroutable/${vhost}`;
   const clear = (): void =>
     confirmFirst({
@@ -22,8 +29,8 @@ export function UnroutablePage({ vhost }: { vhost: string }): VNode {
       },
     });
   const empty = (
-    <Empty icon={CircleCheck} title="Every message has found a queue">
-      One that matches no binding shows up here, so a mistyped routing key does not go unnoticed.
+    <Empty icon={CircleCheck} title={`None was seen in ${vhost}`}>
+      This covers the exchanges that you may read, since the broker started or the list was cleared.
     </Empty>
   );
   return (

@@ -1,22 +1,25 @@
 import { Compass, Pause, Unplug } from 'lucide';
 import type { VNode } from 'preact';
 import { useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
-import { session, unreachableSince } from '../api/client.js';
+import { session, sessionEnd, unreachableSince } from '../api/client.js';
 import { paused } from '../api/poll.js';
 import { AdminPage } from '../pages/admin/admin.js';
 import { ChannelPage, ChannelsPage } from '../pages/channels.js';
 import { ConnectionPage, ConnectionsPage } from '../pages/connections.js';
+import { OutboxPage } from '../pages/database/outbox.js';
+import { SagasPage } from '../pages/database/sagas.js';
+import { SchedulesPage } from '../pages/database/schedules.js';
 import { DelayedPage } from '../pages/delayed.js';
 import { ExchangePage } from '../pages/exchange.js';
 import { ExchangesPage } from '../pages/exchanges.js';
 import { OverviewPage } from '../pages/overview.js';
-import { ParkedPage } from '../pages/parked.js';
+import { ParkedPage } from '../pages/parked/parked.js';
 import { QueuePage } from '../pages/queue.js';
 import { QueuesPage } from '../pages/queues.js';
 import { TopologyPage } from '../pages/topology.js';
 import { TracePage } from '../pages/trace.js';
 import { UnroutablePage } from '../pages/unroutable.js';
-import { href, type Route, useRoute } from '../state/route.js';
+import { href, type Route, startAfresh, useRoute } from '../state/route.js';
 import { useStore } from '../state/store.js';
 import { time } from '../text/format.js';
 import { Empty, LinkButton, Notice, Page } from '../ui/basics.js';
@@ -44,6 +47,12 @@ function pageFor({ path: [section, client, name], vhost }: Route): VNode {
       return <ParkedPage vhost={vhost} />;
     case 'unroutable':
       return <UnroutablePage vhost={vhost} />;
+    case 'schedules':
+      return <SchedulesPage vhost={vhost} />;
+    case 'outbox':
+      return <OutboxPage vhost={vhost} />;
+    case 'sagas':
+      return <SagasPage />;
     case 'connections':
       return client ? <ConnectionPage name={client} /> : <ConnectionsPage />;
     case 'channels':
@@ -101,6 +110,16 @@ function Console(): VNode {
     </div>
   );
 }
+
+// A user whose session has run out comes back to their page. Anybody else starts from the overview.
+let lastUser = session.value?.name;
+session.subscribe(() => {
+  const user = session.value?.name;
+  const isOtherUser = user !== undefined && lastUser !== undefined && user !== lastUser;
+  const hasLoggedOut = user === undefined && sessionEnd.value === null;
+  if (isOtherUser || hasLoggedOut) startAfresh();
+  lastUser = hasLoggedOut ? undefined : (user ?? lastUser);
+});
 
 export function App(): VNode {
   const current = useStore(session);

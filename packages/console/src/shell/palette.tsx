@@ -1,11 +1,14 @@
 import { type IconNode, Layers, Split } from 'lucide';
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { useNames } from '../api/names.js';
 import { exchangeHref, href, navigate, queueHref, useRoute } from '../state/route.js';
+import { shortened, visible } from '../text/names.js';
 import { Icon } from '../ui/basics.js';
 import { closeDialog, Dialog, openDialog } from '../ui/dialog.js';
-import { useNames } from '../ui/form.js';
-import { SECTIONS } from './sections.js';
+import { sections } from './sections.js';
+
+const LABEL_LENGTH = 48;
 
 interface Destination {
   label: string;
@@ -14,30 +17,43 @@ interface Destination {
   note: string;
 }
 
-function useDestinations(text: string): Destination[] {
+function useDestinations(text: string): { destinations: Destination[]; isOutdated: boolean } {
   const { vhost } = useRoute();
   const queues = useNames('queue', vhost, text || null, 7);
   const exchanges = useNames('exchange', vhost, text || null, 4);
   const matching = [
-    ...SECTIONS.map(({ label, path, icon, key }) => ({ label, link: href([path]), icon, note: `g ${key}` })),
-    ...queues.map((label) => ({ label, link: queueHref(vhost, label), icon: Layers, note: 'queue' })),
-    ...exchanges.map((label) => ({ label, link: exchangeHref(vhost, label), icon: Split, note: 'exchange' })),
+    ...sections().map(({ label, path, icon, key }) => ({ label, link: href([path]), icon, note: `g ${key}` })),
+    ...queues.names.map((label) => ({ label, link: queueHref(vhost, label), icon: Layers, note: 'queue' })),
+    ...exchanges.names.map((label) => ({ label, link: exchangeHref(vhost, label), icon: Split, note: 'exchange' })),
   ].filter(({ label }) => label.toLowerCase().includes(text.toLowerCase()));
   // The shortest name is the closest match.
-  return text ? matching.sort((a, b) => a.label.length - b.label.length) : matching;
+  if (text)
+    matching.sort((a, b) => Number(b.label === text) - Number(a.label === text) || a.label.length - b.label.length);
+  return { destinations: matching, isOutdated: queues.isOutdated || exchanges.isOutdated };
 }
 
 function Palette(): VNode {
   const [{ text, position }, setState] = useState({ text: '', position: 0 });
-  const destinations = useDestinations(text);
+  const [isEntered, setEntered] = useState(false);
+  const { destinations, isOutdated } = useDestinations(text);
   const chosen = destinations[position];
+  const labels = shortened(
+    destinations.map(({ label }) => visible(label)),
+    LABEL_LENGTH,
+  );
+  // Enter waits for the answer to what was typed, or a quick typist would get an earlier match.
+  useEffect(() => {
+    if (!isEntered || isOutdated) return;
+    setEntered(false);
+    if (!chosen) return;
+    navigate(chosen.link);
+    closeDialog();
+  }, [isEntered, isOutdated]);
   const onKeyDown = (event: KeyboardEvent): void => {
     const step = { ArrowDown: 1, ArrowUp: destinations.length - 1 }[event.key];
     if (step && chosen) setState({ text, position: (position + step) % destinations.length });
-    else if (event.key === 'Enter' && chosen) {
-      navigate(chosen.link);
-      closeDialog();
-    } else return;
+    else if (event.key === 'Enter') setEntered(true);
+    else return;
     event.preventDefault();
   };
   return (
@@ -66,7 +82,7 @@ function Palette(): VNode {
             onClick={closeDialog}
           >
             <Icon of={icon} />
-            <span>{label}</span>
+            <span title={label}>{labels[index]}</span>
             <kbd>{note}</kbd>
           </a>
         ))}
@@ -87,7 +103,7 @@ export function useShortcuts(): void {
       if (document.querySelector('dialog[open]') || event.altKey) return;
       const modified = event.ctrlKey || event.metaKey;
       const plain = !modified && !(event.target as Element).matches('input, textarea, select');
-      const section = plain && previous === 'g' && SECTIONS.find(({ key }) => key === event.key);
+      const section = plain && previous === 'g' && sections().find(({ key }) => key === event.key);
       const filter = plain && event.key === '/' && document.querySelector<HTMLElement>('.filter input');
       previous = plain ? event.key : '';
       if (section) navigate(href([section.path]));

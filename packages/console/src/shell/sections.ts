@@ -2,16 +2,20 @@ import {
   Activity,
   ArrowLeftRight,
   Cable,
+  CalendarClock,
   CircleParking,
   Clock,
   type IconNode,
   Layers,
   Route,
+  Send,
   Settings,
   Split,
   Unlink,
   Waypoints,
+  Workflow,
 } from 'lucide';
+import { session } from '../api/client.js';
 
 export interface Section {
   path: string;
@@ -21,7 +25,14 @@ export interface Section {
   key: string;
 }
 
-export const SECTION_GROUPS: { title?: string; sections: Section[] }[] = [
+interface SectionGroup {
+  title?: string;
+  sections: Section[];
+}
+
+const DATABASE = 'Database';
+
+const GROUPS: SectionGroup[] = [
   {
     sections: [
       { path: '', label: 'Overview', icon: Activity, key: 'o' },
@@ -40,6 +51,14 @@ export const SECTION_GROUPS: { title?: string; sections: Section[] }[] = [
     ],
   },
   {
+    title: DATABASE,
+    sections: [
+      { path: 'schedules', label: 'Schedules', icon: CalendarClock, key: 's' },
+      { path: 'outbox', label: 'Outbox', icon: Send, key: 'x' },
+      { path: 'sagas', label: 'Sagas', icon: Workflow, key: 'w' },
+    ],
+  },
+  {
     title: 'Broker',
     sections: [
       { path: 'connections', label: 'Connections', icon: Cable, key: 'c' },
@@ -49,4 +68,10 @@ export const SECTION_GROUPS: { title?: string; sections: Section[] }[] = [
   },
 ];
 
-export const SECTIONS = SECTION_GROUPS.flatMap((group) => group.sections);
+export function sectionGroups(): SectionGroup[] {
+  return GROUPS.filter(({ title }) => title !== DATABASE || session.value?.database);
+}
+
+export function sections(): Section[] {
+  return sectionGroups().flatMap((group) => group.sections);
+}

@@ -7,10 +7,11 @@ import type { Named } from '../api/types.js';
 import { href, navigate, setQuery, useRoute } from '../state/route.js';
 import { useStore } from '../state/store.js';
 import { theme, toggleTheme } from '../state/theme.js';
+import { visible } from '../text/names.js';
 import { Button, Icon } from '../ui/basics.js';
 import logo from './logo.svg';
 import { openPalette } from './palette.js';
-import { SECTION_GROUPS } from './sections.js';
+import { sectionGroups } from './sections.js';
 
 export function Brand(): VNode {
   return (
@@ -21,7 +22,7 @@ export function Brand(): VNode {
 }
 
 function VhostPicker(): VNode | null {
-  const { path, vhost } = useRoute();
+  const { path, vhost, query } = useRoute();
   const { data } = usePoll<Named[]>('/vhosts', { query: { columns: 'name' }, every: SLOWLY });
   const names = data?.map(({ name }) => name) ?? [];
   // A user without access to the default vhost starts in the first one that they do have.
@@ -29,6 +30,7 @@ function VhostPicker(): VNode | null {
   useEffect(() => {
     if (substitute) setQuery({ vhost: substitute });
   }, [substitute]);
+  const { tab, name, sort, reverse } = path.length === 1 ? query : ({} as typeof query);
   const choices = [...new Set([...names, vhost])];
   if (choices.length === 1 && vhost === '/') return null;
   return (
@@ -36,11 +38,14 @@ function VhostPicker(): VNode | null {
       <span>Virtual host</span>
       <select
         value={vhost}
-        onChange={(event) => navigate(href(path.slice(0, 1), { vhost: event.currentTarget.value }))}
+        onChange={(event) =>
+          navigate(href(path.slice(0, 1), { tab, name, sort, reverse, vhost: event.currentTarget.value }))
+        }
       >
-        {choices.map((name) => (
-          <option key={name} value={name}>
-            {name}
+        {choices.map((choice) => (
+          <option key={choice} value={choice}>
+            {visible(choice)}
+            {data && !names.includes(choice) && ' (not found)'}
           </option>
         ))}
       </select>
@@ -98,7 +103,7 @@ export function Sidebar(): VNode {
       </button>
       <VhostPicker />
       <nav aria-label="Pages">
-        {SECTION_GROUPS.map(({ title, sections }) => (
+        {sectionGroups().map(({ title, sections }) => (
           <div key={title}>
             {title && <p>{title}</p>}
             {sections.map(({ path, label, icon }) => (

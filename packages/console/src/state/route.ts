@@ -21,6 +21,27 @@ function parseRoute(hash: string): Route {
 export const route = new Store(parseRoute(location.hash));
 addEventListener('hashchange', () => route.set(parseRoute(location.hash)));
 
+/** The filter, order and page that each list had when it was last shown. */
+const listQueries = new Map<string, Query>();
+const listKey = (section: string | undefined): string => JSON.stringify([section, route.value.vhost]);
+function noteListQuery(): void {
+  const { path, query } = route.value;
+  if (path.length === 1) listQueries.set(listKey(path[0]), query);
+}
+route.subscribe(noteListQuery);
+noteListQuery();
+
+/** The way back to a list, as the user left it. */
+export function listHref(section: string): string {
+  return href([section], listQueries.get(listKey(section)));
+}
+
+export function startAfresh(): void {
+  listQueries.clear();
+  history.replaceState(null, '', '#/');
+  route.set(parseRoute(location.hash));
+}
+
 export function useRoute(): Route {
   return useStore(route);
 }

@@ -1,4 +1,5 @@
 import { stringifyExactJson } from '#conventions';
+import { visible } from './names.js';
 
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const fine = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
@@ -49,7 +50,7 @@ export function time(at: number): string {
 }
 
 export function exchangeName(name: string): string {
-  return name === '' || name === 'amq.default' ? '(default)' : name;
+  return name === '' || name === 'amq.default' ? '(default)' : visible(name);
 }
 
 export function exchangeType(type: string): string {

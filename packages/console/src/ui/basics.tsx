@@ -2,7 +2,8 @@ import { CircleAlert, type IconNode, SearchX, Unplug } from 'lucide';
 import { type ComponentChildren, h, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Polled } from '../api/poll.js';
-import { href, useRoute } from '../state/route.js';
+import { href, listHref, useRoute } from '../state/route.js';
+import { visible } from '../text/names.js';
 
 export type Tone = 'exchange' | 'queue' | 'consumer' | 'good' | 'warn' | 'bad' | 'plain';
 
@@ -25,15 +26,19 @@ interface ButtonProps extends Parent {
   /** The accessible name, for a button that shows only its icon. */
   label?: string;
   disabled?: boolean;
+  /** Quick clicks all count. */
+  repeats?: boolean;
 }
 
-export function Button({ icon, kind, label, children, ...rest }: ButtonProps): VNode {
+export function Button({ icon, kind, label, children, onClick, repeats, ...rest }: ButtonProps): VNode {
   return (
     <button
       type="button"
       class={`button ${kind ?? ''} ${children ? '' : 'square'}`}
       aria-label={label}
       title={label}
+      // After the first click of a double one, another row's button may be under the pointer.
+      onClick={(event) => (event.detail < 2 || repeats) && onClick()}
       {...rest}
     >
       {icon && <Icon of={icon} />}
@@ -76,11 +81,11 @@ export function Page({ title, parent, lead, actions, children }: PageProps): VNo
       <header class="page-head">
         <div>
           {parent && (
-            <a class="crumb" href={href([parent[1]])}>
+            <a class="crumb" href={listHref(parent[1])}>
               {parent[0]}
             </a>
           )}
-          <h1>{title}</h1>
+          <h1>{visible(title)}</h1>
           {lead && <div class="lead">{lead}</div>}
         </div>
         <div class="actions">{actions}</div>

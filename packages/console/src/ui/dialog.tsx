@@ -44,20 +44,31 @@ export function Dialog({ label, kind, children }: Parent & { label: string; kind
   );
 }
 
+/** It may be the second half of the double click that opened the dialog, or that brought up a question in it. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail > 1) event.preventDefault();
+}
+
 interface FormDialogProps extends Parent {
   title: string;
   verb: string;
   danger?: boolean;
-  /** Resolves to what to tell the user. If it throws, the dialog stays open with the error. */
-  run: (values: FormValues) => Promise<string>;
+  /** It cannot be submitted yet. */
+  disabled?: boolean;
+  /** The label of the way out. */
+  leave?: string;
+  /** Resolves to what to tell the user, or to nothing if the dialog is to stay open. It also does if this throws. */
+  run: (values: FormValues) => Promise<string | undefined>;
 }
 
-export function FormDialog({ title, verb, danger, run, children }: FormDialogProps): VNode {
+export function FormDialog({ title, verb, danger, disabled, leave, run, children }: FormDialogProps): VNode {
   const id = useRef(lastId).current;
   const { onSubmit, busy, error } = useSubmit(async (values) => {
     const dismissed = (): boolean => shown.value?.id !== id;
     try {
-      toast(await run(values));
+      const outcome = await run(values);
+      if (outcome === undefined) return;
+      toast(outcome);
       if (!dismissed()) closeDialog();
     } catch (failure) {
       if (!dismissed()) throw failure;
@@ -72,9 +83,15 @@ export function FormDialog({ title, verb, danger, run, children }: FormDialogPro
         {error && <Notice tone="bad">{error}</Notice>}
         <footer>
           <button type="button" class="button" onClick={closeDialog}>
-            {danger ? 'Go back' : 'Cancel'}
+            {leave ?? (danger ? 'Go back' : 'Cancel')}
           </button>
-          <button type="submit" class={`button primary ${danger ? 'danger' : ''}`} aria-busy={busy}>
+          <button
+            type="submit"
+            class={`button primary ${danger ? 'danger' : ''}`}
+            aria-busy={busy}
+            disabled={disabled}
+            onClick={ignoreSecondClick}
+          >
             {verb}
           </button>
         </footer>

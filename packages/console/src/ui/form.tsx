@@ -1,9 +1,7 @@
 import type { InputHTMLAttributes, TargetedSubmitEvent, VNode } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
-import { usePoll } from '../api/poll.js';
-import type { Named, Paged } from '../api/types.js';
+import { useNames } from '../api/names.js';
 import { type Fields, parseFields } from '../text/fields.js';
-import { path } from '../text/url.js';
 import type { Parent } from './basics.js';
 
 export class FormValues {
@@ -160,16 +158,6 @@ export function FieldsInput(props: TextAreaProps): VNode {
   return <TextArea placeholder="name = value" {...props} />;
 }
 
-/** The first few queues or exchanges whose names contain the text. The broker searches, as there may be thousands. */
-export function useNames(kind: 'queue' | 'exchange', vhost: string, text: string | null, limit: number): string[] {
-  const query = { page: 1, page_size: limit, name: text ?? '', columns: 'name', sort: 'name' };
-  const { data } = usePoll<Paged<Named>>(text === null ? null : path`/${kind}s/${vhost}`, {
-    query,
-    hold: () => true,
-  });
-  return data?.items.map((item) => item.name).filter(Boolean) ?? [];
-}
-
 interface NameInputProps extends Labelled {
   kind: 'queue' | 'exchange';
   vhost: string;
@@ -182,7 +170,7 @@ interface NameInputProps extends Labelled {
 export function NameInput({ kind, vhost, initial = '', ...rest }: NameInputProps): VNode {
   const list = useId();
   const [text, setText] = useState(initial);
-  const names = useNames(kind, vhost, text, 30);
+  const { names } = useNames(kind, vhost, text, 30);
   return (
     <>
       <Input {...rest} list={list} value={text} onInput={(event) => setText(event.currentTarget.value)} />

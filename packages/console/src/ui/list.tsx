@@ -18,7 +18,7 @@ export function Filter({ label }: { label: string }): VNode {
   useLayoutEffect(() => setText(applied), [applied]);
   useEffect(() => {
     if (text === applied) return;
-    const timer = setTimeout(() => setQuery({ name: text, page: undefined }), TYPING_PAUSE);
+    const timer = setTimeout(() => setQuery({ name: text, page: undefined, exact: undefined }), TYPING_PAUSE);
     return () => clearTimeout(timer);
   }, [text, applied]);
   const enterResults = (event: TargetedKeyboardEvent<HTMLElement>): void => {
@@ -54,8 +54,8 @@ export function Pager({ total, size }: { total: number; size: number }): VNode {
   return (
     <span class="pager">
       {count((page - 1) * size + 1)}–{count(Math.min(total, page * size))} of {count(total)}
-      <Button icon={ChevronLeft} label="Previous page" disabled={page <= 1} onClick={() => turnTo(page - 1)} />
-      <Button icon={ChevronRight} label="Next page" disabled={page >= last} onClick={() => turnTo(page + 1)} />
+      <Button icon={ChevronLeft} label="Previous page" repeats disabled={page <= 1} onClick={() => turnTo(page - 1)} />
+      <Button icon={ChevronRight} label="Next page" repeats disabled={page >= last} onClick={() => turnTo(page + 1)} />
     </span>
   );
 }
@@ -71,6 +71,8 @@ interface ListProps<T> extends TableProps<T> {
   noun: string;
   empty: ComponentChildren;
   actions?: ComponentChildren;
+  /** What the filter searches, if not each row's key. */
+  textOf?: (row: T) => string;
 }
 
 function Listing<T>({
@@ -95,16 +97,19 @@ function Listing<T>({
 
 export const byName = (row: Named): string => row.name;
 
-/** A list that the broker filters, sorts and pages. `fields` are those that the columns need beyond their `sort`. */
-export function PagedList<T extends Named>({
-  path,
-  fields,
-  ...list
-}: Omit<ListProps<T>, 'rowKey'> & { path: string; fields: string }): VNode {
+interface PagedListProps<T> extends Omit<ListProps<T>, 'rowKey'> {
+  path: string;
+  /** Those that the columns need beyond their `sort`. */
+  fields: string;
+}
+
+/** A list that the broker sorts and pages. It filters by name alone, so a search of `textOf` is done here. */
+export function PagedList<T extends Named>({ path, fields, textOf, ...list }: PagedListProps<T>): VNode {
   const { name, sort = 'name', reverse } = useRoute().query;
   const columns = [fields, ...list.columns.flatMap((column) => column.sort ?? [])].join();
-  const query = { page: usePageNumber(), page_size: PAGE_SIZE, name, sort, sort_reverse: Boolean(reverse), columns };
-  const polled = usePoll<Paged<T>>(path, { query });
+  const number = usePageNumber();
+  const paging = name && textOf ? {} : { page: number, page_size: PAGE_SIZE, name };
+  const polled = usePoll<Paged<T> | T[]>(path, { query: { ...paging, sort, sort_reverse: Boolean(reverse), columns } });
   const pastTheEnd = polled.error?.code === 'page_out_of_range';
   useEffect(() => {
     if (pastTheEnd) setQuery({ page: undefined });
@@ -112,21 +117,31 @@ export function PagedList<T extends Named>({
   return (
     <Card>
       <Loaded from={pastTheEnd ? {} : polled}>
-        {(page) => <Listing {...list} sortable rowKey={byName} page={page} />}
+        {(data) => (
+          <Listing
+            {...list}
+            sortable
+            rowKey={byName}
+            page={Array.isArray(data) ? pageOf(data, textOf ?? byName, name, number) : data}
+          />
+        )}
       </Loaded>
     </Card>
   );
 }
 
-/** A list that the API only gives whole. The filter searches each row's key. */
-export function WholeList<T>({ rows, ...list }: ListProps<T> & { rows: T[] }): VNode {
-  const wanted = (useRoute().query.name ?? '').toLowerCase();
-  const start = (usePageNumber() - 1) * PAGE_SIZE;
-  const matching = wanted ? rows.filter((row) => list.rowKey(row).toLowerCase().includes(wanted)) : rows;
-  const items = matching.slice(start, start + PAGE_SIZE);
+function pageOf<T>(rows: T[], textOf: (row: T) => string, filter: string | undefined, number: number): Paged<T> {
+  const wanted = filter?.toLowerCase();
+  const matching = wanted ? rows.filter((row) => textOf(row).toLowerCase().includes(wanted)) : rows;
+  const items = matching.slice((number - 1) * PAGE_SIZE, number * PAGE_SIZE);
+  return { items, filtered_count: matching.length, total_count: rows.length };
+}
+
+/** A list that the API only gives whole. */
+export function WholeList<T>({ rows, textOf, ...list }: ListProps<T> & { rows: T[] }): VNode {
   return (
     <Card>
-      <Listing {...list} page={{ items, filtered_count: matching.length, total_count: rows.length }} />
+      <Listing {...list} page={pageOf(rows, textOf ?? list.rowKey, useRoute().query.name, usePageNumber())} />
     </Card>
   );
 }

@@ -1,15 +1,17 @@
 import { CircleAlert, CircleCheck, X } from 'lucide';
 import type { VNode } from 'preact';
+import { onSessionEnd, session } from '../api/client.js';
 import { Store, useStore } from '../state/store.js';
 import { Button, Icon } from './basics.js';
 
 interface Toast {
   id: number;
   text: string;
-  tone: 'good' | 'bad';
+  tone: 'good' | 'warn' | 'bad';
 }
 
 const toasts = new Store<Toast[]>([]);
+onSessionEnd(() => toasts.set([]));
 let lastId = 0;
 
 function dismiss(id: number): void {
@@ -18,6 +20,7 @@ function dismiss(id: number): void {
 
 /** Good news goes away by itself; bad news stays until it is dismissed. */
 export function toast(text: string, tone: Toast['tone'] = 'good'): void {
+  if (!session.value) return;
   const id = ++lastId;
   toasts.set([...toasts.value.slice(-2), { id, text, tone }]);
   if (tone === 'good') setTimeout(() => dismiss(id), 4000);

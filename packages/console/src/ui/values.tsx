@@ -3,6 +3,7 @@ import type { Declared, Details } from '../api/types.js';
 import { exchangeHref, queueHref } from '../state/route.js';
 import type { Fields } from '../text/fields.js';
 import { count, exchangeName, fieldValue, rate } from '../text/format.js';
+import { visible } from '../text/names.js';
 import { Badge, type Tone } from './basics.js';
 
 export function Count({ of }: { of?: number }): VNode {
@@ -14,7 +15,7 @@ export function Rate({ of }: { of?: Details }): VNode {
 }
 
 export function RoutingKey({ of }: { of: string }): VNode {
-  return of ? <code>{of}</code> : <span class="faint">no key</span>;
+  return of ? <code>{visible(of)}</code> : <span class="faint">no key</span>;
 }
 
 export function State({ of = 'running' }: { of?: string }): VNode {
@@ -24,7 +25,7 @@ export function State({ of = 'running' }: { of?: string }): VNode {
 export function NameLink({ kind, vhost, name }: { kind: 'queue' | 'exchange'; vhost: string; name: string }): VNode {
   return (
     <a class={`name marked tone-${kind}`} href={(kind === 'queue' ? queueHref : exchangeHref)(vhost, name)}>
-      {kind === 'queue' ? name : exchangeName(name)}
+      {kind === 'queue' ? visible(name) : exchangeName(name)}
     </a>
   );
 }

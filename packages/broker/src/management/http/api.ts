@@ -1,6 +1,6 @@
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
-import type { Hono } from 'hono';
+import type { Context, Hono } from 'hono';
 import { stringifyExactJson } from '#conventions';
 import type { Management } from '../listen.js';
 import { Call, type Role } from './call.js';
@@ -21,6 +21,15 @@ export function created(isNew: boolean): Response {
 
 export function deleted(existed: boolean): void {
   if (!existed) throw notFound();
+}
+
+/** Sends what a handler has returned. */
+export function answer(context: Context<Env>, result: unknown): Response {
+  if (result === undefined) return context.body(null, 204);
+  if (result instanceof Response) return result;
+  // A `Response` would pass the text through a web stream, which costs more than most handlers do.
+  context.env.outgoing.setHeader('content-type', 'application/json').end(stringifyExactJson(result));
+  return RESPONSE_ALREADY_SENT;
 }
 
 /** Adds routes that each know their user, check a role, and answer a change only once it is on disk. */
@@ -65,7 +74,7 @@ export class Api {
   private add(method: string, path: string, handler: Handler): void {
     this.addUnsaved(method, path, async (call) => {
       const result = await handler(call);
-      await call.flushed();
+      if (!call.response.headersSent) await call.flushed();
       return result;
     });
   }
@@ -74,16 +83,11 @@ export class Api {
   addUnsaved(method: string, path: string, handler: Handler): void {
     this.methods.set(path, [...(this.methods.get(path) ?? []), method]);
     this.app.on(method, path, async (context) => {
-      const call = new Call(this.management, context, this.logins.userOf(context.env.incoming));
+      const call = new Call(this.management, context, this.logins);
       try {
         call.require('management');
         call.require(this.role);
-        const result = await handler(call);
-        if (result === undefined) return context.body(null, 204);
-        if (result instanceof Response) return result;
-        // A `Response` would pass the text through a web stream, which costs more than most handlers do.
-        context.env.outgoing.setHeader('content-type', 'application/json').end(stringifyExactJson(result));
-        return RESPONSE_ALREADY_SENT;
+        return answer(context, await handler(call));
       } finally {
         call.end();
       }

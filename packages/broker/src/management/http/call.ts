@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Context } from 'hono';
 import type { Exchange } from '../../model/exchange.js';
 import type { Queue } from '../../model/queue/queue.js';
@@ -7,8 +7,9 @@ import type { Vhost } from '../../model/vhost.js';
 import type { Management } from '../listen.js';
 import type { Env } from './api.js';
 import { type Body, readJson } from './body.js';
-import { badRequest, found, notAuthorised, unavailable } from './errors.js';
-import { listing, plainView, type Query, renderer, type View } from './listing.js';
+import { ApiError, found, notAuthorised, unavailable } from './errors.js';
+import { countIn, listing, plainView, type Query, renderer, type View } from './listing.js';
+import type { Logins, UserLogin } from './logins.js';
 
 /** The tags that give each role, and what RabbitMQ says to a user with none of them. */
 const ROLES = {
@@ -24,15 +25,26 @@ export type Role = keyof typeof ROLES;
 export class Call {
   readonly query: Query;
   readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly user: string;
+  readonly login: UserLogin;
   private opened: Session | undefined;
 
   constructor(
     private readonly management: Management,
     private readonly context: Context<Env>,
-    readonly user: string,
+    private readonly logins: Logins,
   ) {
     this.query = context.req.query();
     this.request = context.env.incoming;
+    this.response = context.env.outgoing;
+    this.login = logins.of(this.request);
+    this.user = this.login.user;
+  }
+
+  /** For a request that goes on for long: whether its user could still make it. */
+  get isLoggedIn(): boolean {
+    return this.logins.whyEnded(this.login) === undefined && this.is('management');
   }
 
   is(role: Role): boolean {
@@ -100,12 +112,14 @@ export class Call {
     return readJson(this.request, limit);
   }
 
-  /** A whole number in the query. */
-  count(name: string, otherwise: number, most: number = Number.MAX_SAFE_INTEGER): number {
-    const text = this.query[name];
-    if (text === undefined) return otherwise;
-    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
-    throw badRequest(`${name} must be a whole number from 0 to ${most}`);
+  /** Honours `If-Match: *` and `If-None-Match: *`, with which a PUT only replaces or only creates. */
+  requireExpected(exists: boolean): void {
+    if (this.request.headers[exists ? 'if-none-match' : 'if-match'] !== '*') return;
+    throw new ApiError(412, 'precondition_failed', exists ? 'It exists already.' : 'It does not exist.');
+  }
+
+  count(name: string, otherwise: number, most?: number): number {
+    return countIn(this.query, name, otherwise, most);
   }
 
   list<T>(items: T[], view: View<T>): unknown {

@@ -1,7 +1,6 @@
 import { DefinitionsFileError } from '#conventions';
 import { InvalidSettingError } from '../../access/index.js';
 import { ReplyError } from '../../model/errors.js';
-import type { BrokerModel } from '../../model/model.js';
 
 export class ApiError extends Error {
   constructor(
@@ -40,7 +39,7 @@ export function found<T>(value: T | undefined, reason?: string): T {
   return value;
 }
 
-export function toApiError(error: unknown, model: BrokerModel): ApiError {
+export function toApiError(error: unknown, log: { report(error: unknown): void }): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof InvalidSettingError || error instanceof DefinitionsFileError) return badRequest(error.message);
   if (error instanceof ReplyError) {
@@ -48,6 +47,6 @@ export function toApiError(error: unknown, model: BrokerModel): ApiError {
     if (error.code === 'ACCESS_REFUSED' || error.code === 'NOT_ALLOWED') return notAuthorised(error.message);
     return error.code === 'NOT_FOUND' ? notFound(error.reason) : badRequest(error.reason);
   }
-  model.report(error);
-  return new ApiError(500, 'internal_server_error', "The broker's log has the cause.");
+  log.report(error);
+  return new ApiError(500, 'internal_server_error', "The server's log has the cause.");
 }

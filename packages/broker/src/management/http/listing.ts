@@ -15,6 +15,14 @@ type Json = Record<string, unknown>;
 const MAX_PAGE_SIZE = 500;
 const FILTER_TIMEOUT = 250;
 
+/** A whole number in the query. */
+export function countIn(query: Query, name: string, otherwise: number, most: number = Number.MAX_SAFE_INTEGER): number {
+  const text = query[name];
+  if (text === undefined) return otherwise;
+  if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+  throw badRequest(`${name} must be a whole number from 0 to ${most}`);
+}
+
 /** The view of an object that is its own JSON. */
 export function plainView<T extends object>(sample: T | undefined): View<T> {
   return Object.fromEntries(Object.keys(sample ?? {}).map((key) => [key, (item: T) => item[key as keyof T]]));

@@ -1,70 +1,47 @@
-import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { type Access, mayConnectFrom } from '../../access/index.js';
-import { ApiError } from './errors.js';
+import { authorizationOf, basicCredentials, type Login, notLoggedIn, Tokens } from './tokens.js';
 
-const IDLE_LIMIT = 8 * 3_600_000;
-const TOKENS_A_USER = 100;
-
-interface Login {
-  readonly user: string;
+export interface UserLogin extends Login {
   readonly passwordHash: string | undefined;
-  usedAt: number;
 }
 
 /** Finds out who sent a request, from Basic credentials or from a token that they were traded for. */
 export class Logins {
-  private readonly byToken = new Map<string, Login>();
+  readonly tokens = new Tokens<UserLogin>();
 
-  constructor(private readonly access: Access) {}
+  constructor(private readonly access: Access) {
+    // At once, or a token would work again if the old password came back, as it may by an import.
+    access.onChange(() => {
+      for (const login of this.tokens.logins()) this.whyEnded(login);
+    });
+  }
 
   /** Throws a 401. */
-  userOf(request: IncomingMessage): string {
+  of(request: IncomingMessage): UserLogin {
     const { scheme, credentials } = authorizationOf(request);
     const address = request.socket.remoteAddress ?? '';
     if (scheme === 'basic') {
-      const [user = '', ...password] = Buffer.from(credentials, 'base64').toString().split(':');
-      if (this.access.authenticate(user, password.join(':'), address)) return user;
+      const { user, password } = basicCredentials(credentials);
+      if (this.access.authenticate(user, password, address)) return this.start(user);
     }
-    const login = scheme === 'bearer' ? this.byToken.get(credentials) : undefined;
-    if (login && this.isCurrent(login) && mayConnectFrom(login.user, address)) {
-      login.usedAt = Date.now();
-      return login.user;
-    }
-    const prompts = request.headers['x-requested-with'] === undefined;
-    throw new ApiError(
-      401,
-      'not_authorized',
-      'Not_Authorized',
-      prompts ? { 'www-authenticate': 'Basic realm="Springhare"' } : {},
-    );
+    const login = scheme === 'bearer' ? this.tokens.use(credentials) : undefined;
+    if (login && mayConnectFrom(login.user, address)) return login;
+    throw notLoggedIn(request);
   }
 
-  open(user: string): string {
-    for (const [token, login] of this.byToken) if (!this.isCurrent(login)) this.byToken.delete(token);
-    const held = [...this.byToken]
-      .filter(([, login]) => login.user === user)
-      .sort(([, a], [, b]) => b.usedAt - a.usedAt);
-    for (const [token] of held.slice(TOKENS_A_USER - 1)) this.byToken.delete(token);
-    const token = randomBytes(32).toString('base64url');
-    this.byToken.set(token, { user, passwordHash: this.passwordHashOf(user), usedAt: Date.now() });
-    return token;
+  start(user: string): UserLogin {
+    return { user, passwordHash: this.passwordHashOf(user) };
   }
 
-  close(request: IncomingMessage): void {
-    this.byToken.delete(authorizationOf(request).credentials);
-  }
-
-  private isCurrent({ user, passwordHash, usedAt }: Login): boolean {
-    return Date.now() - usedAt < IDLE_LIMIT && passwordHash === this.passwordHashOf(user);
+  whyEnded(login: UserLogin): string | undefined {
+    const hash = this.passwordHashOf(login.user);
+    if (hash === undefined) login.ended ??= `The user '${login.user}' was deleted.`;
+    else if (hash !== login.passwordHash) login.ended ??= `The password of '${login.user}' was set anew.`;
+    return login.ended;
   }
 
   private passwordHashOf(user: string): string | undefined {
     return this.access.users.get(user)?.settings.passwordHash;
   }
-}
-
-function authorizationOf({ headers }: IncomingMessage): { scheme: string; credentials: string } {
-  const [scheme = '', credentials = ''] = headers.authorization?.split(/ +/) ?? [];
-  return { scheme: scheme.toLowerCase(), credentials };
 }

@@ -1,50 +1,54 @@
-import type { Delays } from '../../model/delay/delays.js';
-import type { Entry } from '../../model/entry.js';
-import { type Api, deleted } from '../http/api.js';
+import { COPY_HEADER } from '#conventions';
+import type { Message } from '../../model/message.js';
+import type { Api } from '../http/api.js';
 import type { Call } from '../http/call.js';
+import { found } from '../http/errors.js';
 import { messageJson } from '../views/message.js';
-import { idOf, messagePage, pageRange, readsAll, seqOf } from './reading.js';
+import { delayedExchangesOf } from './delayed-exchanges.js';
+import type { Pending, WaitingRoom } from './pending.js';
+import { messagePage, pageRange } from './reading.js';
+import { waitingQueuesOf } from './waiting-queues.js';
 
 const PATH = '/api/springhare/delayed/:vhost';
+const GONE = 'The message is no longer waiting. It may have been delivered and handled.';
 
 export function delayedRoutes(api: Api): void {
-  api.get(PATH, (call) => {
-    const { exchange } = call.query;
-    const all = readableDelays(call).filter(({ name }) => exchange === undefined || name === exchange);
-    const total = all.reduce((sum, { size }) => sum + size, 0);
+  api.get(PATH, async (call) => {
+    const { exchange, id } = call.query;
     const { offset, limit } = pageRange(call);
-    const soonest = all
-      .flatMap((delays) => first(delays, offset + limit))
-      .sort((a, b) => a.entry.deadline - b.entry.deadline);
-    const page = messagePage(call, total, soonest, ({ delays, entry }, truncate) => ({
-      ...messageJson(delays.messageOf(entry), { truncate }),
-      id: idOf(delays, entry),
-      due_at: entry.deadline,
-      waiting_for: delays.queuesAwaitedBy(entry),
-    }));
+    const rooms = await roomsOf(call);
+    const parts = id === undefined ? rooms.map((room) => room.soonest(offset + limit, exchange)) : [];
+    const items = id === undefined ? parts.flatMap(({ first }) => first) : rooms.flatMap((room) => room.find(id) ?? []);
+    const total = id === undefined ? parts.reduce((sum, part) => sum + part.total, 0) : items.length;
+    items.sort((a, b) => a.dueAt - b.dueAt);
+    const page = messagePage(call, total, items, (pending, truncate) => {
+      const message = pending.message();
+      const more = {
+        id: pending.id(),
+        due_at: pending.dueAt,
+        waiting_for: pending.waitingFor(),
+        retry: isRetry(message),
+      };
+      return { ...messageJson(message, { truncate }), ...more };
+    });
     return { ...page, now: api.management.model.clock.now() };
   });
-  api.post(`${PATH}/:id/deliver`, (call) => withdraw(call, (delays, seq) => delays.deliverNow(seq)));
-  api.delete(`${PATH}/:id`, (call) => withdraw(call, (delays, seq) => delays.cancel(seq)));
+  api.post(`${PATH}/:id/deliver`, async (call) => named(call, await roomsOf(call)).deliver());
+  api.delete(`${PATH}/:id`, async (call) => named(call, await roomsOf(call)).cancel());
 }
 
-function readableDelays(call: Call): Delays[] {
-  const session = call.session();
-  return [...session.vhost.delays].filter(({ name }) => readsAll(session, name));
+async function roomsOf(call: Call): Promise<WaitingRoom[]> {
+  const queues = await waitingQueuesOf(call.session());
+  return [...delayedExchangesOf(call.session()), ...queues];
 }
 
-function first(delays: Delays, count: number): { delays: Delays; entry: Entry }[] {
-  const taken = [];
-  for (const entry of delays.entries()) if (taken.push({ delays, entry }) >= count) break;
-  return taken;
+function named(call: Call, rooms: WaitingRoom[]): Pending {
+  const pending = found(rooms.flatMap((room) => room.find(call.param('id')) ?? [])[0], GONE);
+  pending.requireWrite();
+  return pending;
 }
 
-function withdraw(call: Call, act: (delays: Delays, seq: number) => boolean): void {
-  const done = readableDelays(call).some((delays) => {
-    const seq = seqOf(delays, call.param('id'));
-    if (seq === undefined) return false;
-    call.session().require('write', 'exchange', delays.name);
-    return act(delays, seq);
-  });
-  deleted(done);
+/** A retry is a copy that is delayed to its queue by name. */
+function isRetry(message: Message): boolean {
+  return message.exchange === '' && message.header(COPY_HEADER) !== undefined;
 }

@@ -10,9 +10,11 @@ import {
 import { type Field, type FieldTable, shortString, textOf, toTable } from '../../model/fields.js';
 import { Message } from '../../model/message.js';
 
-/** Keeps only text and booleans. `plainValue` would turn bytes into base64, which could then pass for a name. */
+/** Keeps only text, booleans and numbers. `plainValue` would turn bytes into base64, which could then pass for a name. */
 function textsIn(field: Field): unknown {
-  if (field.type === 'bool') return field.value;
+  if (field.type === 'bool' || field.type === 'double') return field.value;
+  if (field.type === 'long') return Number(field.value);
+  if (field.type === 'timestamp') return new Date(Number(field.value) * 1000);
   if (field.type === 'array') return field.value.map(textsIn);
   return field.type === 'table' ? textTable(field.value) : textOf(field);
 }
@@ -30,6 +32,10 @@ export function failureOf({ headers, exchange, routingKey }: Message, heldIn: st
 function headersWithout({ headers }: Message, removed: readonly string[]): [string, Field][] {
   const isMark = (name: string): boolean => name.startsWith(ENVELOPE_HEADER) || /^x-((first|last)-)?death/.test(name);
   return [...headers].filter(([name]) => !removed.includes(name) && !(headers.has(ENVELOPE_HEADER) && isMark(name)));
+}
+
+export function withoutMarksOfWait(waiting: Message, exchange: string, routingKey: string): Message {
+  return waiting.with({ headers: new Map(headersWithout(waiting, [])), expiration: undefined }, exchange, routingKey);
 }
 
 /** What a replay publishes. It has no `user_id`, since that would have to name whoever replays it. */

@@ -1,146 +1,132 @@
 import { setImmediate } from 'node:timers/promises';
-import { isParkingQueue, replayTarget } from '#conventions';
+import { firstLineOf, type GroupedFailure, groupIdOf, Pace, ParkedGroups } from '#conventions';
 import type { Entry } from '../../model/entry.js';
-import { ReplyError } from '../../model/errors.js';
-import type { Message } from '../../model/message.js';
 import type { Queue } from '../../model/queue/queue.js';
-import type { Channel } from '../../model/session/channel.js';
-import { withCopies } from '../../model/session/publish-checks.js';
 import type { Api } from '../http/api.js';
-import type { Body } from '../http/body.js';
 import type { Call } from '../http/call.js';
-import { ApiError, badRequest } from '../http/errors.js';
 import { browse, readableQueue } from './browser.js';
-import { failureOf, replayCopy, resentCopy } from './parked-message.js';
-import { idOf, seqOf } from './reading.js';
+import { markOf, upTo } from './contents.js';
+import { failureQueuesOf } from './failure-queues.js';
+import { outlineOf } from './own-outline.js';
+import {
+  type Action,
+  failureJson,
+  groupsJson,
+  OneAtATime,
+  readSelection,
+  type Selection,
+  Tally,
+  withProgress,
+} from './parked-api.js';
+import { failureOf } from './parked-message.js';
+import { seqOf } from './reading.js';
+import { sendBack } from './replay.js';
+import { Summaries } from './summaries.js';
 
 const PATH = '/api/springhare/parked/:vhost';
 
 const BATCH = 5000;
 const BATCH_BYTES = 32 * 2 ** 20;
-const MAX_REASONS = 20;
+
+type IsChosen = (entry: Entry) => boolean;
+
+const failures = new Summaries<GroupedFailure & { group: string }>((message, { name }) => {
+  const failure = failureOf(message, name);
+  // Written anew, since a slice would keep the whole of a long text alive.
+  const error = Buffer.from(firstLineOf(failure.error)).toString();
+  return { queue: failure.queue, error, parkedAt: failure.parkedAt, group: groupIdOf(failure) };
+});
 
 export function parkedRoutes(api: Api): void {
-  // Between a copy's publish and the removal of its original, a second replay would send it again.
-  const replaying = new Set<Queue>();
+  const turns = new OneAtATime<Queue>();
 
-  api.get(PATH, (call) =>
-    [...call.vhost().queues.values()]
-      .filter(({ name }) => isParkingQueue(name))
-      .sort((a, b) => (a.name < b.name ? -1 : 1))
-      .map(({ name, messageCount }) => ({ name, messages: messageCount })),
-  );
-  api.get(`${PATH}/:queue`, (call) =>
-    browse(call, (queue, entry, message) => {
-      const failure = failureOf(message, queue.name);
-      return {
-        id: idOf(queue, entry),
-        error: failure.error ?? null,
-        stacktrace: failure.stack ?? null,
-        undelivered: failure.undelivered,
-        original_queue: failure.queue ?? null,
-        original_exchange: failure.exchange,
-        original_routing_key: failure.routingKey,
-      };
-    }),
-  );
-  api.post(`${PATH}/:queue/discard`, async (call) => {
-    const body = await call.body();
+  api.get(PATH, (call) => failureQueuesOf(outlineOf(call.vhost(), api.management.statistics)));
+  api.get(`${PATH}/:queue`, async (call) => {
     const queue = readableQueue(call);
-    return { discarded: queue.purge(chosen(queue, body)) };
+    const only = await inGroup(queue, call.query.group);
+    return browse(call, queue, { only, more: (message) => failureJson(failureOf(message, queue.name)) });
   });
-  api.post(`${PATH}/:queue/replay`, async (call) => {
-    const body = await call.body();
+  api.get(`${PATH}/:queue/groups`, async (call) => {
     const queue = readableQueue(call);
-    if (replaying.has(queue)) throw new ApiError(409, 'conflict', `A replay of ${queue} is under way.`);
-    replaying.add(queue);
-    return replay(call, queue, body).finally(() => replaying.delete(queue));
-  });
-}
-
-/** `all` means those that are there now, so that a message which fails and is parked again does not go round. */
-function chosen(queue: Queue, { ids, all }: Body): (entry: Entry) => boolean {
-  if (Array.isArray(ids)) {
-    const wanted = new Set(ids.map((id) => seqOf(queue, String(id))));
-    return ({ seq }) => wanted.has(seq);
-  }
-  if (all !== true) throw badRequest('Give "ids" as a list, or "all": true.');
-  let newest = 0;
-  for (const { seq } of queue.entries()) newest = Math.max(newest, seq);
-  return ({ seq }) => seq <= newest;
-}
-
-async function replay(call: Call, queue: Queue, body: Body): Promise<object> {
-  const isChosen = chosen(queue, body);
-  const channel = call.session().openChannel(1);
-  const failed = new Set<Entry>();
-  const reasons = new Set<string>();
-  let replayed = 0;
-  while (!channel.closed) {
-    const batch = nextBatch(queue, (entry) => isChosen(entry) && !failed.has(entry));
-    if (batch.length === 0) break;
-    const sent = new Set<Entry>();
-    for (const { entry, message } of batch) {
-      const problem = sendBack(channel, message, queue);
-      (problem ? failed : sent).add(entry);
-      if (problem && reasons.size < MAX_REASONS) reasons.add(problem);
+    await failures.prepare(queue);
+    const groups = new ParkedGroups();
+    for (const entry of queue.entries()) {
+      const failure = failures.of(queue, entry);
+      groups.add(failure, failure.group);
     }
-    await call.flushed();
-    queue.purge((entry) => sent.has(entry));
-    replayed += sent.size;
-    await setImmediate();
+    return { ...groupsJson(groups.largestFirst()), mark: markOf(queue) };
+  });
+  for (const action of ['replay', 'discard'] as const) {
+    api.post(`${PATH}/:queue/${action}`, async (call) => {
+      const selection = readSelection(await call.body());
+      const queue = readableQueue(call);
+      return turns.run(queue, queue.name, () => act(call, queue, action, selection));
+    });
   }
-  return { replayed, failed: failed.size, reasons: [...reasons] };
+}
+
+async function inGroup(queue: Queue, group: string | undefined): Promise<IsChosen | undefined> {
+  if (group === undefined) return undefined;
+  await failures.prepare(queue);
+  return (entry) => failures.of(queue, entry).group === group;
+}
+
+/** Only of those that are there now, so that a message which fails and is parked again does not go round. */
+async function chosen(queue: Queue, { ids, group, mark }: Selection): Promise<IsChosen> {
+  const isOld = upTo(queue, mark);
+  const named = ids && new Set(ids.map((id) => seqOf(queue, id)));
+  const isOfGroup = await inGroup(queue, group);
+  return (entry) => isOld(entry) && (named?.has(entry.seq) ?? true) && (isOfGroup?.(entry) ?? true);
+}
+
+async function act(call: Call, queue: Queue, action: Action, selection: Selection): Promise<object> {
+  const isChosen = await chosen(queue, selection);
+  const session = call.session();
+  const channel = session.openChannel(1);
+  const tally = new Tally(action);
+  const failed = new Set<Entry>();
+  const mayRead = (): boolean => session.model.access.may(call.user, queue.vhost.name, 'read', queue.name);
+  const { request, response } = call;
+  const longCall = { request, response, isAllowed: () => call.isLoggedIn && mayRead() };
+  return withProgress(
+    longCall,
+    () => tally.json(),
+    async (signal) => {
+      const pace = new Pace(selection.rate, session.model.clock, signal);
+      for (let left = selection.limit; left > 0 && !channel.closed; await setImmediate()) {
+        const most = Math.min(left, await pace.allowance());
+        const batch = nextBatch(queue, most, (entry) => isChosen(entry) && !failed.has(entry));
+        if (batch.length === 0) break;
+        const done = new Set<Entry>();
+        // All are read first, since a replayed message may push another out of this queue.
+        const messages = action === 'replay' ? batch.map((entry) => queue.outgoing(entry)) : [];
+        for (const [index, entry] of batch.entries()) {
+          const message = messages[index];
+          const problem = message && sendBack(channel, message, queue);
+          (problem ? failed : done).add(entry);
+          if (problem) tally.fail(problem);
+        }
+        await call.flushed();
+        queue.purge((entry) => done.has(entry));
+        tally.done += done.size;
+        left -= batch.length;
+        pace.spend(batch.length);
+      }
+      await call.flushed();
+    },
+  );
 }
 
 /** Each batch costs a pass over the queue, so a long queue gets long batches. */
-function nextBatch(queue: Queue, wanted: (entry: Entry) => boolean): { entry: Entry; message: Message }[] {
-  const batch = [];
-  const length = Math.max(BATCH, queue.messageCount / 16);
+function nextBatch(queue: Queue, most: number, wanted: IsChosen): Entry[] {
+  const batch: Entry[] = [];
+  const length = Math.min(most, Math.max(BATCH, queue.messageCount / 16));
   let bytes = 0;
   for (const entry of queue.entries()) {
+    if (batch.length >= length || bytes > BATCH_BYTES) break;
     if (!wanted(entry)) continue;
     bytes += entry.bodySize;
-    if (batch.push({ entry, message: queue.outgoing(entry) }) >= length || bytes > BATCH_BYTES) break;
+    batch.push(entry);
   }
   return batch;
-}
-
-/** Returns why the message could not be sent, or `undefined` when its queue has it. */
-function sendBack(channel: Channel, parked: Message, heldIn: Queue): string | undefined {
-  const { session } = channel;
-  try {
-    const failure = failureOf(parked, heldIn.name);
-    if (failure.undelivered) return resend(channel, resentCopy(parked, failure));
-    const target = replayTarget(failure, heldIn.name);
-    if (target === undefined) return 'a message does not say which queue it failed on';
-    if (!session.vhost.queues.has(target)) return `queue '${target}' no longer exists`;
-    if (!session.mayPublish()) return whyBlocked(channel);
-    const result = channel.publish(replayCopy(parked, failure, target));
-    return result === 'routed' ? undefined : `queue '${target}' is full`;
-  } catch (error) {
-    if (error instanceof ReplyError) return error.reason;
-    throw error;
-  } finally {
-    parked.forgetProperties();
-  }
-}
-
-/** As `sendBack`, through the message's exchange. It goes to all of its queues or none, so a later replay repeats nothing. */
-function resend(channel: Channel, message: Message): string | undefined {
-  const { session } = channel;
-  const { exchange: name, routingKey, bodySize } = message;
-  session.require('write', 'exchange', name);
-  const exchange = session.vhost.exchanges.get(name);
-  if (!exchange) return `exchange '${name}' no longer exists`;
-  const { destinations } = session.vhost.routing.trace(exchange, withCopies(message));
-  if (destinations.length === 0) return `no queue is bound to exchange '${name}' for routing key '${routingKey}'`;
-  const full = destinations.find((to) => to.kind === 'queue' && (to as Queue).isFullFor(bodySize));
-  if (full) return `queue '${full.name}' is full`;
-  if (!session.mayPublish()) return whyBlocked(channel);
-  return channel.publish(message) === 'routed' ? undefined : `a queue of exchange '${name}' refused the message`;
-}
-
-function whyBlocked({ session }: Channel): string {
-  return `publishers are blocked: ${[...session.model.alarms.values()].join(', ')}`;
 }

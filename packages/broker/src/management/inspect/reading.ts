@@ -58,7 +58,7 @@ function idPrefix(owner: object): string {
   return prefix;
 }
 
-export function idOf(owner: object, entry: Entry): string {
+export function idOf(owner: object, entry: Pick<Entry, 'seq'>): string {
   return idPrefix(owner) + entry.seq;
 }
 

@@ -1,3 +1,5 @@
+import { EXCEPTION_MESSAGE, isParkingQueue, PROBE_KEY_PREFIX } from '#conventions';
+import type { Message } from '../../model/message.js';
 import type { BrokerModel } from '../../model/model.js';
 import type { Origin } from '../../model/routing.js';
 import type { PublishEvent } from '../../model/taps.js';
@@ -17,6 +19,12 @@ export interface Unroutable {
   readonly bodySize: number;
 }
 
+/** The client finds out by a returned send that it must declare a parking queue, or that it may publish at all. */
+function isOwnProbe(message: Message): boolean {
+  if (isParkingQueue(message.routingKey)) return message.header(EXCEPTION_MESSAGE) !== undefined;
+  return message.bodySize === 0 && message.routingKey.startsWith(PROBE_KEY_PREFIX);
+}
+
 /** The latest messages of each vhost that reached no queue. */
 export class UnroutableLog {
   private readonly byVhost = new WeakMap<Vhost, Unroutable[]>();
@@ -34,6 +42,7 @@ export class UnroutableLog {
   }
 
   private record({ exchange, message, origin }: PublishEvent): void {
+    if (exchange.name === '' && isOwnProbe(message)) return;
     let log = this.byVhost.get(exchange.vhost);
     if (!log) {
       log = [];

@@ -11,10 +11,12 @@ export function definitionRoutes(routes: Api): void {
   const { management } = api;
   const vhostOf = (call: Call): string | undefined => (call.has('vhost') ? call.vhost().name : undefined);
 
-  const load = async (bytes: Uint8Array, call: Call): Promise<string[]> => {
+  const load = async (bytes: Uint8Array, call: Call): Promise<object> => {
     const file = await inSlices(parseDefinitionsFile(bytes), management.model);
     requireRoom(file.json);
-    return (await importDefinitions(file, management, vhostOf(call))).warnings;
+    const options = { vhost: vhostOf(call), defaultVhost: call.query.default_vhost, keepsAdministrator: true };
+    const { counts, vhosts, warnings } = await importDefinitions(file, management, options);
+    return { counts, vhosts, warnings };
   };
   // Imports take turns, or each would count on the same free heap.
   let lastImport: Promise<unknown> = Promise.resolve();
@@ -24,9 +26,9 @@ export function definitionRoutes(routes: Api): void {
     const bytes = await uploaded(call);
     const loading = lastImport.then(() => load(bytes, call));
     lastImport = loading.catch(() => {});
-    const warnings = await loading;
-    // RabbitMQ's answer has no body, so the warnings go only to a caller that asks for one.
-    return call.request.headers.prefer?.includes('return=representation') ? { warnings } : undefined;
+    const result = await loading;
+    // RabbitMQ's answer has no body, so the result goes only to a caller that asks for one.
+    return call.request.headers.prefer?.includes('return=representation') ? result : undefined;
   });
 }
 

@@ -19,8 +19,11 @@ export function overviewRoutes(api: Api): void {
     return call.show(totals, overviewView(management, call));
   });
   api.get('/api/whoami', whoami);
-  api.addUnsaved('POST', '/api/springhare/session', (call) => ({ token: api.logins.open(call.user), ...whoami(call) }));
-  api.addUnsaved('DELETE', '/api/springhare/session', (call) => api.logins.close(call.request));
+  api.addUnsaved('POST', '/api/springhare/session', (call) => ({
+    token: api.logins.tokens.open(api.logins.start(call.user)),
+    ...whoami(call),
+  }));
+  api.addUnsaved('DELETE', '/api/springhare/session', (call) => api.logins.tokens.logOut(call.request));
   api.get('/api/version', () => RABBITMQ_VERSION);
   api.get('/api/cluster-name', () => ({ name: CLUSTER_NAME }));
   api.get('/api/extensions', () => []);

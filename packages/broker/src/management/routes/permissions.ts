@@ -40,9 +40,11 @@ export function permissionRoutes(routes: Api): void {
     api.delete(`/api/${name}/:vhost/:user`, (call) => deleted(grants.deleteWhere(inPath(call))));
   }
   api.get('/api/permissions/:vhost/:user', (call) => found(matching(call, permissions)[0]));
-  api.put('/api/permissions/:vhost/:user', async (call) =>
-    created(permissions.put(readPermission(await grantIn(call), call.param('vhost')))),
-  );
+  api.put('/api/permissions/:vhost/:user', async (call) => {
+    const permission = readPermission(await grantIn(call), call.param('vhost'));
+    call.requireExpected(access.mayEnter(permission.user, permission.vhost));
+    return created(permissions.put(permission));
+  });
   api.get('/api/topic-permissions/:vhost/:user', (call) => {
     const grants = matching(call, topicPermissions);
     return found(grants[0]) && grants;

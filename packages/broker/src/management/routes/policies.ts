@@ -32,6 +32,7 @@ export function policyRoutes(api: Api): void {
   policymaker.put(PATH, async (call) => {
     const json = new JsonObject({ ...(await call.body()), name: call.param('name') });
     const policy = readPolicy(json, call.vhost().name);
+    call.requireExpected(access.policies.get(policy.vhost, policy.name) !== undefined);
     refuseKeys(Object.keys(policy.definition).filter(missingFeatureOf));
     return created(access.policies.put(policy));
   });

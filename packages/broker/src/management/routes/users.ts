@@ -22,19 +22,27 @@ export function userRoutes(routes: Api): void {
     );
   });
   api.post('/api/users/bulk-delete', async (call) => {
-    for (const name of new JsonObject(await call.body()).list('users')) users.delete(String(name));
+    const names = new JsonObject(await call.body()).list('users').map(String);
+    access.requireAdministratorAfter([], names);
+    for (const name of names) users.delete(name);
   });
   api.get(PATH, (call) => json(found(users.get(call.param('user')))));
   api.put(PATH, async (call) => {
     const body = await call.body();
+    call.requireExpected(users.get(call.param('user')) !== undefined);
     if (body.tags === undefined) throw badRequest('tags_not_present');
     const given = new JsonObject({ ...body, name: call.param('user') });
     refuseLimits(given);
     const grants = readGrants(given);
     if (grants.some(({ vhost }) => !model.vhosts.has(vhost))) throw badRequest('vhost_or_user_not_found');
-    const isNew = users.put(readUser(given));
+    const user = readUser(given);
+    access.requireAdministratorAfter([user]);
+    const isNew = users.put(user);
     for (const grant of grants) permissions.put(grant);
     return created(isNew);
   });
-  api.delete(PATH, (call) => deleted(users.delete(call.param('user'))));
+  api.delete(PATH, (call) => {
+    access.requireAdministratorAfter([], [call.param('user')]);
+    deleted(users.delete(call.param('user')));
+  });
 }

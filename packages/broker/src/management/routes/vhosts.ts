@@ -25,6 +25,7 @@ export function vhostRoutes(api: Api): void {
     const body = await call.body();
     refuseLimits(new JsonObject(body));
     const existing = model.vhosts.get(name);
+    call.requireExpected(existing !== undefined);
     const metadata = { default_queue_type: existing?.definition.defaultQueueType };
     model.addVhost(readVhost(new JsonObject({ metadata, ...body, name })));
     if (!existing) access.permissions.put({ user: call.user, vhost: name, configure: '.*', write: '.*', read: '.*' });

@@ -1,15 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import { JsonNumber } from '#conventions';
+import { JsonNumber, propertyKeyOf } from '#conventions';
 import { jsonTable } from '../../model/fields.js';
 import type { Message } from '../../model/message.js';
 import { PROPERTY_FLAGS, type Properties } from '../../model/properties.js';
 
 /** Each property's name in JSON, such as `content_type`. */
 export const PROPERTY_NAMES = new Map(
-  (Object.keys(PROPERTY_FLAGS) as (keyof Properties)[]).map((name) => [
-    name,
-    name.replace(/[A-Z]/, (letter) => `_${letter.toLowerCase()}`),
-  ]),
+  (Object.keys(PROPERTY_FLAGS) as (keyof Properties)[]).map((name) => [name, propertyKeyOf(name)]),
 );
 
 /** The most bytes of messages in one answer. */

@@ -32,6 +32,11 @@ export class Heap<T> {
     return first;
   }
 
+  /** Any one that passes, and not the first in order. */
+  find(test: (item: T) => boolean): T | undefined {
+    return this.items.find(test);
+  }
+
   retain(keep: (item: T) => boolean): void {
     this.items = this.items.filter(keep);
     for (let index = (this.items.length >> 1) - 1; index >= 0; index--) this.sink(index, this.items[index] as T);

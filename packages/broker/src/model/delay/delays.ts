@@ -74,6 +74,10 @@ export class Delays implements Destination, Task {
     yield* this.waiting;
   }
 
+  find(id: number): Entry | undefined {
+    return this.overdue.get(id)?.entry ?? this.waiting.find(({ seq }) => seq === id);
+  }
+
   messageOf(entry: Entry): Message {
     return this.storage.get(entry);
   }

@@ -5,6 +5,7 @@ import {
   ORIGINAL_EXCHANGE,
   ORIGINAL_QUEUE,
   ORIGINAL_ROUTING_KEY,
+  PARKED_AT,
   UNDELIVERED_HEADER,
 } from '#conventions';
 import { type Field, longField } from '../fields.js';
@@ -24,6 +25,7 @@ const KEPT = new EntryFilter([
   EXCEPTION_MESSAGE,
   ORIGINAL_EXCHANGE,
   ORIGINAL_ROUTING_KEY,
+  PARKED_AT,
   UNDELIVERED_HEADER,
 ]);
 
@@ -37,23 +39,36 @@ class Explanation {
     readonly exchange: string,
     readonly routingKey: string,
     readonly reason: string,
+    readonly at: number,
   ) {
     const writer = new Writer(512);
     writeText(writer.shortString(EXCEPTION_MESSAGE), reason);
     writeText(writer.shortString(ORIGINAL_EXCHANGE), exchange);
     writeText(writer.shortString(ORIGINAL_ROUTING_KEY), routingKey);
     writeField(writer.shortString(UNDELIVERED_HEADER), TRUE);
+    writeField(writer.shortString(PARKED_AT), longField(Math.floor(at)));
     this.bytes = writer.finish();
   }
 }
 
-let latest = new Explanation('', '', '');
+let latest = new Explanation('', '', '', 0);
 
 /** The message as it waits in the parking queue: it cannot expire, survives a restart, and says why it is there. */
-export function undeliveredCopy(message: Message, exchange: string, reason: string, parkingQueue: string): Message {
+export function undeliveredCopy(
+  message: Message,
+  exchange: string,
+  reason: string,
+  parkingQueue: string,
+  at: number,
+): Message {
   const { routingKey } = message;
-  if (latest.exchange !== exchange || latest.routingKey !== routingKey || latest.reason !== reason) {
-    latest = new Explanation(exchange, routingKey, reason);
+  if (
+    latest.exchange !== exchange ||
+    latest.routingKey !== routingKey ||
+    latest.reason !== reason ||
+    latest.at !== at
+  ) {
+    latest = new Explanation(exchange, routingKey, reason, at);
   }
   const writeHeaders = (writer: Writer): void => {
     KEPT.copy(message.openHeaders(cursor), writer);

@@ -31,7 +31,7 @@ export class Undelivered {
   keep(exchange: string, message: Message, reason: string): boolean {
     const { vhost } = this;
     const queue = this.parkingQueue();
-    const copy = undeliveredCopy(message, exchange, reason, queue.name);
+    const copy = undeliveredCopy(message, exchange, reason, queue.name, vhost.model.turn.now());
     if (vhost.deliver(vhost.exchange(''), copy, [queue], 'delay') === 'rejected') return false;
     this.notices.send(exchange, copy);
     this.log(exchange, reason);

@@ -87,6 +87,11 @@ export class Queue implements Destination, Task {
     });
   }
 
+  /** No entry that is in it now has a higher `seq`. */
+  get lastSeq(): number {
+    return this.seq;
+  }
+
   toString(): string {
     return describeResource('queue', this.name, this.vhost.name);
   }

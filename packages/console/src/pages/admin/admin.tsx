@@ -11,10 +11,10 @@ export function AdminPage({ vhost }: { vhost: string }): VNode {
   const policies = { id: 'policies', label: 'Policies', content: <Policies vhost={vhost} /> };
   const everything = [
     { id: 'users', label: 'Users', content: <Users /> },
-    { id: 'permissions', label: 'Permissions', content: <Permissions /> },
+    { id: 'permissions', label: 'Permissions', content: <Permissions vhost={vhost} /> },
     { id: 'vhosts', label: 'Virtual hosts', content: <Vhosts /> },
     policies,
-    { id: 'definitions', label: 'Definitions', content: <Definitions /> },
+    { id: 'definitions', label: 'Definitions', content: <Definitions vhost={vhost} /> },
   ];
   const isAdministrator = hasTag('administrator');
   return (

@@ -1,8 +1,11 @@
 import { KeyRound } from 'lucide';
 import type { VNode } from 'preact';
+import { type ApiError, read, request } from '../../api/client.js';
 import { SLOWLY, usePoll } from '../../api/poll.js';
-import type { Named } from '../../api/types.js';
+import type { Connection, Named } from '../../api/types.js';
+import { plural } from '../../text/format.js';
 import { path } from '../../text/url.js';
+import { confirmFirst } from '../../ui/dialog.js';
 import { Input, Select } from '../../ui/form.js';
 import { byName } from '../../ui/list.js';
 import { Records } from './records.js';
@@ -23,12 +26,25 @@ const RIGHTS = [
   },
 ] as const;
 
-function NameSelect({ label, name, from }: { label: string; name: string; from: string }): VNode {
+function NameSelect({ from, ...select }: { label: string; name: string; from: string; initial?: string }): VNode {
   const { data = [] } = usePoll<Named[]>(from, { query: { columns: 'name' }, every: SLOWLY });
-  return <Select label={label} name={name} options={data.map(byName)} />;
+  return <Select {...select} options={data.map(byName)} />;
 }
 
-export function Permissions(): VNode {
+/** A consumer goes on without its permission for as long as its connection lasts. */
+async function disconnect(user: string, vhost: string): Promise<number> {
+  const all = await read<Connection[]>(path`/connections/username/${user}`);
+  const connections = all.filter((connection) => connection.vhost === vhost);
+  for (const { name } of connections) {
+    const closing = request('DELETE', path`/connections/${name}`, {
+      headers: { 'x-reason': 'Its permission was deleted' },
+    });
+    await closing.catch((error: ApiError) => error.status === 404 || Promise.reject(error));
+  }
+  return connections.length;
+}
+
+export function Permissions({ vhost: chosen }: { vhost: string }): VNode {
   return (
     <Records<Permission>
       noun={['permission', 'permissions']}
@@ -37,7 +53,13 @@ export function Permissions(): VNode {
       listPath="/permissions"
       pathOf={({ vhost, user }) => path`/permissions/${vhost}/${user}`}
       nameOf={({ vhost, user }) => `for ${user} in ${vhost}`}
-      effect={({ vhost, user }) => `${user} will no longer be able to use ${vhost}.`}
+      askToDelete={(question, { vhost, user }) =>
+        confirmFirst({
+          ...question,
+          effect: `${user} will no longer be able to use ${vhost}, and its connections to it are closed.`,
+          run: async () => `${await question.run()} Closed ${plural(await disconnect(user, vhost), 'connection')}.`,
+        })
+      }
       read={(values, permission) => ({
         user: permission?.user ?? values.text('user'),
         vhost: permission?.vhost ?? values.text('vhost'),
@@ -58,7 +80,7 @@ export function Permissions(): VNode {
           {!permission && (
             <div class="row">
               <NameSelect label="User" name="user" from="/users" />
-              <NameSelect label="Virtual host" name="vhost" from="/vhosts" />
+              <NameSelect label="Virtual host" name="vhost" from="/vhosts" initial={chosen} />
             </div>
           )}
           {RIGHTS.map(({ field, title, hint }) => (

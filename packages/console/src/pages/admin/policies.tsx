@@ -1,21 +1,14 @@
 import { ScrollText } from 'lucide';
 import type { VNode } from 'preact';
-import type { JsonNumber } from '#conventions';
-import type { Named } from '../../api/types.js';
-import { type Fields, printFields } from '../../text/fields.js';
+import { parseExactJson } from '#conventions';
+import { printFields } from '../../text/fields.js';
 import { path } from '../../text/url.js';
+import { confirmFirst } from '../../ui/dialog.js';
 import { FieldsInput, Input, Select } from '../../ui/form.js';
 import { byName } from '../../ui/list.js';
 import { FieldList } from '../../ui/values.js';
+import { harmOf, type Policy } from './policy-harm.js';
 import { Records } from './records.js';
-
-interface Policy extends Named {
-  pattern: string;
-  'apply-to': string;
-  /** A form sends it as text, which keeps its digits. */
-  priority: number | JsonNumber | string;
-  definition: Fields;
-}
 
 const TARGETS = ['queues', 'classic_queues', 'quorum_queues', 'exchanges', 'all'];
 const PRESETS = {
@@ -36,12 +29,19 @@ export function Policies({ vhost }: { vhost: string }): VNode {
       listPath={path`/policies/${vhost}`}
       pathOf={({ name }) => path`/policies/${vhost}/${name}`}
       nameOf={byName}
-      effect={() => 'The queues and exchanges that it matches lose its settings at once.'}
+      harmOf={(policy) => harmOf(vhost, policy)}
+      askToDelete={(question) =>
+        confirmFirst({
+          ...question,
+          effect:
+            'The queues and exchanges that it matches lose its settings at once, and may get those of another policy.',
+        })
+      }
       read={(values, policy) => ({
         name: policy?.name ?? values.text('name'),
         pattern: values.text('pattern'),
         'apply-to': values.text('apply-to'),
-        priority: values.text('priority') || 0,
+        priority: parseExactJson(String(BigInt(values.text('priority')))) as Policy['priority'],
         definition: values.fields('Definition'),
       })}
       columns={[

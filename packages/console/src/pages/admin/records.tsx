@@ -3,66 +3,48 @@ import type { VNode } from 'preact';
 import { change } from '../../api/client.js';
 import { SLOWLY, usePoll } from '../../api/poll.js';
 import { Button, Empty, Loaded } from '../../ui/basics.js';
-import { confirmFirst, FormDialog, openDialog } from '../../ui/dialog.js';
-import type { FormValues } from '../../ui/form.js';
+import { openDialog } from '../../ui/dialog.js';
 import { WholeList } from '../../ui/list.js';
 import type { Column } from '../../ui/table.js';
+import { type Editing, Editor } from './editor.js';
 
-interface RecordsProps<T> {
+interface RecordsProps<T> extends Editing<T> {
   noun: [singular: string, plural: string];
   icon: IconNode;
   /** What such records are for, shown while there are none. */
   purpose: string;
   listPath: string;
-  pathOf: (record: T) => string;
-  nameOf: (record: T) => string;
   columns: Column<T>[];
-  /** The inputs of the dialog; `record` is missing for a new one. */
-  form: (record?: T) => VNode;
-  read: (values: FormValues, record?: T) => T;
-  /** What deleting it does. */
-  effect: (record: T) => string;
+  /** Completes the question with what a deletion does, and asks it. */
+  askToDelete: (question: Deletion, record: T) => void;
+}
+
+interface Deletion {
+  title: string;
+  verb: string;
+  run: () => Promise<string>;
 }
 
 /** Lists, adds, edits and deletes things that the API keeps with PUT and DELETE. */
-export function Records<T>({
+export function Records<T extends object>({
   noun: [noun, nouns],
   icon,
   purpose,
   listPath,
-  pathOf,
-  nameOf,
   columns,
-  form,
-  read,
-  effect,
+  askToDelete,
+  ...editing
 }: RecordsProps<T>): VNode {
+  const { pathOf, nameOf } = editing;
   const polled = usePoll<T[]>(listPath, { every: SLOWLY });
-  const edit = (record?: T): void => {
-    const save = async (values: FormValues): Promise<string> => {
-      const saved = read(values, record);
-      // A PUT would replace it without a word.
-      if (!record && polled.data?.some((other) => pathOf(other) === pathOf(saved)))
-        throw new Error(`The ${noun} ${nameOf(saved)} exists already. Edit it from the list.`);
-      await change('PUT', pathOf(saved), saved);
-      return `Saved ${noun} ${nameOf(saved)}.`;
+  const edit = (record?: T): void => openDialog(<Editor {...editing} noun={noun} record={record} />);
+  const remove = (record: T): void => {
+    const run = async (): Promise<string> => {
+      await change('DELETE', pathOf(record));
+      return `Deleted ${noun} ${nameOf(record)}.`;
     };
-    openDialog(
-      <FormDialog title={record ? `Edit ${noun} ${nameOf(record)}` : `New ${noun}`} verb="Save" run={save}>
-        {form(record)}
-      </FormDialog>,
-    );
+    askToDelete({ title: `Delete ${noun} ${nameOf(record)}?`, verb: 'Delete', run }, record);
   };
-  const remove = (record: T): void =>
-    confirmFirst({
-      title: `Delete ${noun} ${nameOf(record)}?`,
-      verb: 'Delete',
-      effect: effect(record),
-      run: async () => {
-        await change('DELETE', pathOf(record));
-        return `Deleted ${noun} ${nameOf(record)}.`;
-      },
-    });
   const add = (
     <Button kind="primary" icon={Plus} onClick={() => edit()}>
       New {noun}

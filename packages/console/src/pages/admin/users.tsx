@@ -1,9 +1,12 @@
 import { UserRound } from 'lucide';
 import type { VNode } from 'preact';
+import { USER_TAGS } from '#conventions';
 import { session } from '../../api/client.js';
 import type { Named } from '../../api/types.js';
+import { visible } from '../../text/names.js';
 import { path } from '../../text/url.js';
 import { Badge } from '../../ui/basics.js';
+import { confirmFirst } from '../../ui/dialog.js';
 import { type FormValues, Input } from '../../ui/form.js';
 import { byName } from '../../ui/list.js';
 import { Records } from './records.js';
@@ -12,7 +15,6 @@ interface User extends Named {
   tags: string[];
   password?: string;
   password_hash?: string;
-  hashing_algorithm?: string;
 }
 
 function readUser(values: FormValues, user?: User): User {
@@ -21,11 +23,13 @@ function readUser(values: FormValues, user?: User): User {
     .text('tags')
     .split(/[\s,]+/)
     .filter(Boolean);
-  // A PUT with neither a password nor its hash would take the password away.
-  const secret = password
-    ? { password }
-    : { password_hash: user?.password_hash, hashing_algorithm: user?.hashing_algorithm };
-  return { name: user?.name ?? values.text('name'), tags, ...secret };
+  return { name: user?.name ?? values.text('name'), tags, ...(password && { password }) };
+}
+
+function unknownTags({ tags }: User): string | undefined {
+  const unknown = tags.filter((tag) => !USER_TAGS.includes(tag));
+  if (unknown.length === 0) return undefined;
+  return `The broker gives no rights for ${unknown.join(', ')}. It knows the tags ${USER_TAGS.join(', ')}.`;
 }
 
 export function Users(): VNode {
@@ -38,11 +42,15 @@ export function Users(): VNode {
       pathOf={({ name }) => path`/users/${name}`}
       nameOf={byName}
       read={readUser}
-      effect={({ name }) =>
-        `Its permissions go with it and its connections are closed.${name === session.value?.name ? ' This is you: you will be logged out.' : ''}`
+      warningOf={unknownTags}
+      askToDelete={(question, { name }) =>
+        confirmFirst({
+          ...question,
+          effect: `Its permissions go with it and its connections are closed.${name === session.value?.name ? ' This is you: you will be logged out.' : ''}`,
+        })
       }
       columns={[
-        { title: 'Name', cell: ({ name }) => <span class="name">{name}</span> },
+        { title: 'Name', cell: ({ name }) => <span class="name">{visible(name)}</span> },
         {
           title: 'Tags',
           cell: ({ tags }) => (

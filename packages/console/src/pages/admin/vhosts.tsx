@@ -1,9 +1,12 @@
 import { Boxes } from 'lucide';
 import type { VNode } from 'preact';
+import { isRabbitMq, read } from '../../api/client.js';
 import type { Depths, Named } from '../../api/types.js';
-import { href } from '../../state/route.js';
-import { plural } from '../../text/format.js';
+import { href, route, setQuery } from '../../state/route.js';
+import { count, plural } from '../../text/format.js';
+import { visible } from '../../text/names.js';
 import { path } from '../../text/url.js';
+import { confirmCounted } from '../../ui/counted-dialog.js';
 import { Input } from '../../ui/form.js';
 import { byName } from '../../ui/list.js';
 import { Count } from '../../ui/values.js';
@@ -11,8 +14,9 @@ import { Records } from './records.js';
 
 interface Vhost extends Named, Depths {
   description?: string;
-  tags?: string[];
 }
+
+type Contents = Record<'queues' | 'messages' | 'delayed', number>;
 
 export function Vhosts(): VNode {
   return (
@@ -26,17 +30,23 @@ export function Vhosts(): VNode {
       read={(values, vhost) => ({
         name: vhost?.name ?? values.text('name'),
         description: values.text('description'),
-        tags: vhost?.tags,
       })}
-      effect={({ messages = 0 }) =>
-        `All of its queues, exchanges, policies and permissions go with it, and so will ${plural(messages, 'message')}. This cannot be undone.`
+      askToDelete={(question, { name }) =>
+        confirmCounted<Contents>({
+          ...question,
+          count: () => read(path`/springhare/contents/${name}`),
+          size: ({ messages, delayed }) => messages + delayed,
+          effect: ({ queues, messages, delayed }) =>
+            `Its ${plural(queues, 'queue')}, exchanges, policies and permissions go with it, and so will ${plural(messages, 'message')} in queues and ${count(delayed)} in delayed exchanges. This cannot be undone.${isRabbitMq() ? ' RabbitMQ’s counts are a few seconds old.' : ''}`,
+          run: () => question.run().finally(() => route.value.vhost === name && setQuery({ vhost: '/' })),
+        })
       }
       columns={[
         {
           title: 'Name',
           cell: ({ name }) => (
             <a class="name" href={href(['queues'], { vhost: name })}>
-              {name}
+              {visible(name)}
             </a>
           ),
         },

@@ -1,0 +1,151 @@
+import {
+  type Action,
+  ApiError,
+  failureJson,
+  groupsJson,
+  OneAtATime,
+  type OutlineQueue,
+  readJson,
+  readSelection,
+  type Selection,
+  Tally,
+  withProgress,
+} from '#broker/management';
+import { type ConnectionFactory, messageOf, type ParkedMessage } from '#client';
+import { withConnections } from '../remote/client.js';
+import { path } from '../remote/management-api.js';
+import { currentQueue } from './contents.js';
+import { messageJson, rangeIn } from './message-json.js';
+import type { Operator } from './operator.js';
+import { fingerprintOf, ParkedReading, whyUnreadable } from './parked-reading.js';
+import type { Call, Routes } from './routes.js';
+
+const PATH = '/springhare/parked/:vhost/:queue';
+/** A classic queue up to this length is read again whenever its count changes. */
+const SHORT_QUEUE = 2000;
+const VERIFY_EVERY = 1000;
+const QUORUM_NOTE =
+  'Reading a quorum queue replaces each message by a copy, in the same order. One that is parked meanwhile may get ahead of them.';
+
+const keyOf = ({ param }: Call): string => JSON.stringify([param('vhost'), param('queue')]);
+
+/** Parked messages on RabbitMQ, through the client that `RabbitAdmin` and the command line use. */
+export function parkedRoutes(routes: Routes): void {
+  const turns = new OneAtATime<string>();
+  /** Each user's reading of the queue that they last looked at. */
+  const readings = new WeakMap<Operator, { key: string; reading: ParkedReading }>();
+  const readingOf = (call: Call): ParkedReading | undefined => {
+    const last = readings.get(call.operator);
+    return last?.key === keyOf(call) ? last.reading : undefined;
+  };
+
+  function startReading(call: Call): ParkedReading {
+    const { operator, param } = call;
+    const queue = param('queue');
+    const reading = new ParkedReading();
+    readings.set(operator, { key: keyOf(call), reading });
+    const read = ({ parts }: ConnectionFactory): Promise<void> =>
+      parts.parked.each(queue, { from: queue, keepsOrder: true }, (parked) => reading.add(parked));
+    void turns
+      .run(keyOf(call), queue, () => withConnections(operator.optionsIn(param('vhost')), read))
+      .catch((error: unknown) => Object.assign(reading, { error: messageOf(error) }))
+      .finally(() => reading.end());
+    return reading;
+  }
+
+  routes.addForRabbitMq('GET', `${PATH}/groups`, async (call) => {
+    const wasBusy = turns.isBusy(keyOf(call));
+    const queue = await currentQueue(call);
+    await requireRead(call);
+    const { ready, type } = queue;
+    const none = groupsJson([]);
+    const refusal = whyUnreadable(queue);
+    if (refusal) return { ...none, reading: { state: 'refused', note: refusal, ready } };
+    let reading = readingOf(call);
+    // While somebody holds its messages, the queue's count says nothing.
+    const isFree = !wasBusy && !turns.isBusy(keyOf(call));
+    const isStale = !reading || (!reading.error && reading.count !== ready && ready <= SHORT_QUEUE);
+    if (isFree && isStale && (type === 'classic' || ready === 0)) reading = startReading(call);
+    const note = reading?.error ?? (type === 'quorum' ? QUORUM_NOTE : undefined);
+    if (!reading)
+      return { ...none, reading: { state: 'unread', note: isFree ? note : 'Somebody is working on it.', ready } };
+    if (reading.at === undefined) return { ...none, reading: { state: 'running', read: reading.count, ready } };
+    return {
+      ...(reading.error ? none : groupsJson(reading.groups)),
+      reading: { state: 'done', note, at: reading.at, ready },
+    };
+  });
+  routes.addForRabbitMq('POST', `${PATH}/read`, async (call) => {
+    requireReadable(await currentQueue(call));
+    turns.requireFree(keyOf(call), call.param('queue'));
+    startReading(call);
+  });
+  routes.addForRabbitMq('GET', PATH, async (call) => {
+    await requireRead(call);
+    const { id, group } = call.query;
+    const { samples = [], groups = [], count = 0 } = readingOf(call) ?? {};
+    const chosen = samples.filter(
+      (sample) => (id ?? sample.id) === sample.id && (group ?? sample.group) === sample.group,
+    );
+    const { offset, limit } = rangeIn(call.query);
+    const items = chosen.slice(offset, offset + limit).map((sample, index) => ({
+      ...messageJson(sample.parked.message, call.query),
+      ...failureJson(sample.parked),
+      ...{ id: sample.id, position: offset + index, redelivered: false },
+    }));
+    const counted = group === undefined ? count : (groups.find((each) => each.id === group)?.count ?? 0);
+    return { total: chosen.length, counted, offset, items };
+  });
+  for (const action of ['replay', 'discard'] as const) {
+    routes.addForRabbitMq('POST', `${PATH}/${action}`, async (call) => {
+      const selection = readSelection(await readJson(call.request));
+      requireReadable(await currentQueue(call));
+      const reading = readingOf(call);
+      const onTaken = (id: string): void => reading?.remove(id);
+      try {
+        return await turns.run(keyOf(call), call.param('queue'), () => act(call, action, selection, onTaken));
+      } finally {
+        if (!selection.ids && reading && !turns.isBusy(keyOf(call))) startReading(call);
+      }
+    });
+  }
+}
+
+function requireReadable(queue: OutlineQueue): void {
+  const refusal = whyUnreadable(queue);
+  if (refusal) throw new ApiError(409, 'conflict', refusal);
+}
+
+/** A reading outlasts the permission that it was made with. A get of no messages has the broker check the user's. */
+async function requireRead({ operator, param }: Call): Promise<void> {
+  const body = { count: 0, ackmode: 'ack_requeue_true', encoding: 'auto' };
+  await operator.api.send('POST', path`/queues/${param('vhost')}/${param('queue')}/get`, { body });
+}
+
+async function act(call: Call, action: Action, selection: Selection, onTaken: (id: string) => void): Promise<object> {
+  const { operator, request, response, param } = call;
+  const { ids, group, limit, rate } = selection;
+  const queue = param('queue');
+  const tally = new Tally(action);
+  const left = ids && [...ids];
+  const filter = (parked: ParkedMessage): boolean => {
+    const at = left?.indexOf(fingerprintOf(parked)) ?? -1;
+    if (at >= 0) left?.splice(at, 1);
+    return at >= 0;
+  };
+  const options = {
+    ...{ from: queue, group, limit, keepsOrder: true, ...(rate < Infinity && { rate }), ...(ids && { filter }) },
+    onProgress: (done: number): void => void Object.assign(tally, { done }),
+    onFailure: (error: unknown): void => tally.fail(messageOf(error)),
+  };
+  const verifying = setInterval(() => operator.verify().catch(() => undefined), VERIFY_EVERY);
+  const work = async (signal: AbortSignal): Promise<void> => {
+    await withConnections(operator.optionsIn(param('vhost')), ({ parts }) =>
+      parts.parked[action](queue, { ...options, signal }),
+    );
+    if (tally.failed === 0 && !signal.aborted) for (const id of ids ?? []) onTaken(id);
+  };
+  return withProgress({ request, response, isAllowed: () => !operator.ended }, () => tally.json(), work).finally(() =>
+    clearInterval(verifying),
+  );
+}
