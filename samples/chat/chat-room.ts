@@ -3,6 +3,8 @@ import { Component, Queue, RabbitListener, RabbitTemplate } from 'springhare';
 export class Post {
   author!: string;
   text!: string;
+  /** The same when a page sends a post again. */
+  key!: string;
 }
 
 export interface Line extends Post {
@@ -13,13 +15,15 @@ export interface Line extends Post {
 @Component()
 export class ChatRoom {
   private lines: Line[] = [];
-  private lastId = 0;
+  /** Above those of an earlier run, which an open page may still show. */
+  private lastId = Date.now();
 
   constructor(private readonly rabbit: RabbitTemplate) {}
 
   @RabbitListener({ queuesToDeclare: [new Queue('chat.posts')] })
-  async post({ author, text }: Post): Promise<void> {
-    const line = { id: ++this.lastId, at: new Date(), author, text };
+  async post({ author, text, key }: Post): Promise<void> {
+    if (this.lines.some((line) => line.key === key)) return;
+    const line = { id: ++this.lastId, at: new Date(), author, text, key };
     this.lines = [...this.lines.slice(-49), line];
     // Pages see this as /topic/chat.lines. It is no error if none is open.
     await this.rabbit.convertAndSend('amq.topic', 'chat.lines', line, { mandatory: false });

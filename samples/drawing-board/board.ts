@@ -1,9 +1,7 @@
-import { Broker } from 'springhare/broker';
-import { type Site, servePage } from '../browser-support/serve-page.js';
+import type { Site } from '../browser-support/serve-page.js';
+import { startSite } from '../browser-support/start-site.js';
+import { Picture } from './picture.js';
 
-/** The board needs no service of its own: the windows reach each other through a topic. */
-export async function startBoard(port: number): Promise<Site> {
-  const broker = await Broker.start({ port: 0, webStompPort: 0 });
-  const site = await servePage('drawing-board', port, broker.webStompUrl as string);
-  return { url: site.url, close: () => site.close().then(() => broker.close()) };
+export function startBoard(port: number): Promise<Site> {
+  return startSite('drawing-board', Picture, port);
 }

@@ -8,7 +8,7 @@ const broker = useConsole();
 test('logs in to the page that the link names, keeps no password, and logs out', async () => {
   const page = await broker.visit('#/exchanges');
   await logIn(page, 'guest', 'wrong');
-  await textOf(page.getByRole('alert')).toContain('Could not log in');
+  await textOf(page.getByRole('alert')).toContain('Could not log in. The username or the password is wrong');
   await logIn(page);
   await page.getByRole('link', { name: 'amq.topic' }).waitFor();
   await page.reload();
@@ -137,7 +137,7 @@ test('imports and exports definitions', async () => {
   );
   await page.getByLabel('Definitions file').setInputFiles({ name: 'd.json', mimeType: 'application/json', buffer });
   await complete(page, 'Import');
-  await textOf(page.locator('.toast.tone-bad')).toContain("'qeues' is not a known key");
+  await textOf(page.locator('.notice')).toContain("'qeues' is not a known key");
   const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download definitions').click()]);
   const exported = await readFile(await download.path(), 'utf8');
   expect(JSON.parse(exported).queues).toContainEqual(expect.objectContaining({ name: 'imported' }));

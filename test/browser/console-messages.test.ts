@@ -130,7 +130,7 @@ test('replays one parked message, discards one and replays the rest', async () =
   await button(page.locator('.message', { hasText: 'third' }), 'Discard').click();
   await complete(page, 'Discard');
   await button(page, 'Replay all').click();
-  await complete(page, 'Replay all');
+  await complete(page, 'Replay');
   expect([await broker.depth('invoices'), await broker.depth('invoices.parked')]).toEqual([2, 0]);
 });
 
@@ -161,9 +161,11 @@ test('shows markup in names, headers and bodies as text', async () => {
   await showsAsText('.field-list');
   await button(page, 'Delete').click();
   await showsAsText('dialog h2');
+  await page.goto(new URL('#/topology', page.url()).href);
+  await expect.poll(() => page.locator('.node').evaluateAll((all) => all.map((node) => node.title))).toContain(markup);
+  await textOf(page.locator('.node strong')).toContain('<img');
   for (const [hash, selector] of [
     [`#/exchanges/%2F/${segment}?tab=bindings`, 'td code'],
-    ['#/topology', '.node strong'],
     [`#/trace?exchange=${segment}&key=${segment}`, '.notice'],
     [`#/parked?queue=${segment}.parked`, '.error'],
   ]) {

@@ -1,8 +1,10 @@
-import { connect, sendJson } from './connect.js';
+import { ask, connect, sendJson } from './connect.js';
 
 const list = document.querySelector('ol');
 const form = document.querySelector('form');
 const items = new Map();
+// The text stays in its box until it has come back as a line. Sent again, it has the same key, and is not repeated.
+let unsent;
 
 function render({ author, at, text }) {
   const item = document.querySelector('template').content.firstChild.cloneNode(true);
@@ -15,19 +17,23 @@ function render({ author, at, text }) {
 // A line can arrive both live and in the history, in either order.
 function show(lines) {
   for (const line of lines) items.set(line.id, render(line));
+  if (unsent && lines.some(({ key }) => key === unsent.key)) {
+    const box = form.elements.text;
+    if (box.value.startsWith(unsent.text)) box.value = box.value.slice(unsent.text.length);
+    unsent = undefined;
+  }
   list.replaceChildren(...[...items].sort(([a], [b]) => a - b).map(([, item]) => item));
   list.scrollTop = list.scrollHeight;
 }
 
-const client = await connect((connected) => {
+const client = connect((connected) => {
   connected.subscribe('/topic/chat.lines', (message) => show([JSON.parse(message.body)]));
-  // A /temp-queue is subscribed to by the broker, so its messages match none of the client's own subscriptions.
-  connected.onUnhandledMessage = (reply) => show(JSON.parse(reply.body));
-  sendJson(connected, '/amq/queue/chat.history', {}, { 'reply-to': '/temp-queue/history' });
+  ask(connected, '/amq/queue/chat.history', show);
 });
 
 form.addEventListener('submit', (event) => {
   event.preventDefault();
-  sendJson(client, '/amq/queue/chat.posts', Object.fromEntries(new FormData(form)));
-  form.elements.text.value = '';
+  const post = Object.fromEntries(new FormData(form));
+  if (unsent?.text !== post.text) unsent = { text: post.text, key: String(Math.random()) };
+  sendJson(client, '/amq/queue/chat.posts', { ...post, key: unsent.key });
 });

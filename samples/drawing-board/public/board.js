@@ -1,4 +1,4 @@
-import { connect, sendJson } from './connect.js';
+import { ask, connect, sendJson } from './connect.js';
 
 const canvas = document.querySelector('canvas');
 const pen = Object.assign(canvas.getContext('2d'), { lineWidth: 8, lineCap: 'round' });
@@ -11,10 +11,21 @@ function draw({ from, to, colour }) {
   pen.stroke();
 }
 
+const clear = () => pen.clearRect(0, 0, canvas.width, canvas.height);
+
 // A window draws only what comes back from the broker, its own strokes too, so all show the same picture.
-const client = await connect((connected) => {
-  connected.subscribe('/topic/board.stroke', (message) => draw(JSON.parse(message.body)));
-  connected.subscribe('/topic/board.clear', () => pen.clearRect(0, 0, canvas.width, canvas.height));
+const client = connect((connected) => {
+  // What comes while the picture so far is on its way is drawn after it.
+  let held = [];
+  const inTurn = (step) => (held ? held.push(step) : step());
+  connected.subscribe('/topic/board.stroke', (message) => inTurn(() => draw(JSON.parse(message.body))));
+  connected.subscribe('/topic/board.clear', () => inTurn(clear));
+  ask(connected, '/topic/board.history', (strokes) => {
+    clear();
+    strokes.forEach(draw);
+    for (const step of held) step();
+    held = undefined;
+  });
 });
 
 let from;
@@ -34,4 +45,4 @@ canvas.addEventListener('pointerdown', (event) => {
 canvas.addEventListener('pointermove', (event) => {
   if (canvas.hasPointerCapture(event.pointerId)) extendStroke(event);
 });
-document.querySelector('#clear').addEventListener('click', () => client.publish({ destination: '/topic/board.clear' }));
+document.querySelector('#clear').addEventListener('click', () => sendJson(client, '/topic/board.clear', {}));

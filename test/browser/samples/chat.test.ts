@@ -27,4 +27,35 @@ describe('the chat', () => {
     for (const page of [first, second])
       await expect.poll(() => lines(page)).toEqual(['Åsa: <img src=x> hello', '<i>Bo</i>: hej']);
   });
+
+  it('notices a connection that has gone silent, and keeps the line that was not sent', async () => {
+    const open = await start();
+    let isSilent = false;
+    const page = await open((window) =>
+      window.routeWebSocket(/\/ws$/, (socket) => {
+        const server = socket.connectToServer();
+        socket.onMessage((frame) => isSilent || server.send(frame));
+        server.onMessage((frame) => isSilent || socket.send(frame));
+        for (const end of [socket, server]) end.onClose(() => {});
+      }),
+    );
+    isSilent = true;
+    await say(page, 'Ada', 'anybody there?');
+    await page.getByText('Reconnecting').waitFor({ timeout: 20_000 });
+    expect(await page.getByLabel('Message').inputValue()).toBe('anybody there?');
+    isSilent = false;
+    await page.getByRole('button', { name: 'Send' }).click();
+    await expect.poll(() => lines(page)).toEqual(['Ada: anybody there?']);
+    expect(await page.getByLabel('Message').inputValue()).toBe('');
+  });
+
+  it('connects again after a restart', async () => {
+    const open = await start();
+    const page = await open();
+    await say(page, 'Ada', 'before');
+    await expect.poll(() => lines(page)).toEqual(['Ada: before']);
+    await open.restart();
+    await say(page, 'Ada', 'after');
+    await expect.poll(() => lines(page)).toEqual(['Ada: before', 'Ada: after']);
+  });
 });

@@ -29,6 +29,14 @@ describe('the drawing board', () => {
     await expect.poll(() => middleColour(second)).toEqual([0, 0, 0, 0]);
   });
 
+  it('shows the picture so far in a window that opens late', async () => {
+    const open = await start();
+    const first = await open();
+    await expectStrokeToReach(first, first);
+    const late = await open();
+    await expect.poll(() => middleColour(late)).toEqual([0xc2, 0x41, 0x0c, 255]);
+  });
+
   it('stays connected when its timers fire only once a minute', async () => {
     const open = await start();
     const seen = { sockets: 0, heartBeats: 0, closes: 0 };

@@ -5,14 +5,19 @@ import { useChromium } from '../support/chromium.js';
 export function useSample(start) {
   const openWindow = useChromium();
   return async () => {
-    const site = await start(0);
+    let site = await start(0);
     onTestFinished(() => site.close());
-    return async (prepare?) => {
+    const restart = async () => {
+      await site.close();
+      site = await start(Number(new URL(site.url).port));
+    };
+    const open = async (prepare?) => {
       const page = await openWindow();
       await prepare?.(page);
       await page.goto(site.url);
       await page.getByText('Connected', { exact: true }).waitFor();
       return page;
     };
+    return Object.assign(open, { restart });
   };
 }

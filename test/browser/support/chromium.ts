@@ -1,7 +1,6 @@
-import { accessSync, constants } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { type Browser, type BrowserContext, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { findBrowser } from './executable.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
 const QUIET_FLAGS = [
@@ -13,29 +12,8 @@ const QUIET_FLAGS = [
   '--disable-sync',
 ];
 
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-function findChromium(): string {
-  const { CHROMIUM_PATH: chosen, PATH = '' } = process.env;
-  const candidates = chosen ? [chosen] : NAMES.flatMap((name) => PATH.split(delimiter).map((dir) => join(dir, name)));
-  const found = candidates.find(isExecutable);
-  if (found) return found;
-  throw new Error(
-    chosen
-      ? `CHROMIUM_PATH is ${chosen}, which is not an executable file.`
-      : `The browser tests need Chromium, and none of ${NAMES.join(', ')} is on PATH. Install it, or set CHROMIUM_PATH.`,
-  );
-}
-
 export function launchChromium(): Promise<Browser> {
-  return chromium.launch({ executablePath: findChromium(), args: QUIET_FLAGS });
+  return chromium.launch({ executablePath: findBrowser('CHROMIUM_PATH', NAMES), args: QUIET_FLAGS });
 }
 
 /**

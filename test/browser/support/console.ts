@@ -1,7 +1,7 @@
 import { type ChannelModel, type ConfirmChannel, connect } from 'amqplib';
 import type { BrowserContextOptions, Locator, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
-import { useTarget } from '../../support/target.js';
+import { type Target, useTarget } from '../../support/target.js';
 import { useChromium } from './chromium.js';
 
 export async function logIn(page: Page, name = 'guest', password = 'guest'): Promise<void> {
@@ -36,12 +36,12 @@ export function textOf(locator: Locator) {
 }
 
 /**
- * Gives a test file a bundled broker, an AMQP channel to it, and windows on its console.
+ * Gives a test file a broker, by default a bundled one, an AMQP channel to it, and windows on its console.
  * A test fails if a window asks another origin for anything or breaks the content security policy.
  */
-export function useConsole() {
+export function useConsole(target: Target = useTarget({ managementPort: 0 })) {
   const openWindow = useChromium();
-  const target = useTarget({ managementPort: 0 });
+  const pageUrl = () => (target as Target & { consoleUrl?: string }).consoleUrl ?? target.managementUrl;
   const offences: string[] = [];
   let connection: ChannelModel;
   let shared: Page | undefined;
@@ -50,7 +50,7 @@ export function useConsole() {
   async function newWindow(options?: Parameters<typeof openWindow>[0]): Promise<Page> {
     const page = await openWindow({ reducedMotion: 'reduce', ...options });
     page.context().on('request', (request) => {
-      if (new URL(request.url()).origin !== target.managementUrl) offences.push(request.url());
+      if (new URL(request.url()).origin !== pageUrl()) offences.push(request.url());
     });
     page.on('console', (message) => {
       if (message.text().includes('Content Security Policy')) offences.push(message.text());
@@ -65,7 +65,7 @@ export function useConsole() {
     /** The login page, in a window of its own. */
     async visit(hash = '', options?: BrowserContextOptions): Promise<Page> {
       const page = await newWindow(options);
-      await page.goto(`${target.managementUrl}/${hash}`);
+      await page.goto(`${pageUrl()}/${hash}`);
       return page;
     },
 
@@ -75,7 +75,7 @@ export function useConsole() {
       if (!options) shared ??= await newWindow({ kept: true });
       const page = options ? await newWindow(options) : shared!;
       // With only another hash, the browser would keep the page as the last test left it.
-      await page.goto(`${target.managementUrl}/?visit=${visits++}${hash}`);
+      await page.goto(`${pageUrl()}/?visit=${visits++}${hash}`);
       if (isNew) await logIn(page);
       await page.locator('.console').waitFor();
       return page;
@@ -84,6 +84,29 @@ export function useConsole() {
     async depth(queue: string): Promise<number> {
       return (await fixture.channel.checkQueue(queue)).messageCount;
     },
+
+    /** The messages are taken from the queue. */
+    async bodies(queue: string): Promise<string[]> {
+      const next = await fixture.channel.get(queue, { noAck: true });
+      return next ? [next.content.toString(), ...(await fixture.bodies(queue))] : [];
+    },
+
+    async fill(queue: string, bodies: string[], options = {}): Promise<void> {
+      for (const body of bodies) fixture.channel.sendToQueue(queue, Buffer.from(body), options);
+      await fixture.channel.waitForConfirms();
+    },
+
+    /** A window of a new user, whose password is `secret`. */
+    async openAs(name: string, tags: string, hash = ''): Promise<Page> {
+      await fixture.api('PUT', `/users/${name}`, { password: 'secret', tags });
+      await fixture.api('PUT', `/permissions/%2F/${name}`, { configure: '.*', write: '.*', read: '.*' });
+      const page = await fixture.visit(hash);
+      await logIn(page, name, 'secret');
+      await page.locator('.console').waitFor();
+      return page;
+    },
+
+    read: async (path: string): Promise<any> => (await fixture.api('GET', path)).json(),
 
     api(method: string, path: string, body?: unknown): Promise<Response> {
       return fetch(`${target.managementUrl}/api${path}`, {

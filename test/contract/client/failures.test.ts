@@ -44,6 +44,7 @@ test('tries three times, 1 s and then 2 s apart, in order, and then parks with t
   expect(properties.expiration).toBeUndefined();
   expect(properties.headers).toEqual({
     mine: 1,
+    'springhare-parked-at': expect.any(Number),
     'x-exception-message': 'out of stock',
     'x-exception-stacktrace': expect.stringContaining('failures.test.ts'),
     'x-original-exchange': exchange,

@@ -22,7 +22,7 @@ function exported(broker: Broker, vhost?: string): any {
 }
 
 function importInto(broker: Broker, json: object, vhost?: string) {
-  return importDefinitions({ json, warnings: [] }, contextOf(broker), vhost);
+  return importDefinitions({ json, warnings: [] }, contextOf(broker), { vhost });
 }
 
 function expectSameDefinitions(actual: any, expected: any) {

@@ -44,7 +44,7 @@ test.each([
   const definitions = { users: [{ name: 'u', tags: 'monitoring', ...hash }], permissions };
   const { broker, api, warnings } = await startManaged({ definitions });
   expect(await api.read('/users/u')).toMatchObject({ password_hash: '', tags: ['monitoring'] });
-  expect(warnings).toEqual([expect.stringMatching(`users.0. 'u': loaded without a password.*${cause}`)]);
+  expect(warnings).toEqual([expect.stringMatching(`users.0. 'u': loaded without the file's password.*${cause}`)]);
   expect(warnings[0]).not.toContain('hunter');
   await expect(openChannel(broker.url.replace('//', '//u:hunter22@'))).rejects.toThrow('ACCESS_REFUSED');
 });

@@ -14,7 +14,7 @@ beforeEach(async () => void (await Promise.all([api.queue('q'), api.queue('q.par
 
 it('lists parking queues, and their messages with the errors', async () => {
   await park('a');
-  expect(await api.read('/springhare/parked/~')).toEqual([{ name: 'q.parked', messages: 1 }]);
+  expect(await api.read('/springhare/parked/~')).toEqual([{ name: 'q.parked', messages: 1, kind: 'parking' }]);
   expect(await parked()).toMatchObject([
     { payload: 'a', error: 'boom', stacktrace: 'at handler', original_queue: 'q' },
   ]);

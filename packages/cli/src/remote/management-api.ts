@@ -26,6 +26,7 @@ interface Request {
   headers?: Record<string, string>;
   /** What a 404 means, such as `queue 'orders'`. */
   subject?: string;
+  signal?: AbortSignal;
 }
 
 /** As the `truncate` of a request: more than any message has. */
@@ -77,22 +78,28 @@ export class ManagementApi {
   }
 
   /** Resolves to the answer, whatever its status. */
-  async ask(method: string, resource: string, { body, headers: given }: Request = {}): Promise<IncomingMessage> {
+  async ask(
+    method: string,
+    resource: string,
+    { body, headers: given, signal }: Request = {},
+  ): Promise<IncomingMessage> {
     const { managementUrl, authorization } = this.address;
     const url = new URL(managementUrl);
     // Given apart from the URL, whose parser would resolve a queue named `..` to its vhost.
     const target = `${url.pathname.replace(/\/$/, '')}/api${resource}`;
     const headers = { authorization, 'content-type': 'application/json', ...given };
-    const request = (url.protocol === 'https:' ? https : http).request(url, { method, path: target, headers });
+    const request = (url.protocol === 'https:' ? https : http).request(url, { method, path: target, headers, signal });
     request.setTimeout(ANSWER_TIMEOUT, () => request.destroy(new Error('no answer in two minutes')));
     request.end(typeof body === 'string' || body instanceof Uint8Array ? body : stringifyExactJson(body));
     const [response] = (await once(request, 'response').catch((cause: NodeJS.ErrnoException) => {
+      signal?.throwIfAborted();
       const cure = "Start a broker with 'springhare broker', or name one with --url or --management-url.";
       throw new UnreachableError(
         `Cannot reach the HTTP API at ${managementUrl} (${cause.code ?? cause.message}). ${cure}`,
       );
     })) as [IncomingMessage];
-    request.setTimeout(0);
+    // From here on, the response tells of a failure.
+    request.setTimeout(0).on('error', () => {});
     return response;
   }
 
