@@ -18,7 +18,7 @@ import {
   SendTo,
   Transactional,
 } from 'springhare';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { codeOf, DAY, HOUR, MINUTE, range, SECOND, start } from './setup.js';
 
@@ -356,6 +356,16 @@ describe('the outbox', () => {
     const { db } = await start();
     const { rows } = await db.query("select 1::bigint as big, '\\x01'::bytea as bytes, date '2027-01-02' as day");
     expect(rows).toEqual([{ big: '1', bytes: Buffer.of(1), day: new Date(2027, 0, 2) }]);
+
+    vi.stubEnv('TZ', 'Asia/Kathmandu');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const [at, day] = [new Date('2027-01-01T02:00:00.123Z'), new Date(2027, 0, 1)];
+    const echoed = await db.query('select $1::timestamp as at, $2::timestamptz as zoned, $3::date as day', [
+      at,
+      at,
+      day,
+    ]);
+    expect(echoed.rows).toEqual([{ at, zoned: at, day }]);
   });
 });
 

@@ -189,6 +189,13 @@ test('--from names where Springhare comes from', async () => {
   expect(readdirSync(project)).not.toContain('vendor');
 });
 
+test('--from finds a tarball from where it was typed', async () => {
+  writeFileSync(join(folder, 'own.tgz'), '');
+  await succeed([springhare, 'init', 'beside', '--from', './own.tgz'], folder);
+  const { dependencies } = JSON.parse(readFileSync(join(folder, 'beside/package.json'), 'utf8'));
+  expect(dependencies.springhare).toBe('file:../own.tgz');
+});
+
 test('a folder that is not empty is refused, and left as it is', async () => {
   const project = join(folder, 'taken');
   mkdirSync(project);

@@ -112,6 +112,9 @@ test('a commit is unknown only if its connection is lost after it was sent', asy
   });
   expect(await codeOf(lostBefore)).toBe('DATABASE_UNAVAILABLE');
 
+  const readOnly = () => db.query('set transaction read only').then(() => rabbit.convertAndSend('out', 1));
+  await expect.poll(() => db.transaction(readOnly).catch((error) => error.message)).toMatch(/^The database.*read-only/);
+
   proxy.inspect = (chunk) => !chunk.includes('; commit');
   await expect.poll(() => codeOf(db.transaction(work))).toBe('COMMIT_UNKNOWN');
   expect(await notes()).toEqual([]);

@@ -48,7 +48,11 @@ export class ManagedConnection {
     this.extensions.refuseLateConverters();
     const { lookup } = this.blueprint;
     const { outer } = lookup;
-    const undo = (): unknown => connectionFactory.parts.units.current?.rollBack();
+    const undo = async (): Promise<boolean> => {
+      const unit = connectionFactory.parts.units.current;
+      await unit?.rollBack();
+      return unit !== undefined;
+    };
     const bound = bindListeners(
       this.plan,
       lookup,

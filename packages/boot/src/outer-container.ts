@@ -34,7 +34,7 @@ export interface OuterContainer {
   find(token: Token): unknown;
   /** Whether it gives this parameter of a handler its value. */
   fills(type: Class, member: Member, parameter: number): boolean;
-  /** `undo` rolls back the calling code's transaction, if it has one. */
-  bind(handler: UnboundHandler, instance: object, undo: () => unknown): Handler;
+  /** `undo` rolls back the calling code's transaction, and resolves to whether it has one. */
+  bind(handler: UnboundHandler, instance: object, undo: () => Promise<boolean>): Handler;
   logger(level: LogLevel | undefined): Logger;
 }

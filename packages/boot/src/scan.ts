@@ -64,7 +64,7 @@ async function importModule(file: string): Promise<Exports> {
   try {
     return await import(pathToFileURL(file).href).catch((error: NodeJS.ErrnoException) => {
       // Jest refuses `import()` in CommonJS, and its own `require` compiles the file.
-      if (error.code?.startsWith('ERR_VM_DYNAMIC_IMPORT')) return require(file);
+      if (String(error?.code).startsWith('ERR_VM_DYNAMIC_IMPORT')) return require(file);
       throw error;
     });
   } catch (cause) {

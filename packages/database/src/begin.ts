@@ -4,6 +4,9 @@ import { Slots } from './drivers/slots.js';
 import { HeldRows } from './held-rows.js';
 import { Opening } from './opening.js';
 
+/** A replica's refusal of a held row, which leaves no doubt that nothing was committed. */
+const READ_ONLY = '25006';
+
 /** A transaction that has begun: our own, or another library's. */
 export interface Begun extends Queryable {
   /** The library's own object, on which all that was asked for so far has been sent. */
@@ -50,7 +53,7 @@ async function begin(driver: Driver, isolation: Isolation | undefined, leave: ()
       await orAbort(opening.open());
       const { isLost } = session;
       const { command } = await end(held.before('commit')).catch((cause: unknown) => {
-        if (isLost || !hasCode(cause, UNAVAILABLE)) throw cause;
+        if (isLost || !hasCode(cause, UNAVAILABLE) || Object(Object(cause).cause).code === READ_ONLY) throw cause;
         const message = `The transaction may or may not have been committed. ${messageOf(cause)}`;
         throw new AmqpError('COMMIT_UNKNOWN', message, { cause });
       });

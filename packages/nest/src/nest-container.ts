@@ -38,7 +38,7 @@ export class NestContainer implements OuterContainer {
     return nestParametersOf(type, member).some(({ index, isPayload }) => index === parameter && !isPayload);
   }
 
-  bind(handler: UnboundHandler, instance: object, undo: () => unknown): Handler {
+  bind(handler: UnboundHandler, instance: object, undo: () => Promise<boolean>): Handler {
     return bindHandler(handler, { instance, wrapper: this.wrappersOfBeans.get(instance), nest: this.nest, undo });
   }
 

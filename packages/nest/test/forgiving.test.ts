@@ -1,12 +1,13 @@
 import { Injectable, UseFilters, UseInterceptors } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
-import { catchError, map, of, retry, Subject, takeUntil, throwIfEmpty } from 'rxjs';
+import { catchError, map, of, retry, Subject, take, takeUntil, throwIfEmpty } from 'rxjs';
 import { Acknowledgment, RabbitListener } from 'springhare';
 import { expect, test } from 'vitest';
 import { ask, fail, listener, Order, QUEUE, send, start } from './support.js';
 
 const piping = (...operators) => ({ intercept: (_, next) => next.handle().pipe(...operators) });
 const excuse = catchError(() => of('excused'));
+const ended = new Subject();
 const TRANSACTED = { transacted: true, retry: { maxAttempts: 1 } };
 
 @Injectable()
@@ -34,9 +35,10 @@ test.each([
 });
 
 test.each([
-  ['and fails', [], 1],
-  ['and forgives', [excuse], 0],
-])('a call sends nothing if an interceptor stops waiting for it %s', async (_, more, parked) => {
+  ['and fails', []],
+  ['and forgives', [excuse]],
+  ['and forgives once it has ended', [catchError(() => ended.pipe(take(1)))]],
+])('a transaction fails if an interceptor stops waiting for its call %s', async (_, more) => {
   const timeUp = new Subject();
   let hasEnded = false;
   const handle = async (book) => {
@@ -45,10 +47,21 @@ test.each([
     await new Promise((resolve) => setImmediate(resolve));
     await book('credit');
     hasEnded = true;
+    setImmediate(() => ended.next('excused'));
   };
   const decorator = UseInterceptors(piping(takeUntil(timeUp), throwIfEmpty(), ...more));
-  expect(await entriesAfter(handle, decorator)).toEqual({ entries: [], parked });
+  expect(await entriesAfter(handle, decorator)).toEqual({ entries: [], parked: 1 });
   expect(hasEnded).toBe(true);
+});
+
+test('without a transaction, an interceptor may answer in place of a slow handler', async () => {
+  const timeUp = new Subject();
+  const handle = async () => {
+    timeUp.next();
+    await new Promise((resolve) => setImmediate(resolve));
+  };
+  const decorator = UseInterceptors(piping(takeUntil(timeUp), throwIfEmpty(), excuse));
+  expect(await ask(await start([listener(handle, [decorator])]))).toBe('excused');
 });
 
 test('of a call that an interceptor repeats, only the last counts', async () => {

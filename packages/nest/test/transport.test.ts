@@ -32,6 +32,7 @@ class Shop {
   }
   @RabbitHandler({ pattern: 7 }) nothing(_text: string) {}
   @RabbitHandler({ pattern: 'fail' }) fail(error: unknown) {
+    if (error === 'object') throw { detail: 'private' };
     throw error === 'plain' ? new Error('out of stock') : new RpcException(error === 'bigint' ? { id: 1n } : error);
   }
   @UseFilters({ catch: (exception) => throwError(() => exception.getError()) })
@@ -62,6 +63,7 @@ test.each([{}, { replyQueue: 'answers' }])('listeners answer its requests, with 
     expect(await ask('echo.it', value)).toEqual(value);
   expect(await ask(7, 'anything')).toBeNull();
   await expect(ask('fail', 'plain')).rejects.toEqual({ status: 'error', message: 'Internal server error' });
+  await expect(ask('fail', 'object')).rejects.toEqual({ status: 'error', message: 'Internal server error' });
   await expect(ask('fail', 'said')).rejects.toEqual({ status: 'error', message: 'said' });
   await expect(ask('fail', { code: 404 })).rejects.toEqual({ code: 404 });
   await expect(ask('fail', 'bigint')).rejects.toEqual({ status: 'error', message: 'Internal server error' });

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { examples } from '../help.js';
 import { manifest, packInto, tarballName } from '../init/own-package.js';
@@ -31,13 +31,19 @@ async function init(dir: string, { from, nest }: { from?: string; nest?: boolean
   const project: Project = {
     template: nest ? 'nest' : 'service',
     name: packageName(folder),
-    springhare: from || `file:${tarball}`,
+    springhare: from ? specIn(folder, from) : `file:${tarball}`,
   };
   for (const [path, text] of filesOf(project)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), text, { flag: 'wx' });
   }
   await print(`Created ${project.name} in ${folder}. There, run:\n\n  npm install\n  npm test\n  npm run dev`);
+}
+
+/** npm looks for a file from the project's folder, and not from where it was typed. */
+function specIn(folder: string, from: string): string {
+  const file = from.replace(/^file:/, '');
+  return existsSync(file) ? `file:${relative(folder, resolve(file))}` : from;
 }
 
 /** npm allows few characters in a name, and no package may depend on one of its own name. */

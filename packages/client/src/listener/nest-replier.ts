@@ -45,8 +45,8 @@ function presented(error: unknown): unknown {
   const meant = given ?? error;
   if (meant instanceof AmqpError && ABOUT_THE_REQUEST.includes(meant.code))
     return { status: 'error', message: meant.message };
-  // What is no error comes from a filter. The client would take an empty one for a success.
-  return isError(meant) || !meant ? MASKED : meant;
+  // The client would take an empty one for a success.
+  return isError(given) || !given ? MASKED : given;
 }
 
 function packet(member: 'response' | 'err', json: string, headers?: MessageHeaders): Message {

@@ -21,11 +21,18 @@ export const PARSERS = {
   [JSONB]: (text: string): unknown => JSON.parse(text),
 };
 
+/** As pg writes it. A column without a time zone ignores the offset, and is read back as local time. */
+function inLocalTime(date: Date): string {
+  const ahead = -date.getTimezoneOffset();
+  const offset = new Date(Math.abs(ahead) * 60_000).toISOString().slice(11, 16);
+  return new Date(date.getTime() + ahead * 60_000).toISOString().replace('Z', (ahead < 0 ? '-' : '+') + offset);
+}
+
 /** PGlite's own serializers, for the dates of any realm. */
 export function takingAnyDate(own: Serializers): Serializers {
   const entries = [TEXT, VARCHAR, DATE, TIMESTAMP, TIMESTAMPTZ].map((type) => [
     type,
-    (value: unknown) => own[type]?.(isDate(value) ? value.toISOString() : value),
+    (value: unknown) => own[type]?.(isDate(value) ? inLocalTime(value) : value),
   ]);
   return Object.fromEntries(entries);
 }

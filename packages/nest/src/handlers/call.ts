@@ -14,8 +14,8 @@ export interface CallSite {
   readonly handler: UnboundHandler;
   readonly type: Type;
   readonly method: Method;
-  /** Rolls back what the calling code has sent and written in its transaction, if it has one. */
-  undo(): unknown;
+  /** Rolls back what the calling code has sent and written in its transaction, and resolves to whether it has one. */
+  undo(): Promise<boolean>;
 }
 
 /** One call of a handler, in Nest's order: guards, interceptors, pipes, the method, and filters for what fails. */

@@ -1,4 +1,5 @@
 import type { ArgumentsHost } from '@nestjs/common';
+import { messageOf } from '#client';
 import { isError } from '#conventions';
 import type { ByReach, Filter } from './enhancers.js';
 import { asRefusal, decidesFate } from './refusals.js';
@@ -31,8 +32,10 @@ export async function filterFailure({ global, own }: ByReach<Filter>, failed: Fa
     // One that was written for HTTP alone stumbles over the missing response, which would hide the cause.
     if (isGlobal && thrown instanceof TypeError) throw failure(error);
     if (isError(thrown)) throw failure(thrown);
-    // Anything else is a body for a caller.
-    throw isRequest ? thrown : failure(error);
+    // Anything else is a body for a caller, who gets it as that of an `RpcException`.
+    throw isRequest
+      ? Object.assign(new Error(messageOf(error), { cause: error }), { getError: () => thrown })
+      : failure(error);
   }
   if (result !== undefined && !isError(result) && (isRequest || !(isGlobal || refuser))) return result;
   throw failure(isError(result) ? result : error);

@@ -1,5 +1,6 @@
-import type { ExecutionContext, NestInterceptor } from '@nestjs/common';
+import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/common';
 import { InterceptorsConsumer } from '@nestjs/core/interceptors/interceptors-consumer.js';
+import { finalize } from 'rxjs';
 import { ignore } from '#client';
 import type { ByReach, Method } from './enhancers.js';
 import { resultOf } from './result.js';
@@ -11,7 +12,7 @@ export interface InterceptedCall {
   readonly instance: object;
   readonly isRequest: boolean;
   callHandler(): unknown;
-  undo(): unknown;
+  undo(): Promise<boolean>;
 }
 
 /**
@@ -23,6 +24,9 @@ export class Interception {
   hasSucceeded = false;
   private last: Promise<unknown> | undefined;
   private isOver = false;
+  private running = 0;
+  /** An interceptor has stopped waiting for the last call. */
+  private isAbandoned = false;
 
   constructor(private readonly call: InterceptedCall) {}
 
@@ -43,22 +47,42 @@ export class Interception {
       const result = await this.through(global, inner);
       // A global one that turns failures into bodies would otherwise have every failed message acknowledged.
       if (withinGlobal && !this.call.isRequest) throw withinGlobal.error;
+      // What the interceptor has sent in the handler's place cannot be told from what the handler went on to send.
+      if (this.isAbandoned && (await this.end()))
+        throw new Error('An interceptor stopped waiting for the handler, so its transaction was rolled back');
       return result;
     } finally {
+      if (!this.isOver && this.last && !this.hasSucceeded) await this.end();
       this.isOver = true;
-      if (this.last && !this.hasSucceeded) await this.undoAfter(this.last);
     }
+  }
+
+  private end(): Promise<boolean> {
+    this.isOver = true;
+    return this.undoAfter(this.last);
   }
 
   private async through(interceptors: NestInterceptor[], next: () => Promise<unknown>): Promise<unknown> {
     const { context, instance } = this.call;
     const method = context.getHandler() as Method;
-    return resultOf(consumer.intercept(interceptors, context.getArgs(), instance, method, next, context.getType()));
+    const watched = interceptors.map((interceptor) => this.watch(interceptor));
+    return resultOf(consumer.intercept(watched, context.getArgs(), instance, method, next, context.getType()));
+  }
+
+  private watch(interceptor: NestInterceptor): NestInterceptor {
+    const noticeLeaving = finalize(() => {
+      if (this.running > 0) this.isAbandoned = true;
+    });
+    return {
+      intercept: (context: ExecutionContext, next: CallHandler) =>
+        interceptor.intercept(context, { handle: () => next.handle().pipe(noticeLeaving) }),
+    };
   }
 
   private callInTurn(): Promise<unknown> {
     const { last: before } = this;
-    this.hasSucceeded = false;
+    this.hasSucceeded = this.isAbandoned = false;
+    this.running++;
     const call = async (): Promise<unknown> => {
       if (before) await this.undoAfter(before);
       if (this.isOver) return undefined;
@@ -68,17 +92,17 @@ export class Interception {
         if (this.last === current) this.last = undefined;
         throw error;
       });
-      this.hasSucceeded = this.last === current && !this.isOver;
+      this.hasSucceeded = this.last === current && !this.isOver && !this.isAbandoned;
       return result;
     };
-    const current = call();
+    const current = call().finally(() => this.running--);
     this.last = current;
     return current;
   }
 
   /** Nothing can end a running handler, and what it goes on to send must not leave its transaction. */
-  private async undoAfter(call: Promise<unknown>): Promise<void> {
-    await call.catch(ignore);
-    await this.call.undo();
+  private async undoAfter(call: Promise<unknown> | undefined): Promise<boolean> {
+    await call?.catch(ignore);
+    return this.call.undo();
   }
 }
