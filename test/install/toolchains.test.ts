@@ -110,7 +110,15 @@ test.for(['cjs', 'esm'])('an esbuild bundle (%s) takes in pg and class-validator
   const { file, run } = await workspace('module');
   writeEntry(file('src/main.ts'), 'program', ['validation', 'postgres', 'container']);
   const bundle = join(folder, format === 'esm' ? 'main.mjs' : 'main.cjs');
-  await run(bin('esbuild'), 'src/main.ts', '--bundle', '--platform=node', `--format=${format}`, `--outfile=${bundle}`);
+  await run(
+    bin('esbuild'),
+    'src/main.ts',
+    '--bundle',
+    '--platform=node',
+    '--keep-names',
+    `--format=${format}`,
+    `--outfile=${bundle}`,
+  );
   expect(await run(node, bundle)).toContain(PASSED);
 });
 
@@ -118,7 +126,15 @@ test.for(['cjs', 'esm'])('an esbuild bundle (%s) finds lmdb and PGlite beside it
   const { file, run } = await workspace('module');
   writeEntry(file('src/main.ts'), 'program', ['durable', 'pglite']);
   const bundle = format === 'esm' ? 'main.mjs' : 'main.cjs';
-  await run(bin('esbuild'), 'src/main.ts', '--bundle', '--platform=node', `--format=${format}`, `--outfile=${bundle}`);
+  await run(
+    bin('esbuild'),
+    'src/main.ts',
+    '--bundle',
+    '--platform=node',
+    '--keep-names',
+    `--format=${format}`,
+    `--outfile=${bundle}`,
+  );
   expect(await run(node, bundle)).toContain(PASSED);
 });
 

@@ -60,7 +60,7 @@ export function describeHandler(type: Class, member: Member, { isBatch, isSaga, 
   const declared = parameterTypes(owner, member);
   const decorated = parameters.own(owner).filter((use) => use.member === member);
   const count = Math.max(
-    declared?.length ?? owner.prototype[member].length,
+    declared?.length ?? parameterCountOf(owner.prototype[member]),
     ...decorated.map((use) => (use.parameter ?? 0) + 1),
   );
   let payload: (PayloadOptions & { index: number }) | undefined;
@@ -130,6 +130,11 @@ function pickerFor(
   if (property !== undefined && Object.hasOwn(new MessageProperties(), property))
     return (message) => Reflect.get(message.properties, property);
   return given?.kind === 'header' ? readHeaderAs(given.name, declared) : undefined;
+}
+
+/** A function's `length` leaves out a rest parameter, and one with a default, which would then never get the payload. */
+function parameterCountOf(method: (...values: never[]) => unknown): number {
+  return method.length || Number(/^[^(]*\(\s*[^\s)]/.test(String(method)));
 }
 
 function checkPayloadType(type: unknown, site: string): void {

@@ -1,9 +1,10 @@
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { startBroker } from '../dev/broker.js';
 import { findCompiler, watchSources } from '../dev/compiler.js';
 import { Service } from '../dev/service.js';
 import { watchSettings } from '../dev/settings-files.js';
+import { removeStaleOutput } from '../dev/stale-output.js';
 import { stopRequested } from '../dev/stop-request.js';
 import { examples } from '../help.js';
 import { note, print } from '../output/print.js';
@@ -41,6 +42,7 @@ async function develop(main: string, { project, port }: Flags): Promise<void> {
 
   const unwatch = watchSettings(() => service.hasStarted && restart());
   const compiler = watchSources(tsc, project, (errors) => {
+    if (errors === 0) removeStaleOutput(dirname(resolve(main)));
     if (errors === 0) restart();
     else note(`The service ${service.hasStarted ? 'restarts' : 'starts'} once the errors are fixed.`);
   });

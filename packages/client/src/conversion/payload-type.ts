@@ -1,3 +1,5 @@
+import { isDate } from '#conventions';
+
 /** Any class, abstract ones included. */
 export type Class<T = unknown> = abstract new (...parameters: never[]) => T;
 
@@ -73,5 +75,9 @@ export function userClassOf(value: unknown): Class | undefined {
   // Comparing with Object.prototype alone would miss the plain objects of another realm, such as Jest's.
   if (prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null)
     return undefined;
-  return isUserClass(prototype.constructor) ? prototype.constructor : undefined;
+  return isUserClass(prototype.constructor) && !isForeignDate(value, prototype) ? prototype.constructor : undefined;
+}
+
+function isForeignDate(value: object, prototype: object): boolean {
+  return prototype.constructor.name === 'Date' && isDate(value);
 }
