@@ -3,7 +3,7 @@
 export { postgresUrl } from './database/options.js';
 export { sagaTimeoutsOf } from './database/saga.js';
 export { toAsyncApi } from './documents/asyncapi.js';
-export { toDefinitions } from './documents/definitions.js';
+export { type LastingTopology, lastingTopologyOf, toDefinitions } from './documents/definitions.js';
 export { type Description, describeApplication } from './documents/describe.js';
 export * from './index.js';
 export { NEST_ENHANCERS, NEST_PARAMETERS, nestEnhancerOn } from './listeners/nest-decorators.js';

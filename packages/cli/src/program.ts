@@ -21,6 +21,7 @@ const COMMANDS = new Map<string, () => Promise<CommandModule>>([
   ['parked', () => import('./commands/parked.js')],
   ['add', () => import('./commands/add.js')],
   ['definitions', () => import('./commands/definitions.js')],
+  ['topology', () => import('./commands/topology.js')],
   ['database', () => import('./commands/database.js')],
   ['asyncapi', () => import('./commands/application.js')],
 ]);

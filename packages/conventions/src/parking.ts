@@ -10,6 +10,9 @@ export const UNDELIVERED_HEADER = 'springhare-undelivered';
 /** A table on the copies that the client makes of a received message. */
 export const COPY_HEADER = 'springhare-copy';
 
+/** Starts the names of the queues and exchanges through which `springhare topology apply` moves messages. */
+export const MOVE_PREFIX = 'springhare.move.';
+
 export const PARKED_SUFFIX = '.parked';
 /** For queues that cannot have a parking queue of their own. */
 export const SHARED_PARKING_QUEUE = `springhare${PARKED_SUFFIX}`;

@@ -23,16 +23,36 @@ export interface DefinitionsOptions {
   delays?: boolean;
 }
 
+/** What can be declared on an application's behalf. */
+export interface LastingTopology {
+  readonly own: readonly Declarable[];
+  /** Parking queues and the delay ladder, which an application that may declare makes when it needs them. */
+  readonly supporting: readonly Declarable[];
+}
+
+export function lastingTopologyOf(description: Description, options: DefinitionsOptions = {}): LastingTopology {
+  const own = withoutTemporary(description.declarables);
+  return {
+    own: own.filter((each) => !isBuiltIn(each)),
+    supporting: [...parkingQueues(description), ...ladder(description, own, options)],
+  };
+}
+
+function isBuiltIn(declarable: Declarable): boolean {
+  if (declarable instanceof Binding) return declarable.exchange === '';
+  return declarable instanceof Exchange && /^(amq\.|$)/.test(declarable.name);
+}
+
 /**
  * RabbitMQ's `definitions.json` for an application's topology, with its parking queues and delay ladder. Write it with
  * `stringifyExactJson`.
  */
 export function toDefinitions(description: Description, options: DefinitionsOptions = {}): object {
   const vhost = options.vhost ?? addressesOf(description.settings)[0]?.virtualHost;
-  const own = withoutTemporary(description.declarables);
-  const all = [...own, ...parkingQueues(description), ...ladder(description, own, options)];
-  const exchanges = all.filter((each) => each instanceof Exchange).filter(({ name }) => !/^(amq\.|$)/.test(name));
-  const bindings = all.filter((each) => each instanceof Binding).filter(({ exchange }) => exchange !== '');
+  const { own, supporting } = lastingTopologyOf(description, options);
+  const all = [...own, ...supporting];
+  const exchanges = all.filter((each) => each instanceof Exchange);
+  const bindings = all.filter((each) => each instanceof Binding);
   const common = ({ name, durable, autoDelete, arguments: args }: Queue | Exchange): object => ({
     name,
     vhost,

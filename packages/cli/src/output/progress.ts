@@ -10,9 +10,12 @@ export interface Progress {
 }
 
 /** Shows on stderr how `work` is going, once it has taken a second: in place on a terminal, and in lines elsewhere. */
-export async function withProgress<T>(label: string, work: (progress: Progress) => Promise<T>): Promise<T> {
+export async function withProgress<T>(
+  label: string,
+  work: (progress: Progress) => Promise<T>,
+  progress: Progress = { done: 0 },
+): Promise<T> {
   const { stderr } = process;
-  const progress: Progress = { done: 0 };
   const start = Date.now();
   const clear = stderr.isTTY ? '\r\x1b[K' : '';
   let shown = false;

@@ -1,4 +1,4 @@
-import type { Channel, ConnectionFactory } from '#client';
+import type { Channel, Connection, ConnectionFactory } from '#client';
 import { amqpUrlOf, type RemoteOptions } from './address.js';
 
 /** Runs `work` on AMQP connections that close after it. An unreachable broker is an error at once. */
@@ -22,10 +22,15 @@ export async function withConnections<T>(
   }
 }
 
+/** For work that must fail, and not go on, when its connection is lost. */
+export function withConnection<T>(options: RemoteOptions, work: (connection: Connection) => Promise<T>): Promise<T> {
+  return withConnections(options, async ({ parts }) => work(await parts.consumerLink.ready()));
+}
+
 /** What `work` leaves unacknowledged goes back to its queue. */
 export function withChannel<T>(options: RemoteOptions, work: (channel: Channel) => Promise<T>): Promise<T> {
-  return withConnections(options, async ({ parts }) => {
-    const channel = await (await parts.consumerLink.ready()).openChannel();
+  return withConnection(options, async (connection) => {
+    const channel = await connection.openChannel();
     try {
       return await work(channel);
     } finally {

@@ -11,7 +11,7 @@ interface Rule {
   arguments: Record<string, unknown>;
 }
 
-const PREFIX = 'springhare.tail.';
+export const TAIL_PREFIX = 'springhare.tail.';
 const REFRESH_PERIOD = 2000;
 const PREFETCH = 100;
 /** What waits for a slow terminal, after which the oldest copies are dropped. */
@@ -38,7 +38,7 @@ export async function copiedRules(api: ManagementApi, exchange: string): Promise
       subject,
     );
     return bindings.filter(
-      (binding) => binding.destination_type === 'queue' && !binding.destination.startsWith(PREFIX),
+      (binding) => binding.destination_type === 'queue' && !binding.destination.startsWith(TAIL_PREFIX),
     );
   };
 }
@@ -50,7 +50,7 @@ export async function* tailThroughQueue(
   rules: () => Promise<Rule[]>,
   ready: () => void,
 ): AsyncGenerator<ShownMessage> {
-  const queue = new Queue(PREFIX + randomUUID(), { durable: false, exclusive: true, arguments: BOUNDS });
+  const queue = new Queue(TAIL_PREFIX + randomUUID(), { durable: false, exclusive: true, arguments: BOUNDS });
   const bound = new Map<string, Binding>();
   const refresh = async (): Promise<void> => {
     const wanted = new Map(

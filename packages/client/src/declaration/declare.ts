@@ -69,7 +69,10 @@ export function cureFor(error: unknown, declarable: Declarable): string {
     );
   }
   if (text.includes('inequivalent arg')) {
-    return 'It exists with other settings, and was left as it is. Declare it as it is, use a policy for the change, or delete it first.';
+    return (
+      'It exists with other settings, and was left as it is. Declare it as it is, use a policy for the change, or run ' +
+      "'springhare topology apply', which changes it and keeps its messages and bindings."
+    );
   }
   if (text.includes('transient_nonexcl_queues')) {
     return (

@@ -1,9 +1,9 @@
-import { COPY_HEADER } from '#conventions';
+import { COPY_HEADER, MOVE_PREFIX } from '#conventions';
 import { headerNumber, Message, type MessageHeaders, type MessageProperties } from '../message.js';
 
 /** What a copy says of the message whose place it took. A stored format: see docs/crashes.md. */
 export interface CopyRecord {
-  /** The queue that the copy was sent to by name. The fields up to `replayed` hold there alone. */
+  /** The queue that the copy was sent to by name, or moved to. The fields up to `replayed` hold there alone. */
   queue?: string;
   exchange?: string;
   routingKey?: string;
@@ -68,7 +68,9 @@ export function takeCopyRecord(properties: MessageProperties): Readonly<CopyReco
     deaths: given.deaths === undefined ? undefined : tables(given.deaths),
   };
   properties.receivedDelay ??= record.delay;
-  if (given.queue === properties.consumerQueue && properties.receivedRoutingKey === given.queue) {
+  const cameStraight =
+    properties.receivedRoutingKey === given.queue || properties.receivedExchange?.startsWith(MOVE_PREFIX);
+  if (given.queue === properties.consumerQueue && cameStraight) {
     Object.assign(record, { queue: given.queue, exchange: text(given.exchange), routingKey: text(given.routingKey) });
     Object.assign(record, {
       requeues: count(given.requeues),
