@@ -12,9 +12,10 @@ interface Client {
 const CLOSE_TIMEOUT = 90_000;
 const REASON = { 'x-reason': 'springhare topology apply is replacing a queue or an exchange' };
 
-/** In every vhost. RabbitMQ's other lists of connections are seconds old, and this one is current. */
-async function connectionsOf(api: ManagementApi, user: string): Promise<Client[]> {
-  return (await api.find<Client[]>(path`/connections/username/${user}`)) ?? [];
+/** Their names. RabbitMQ's other lists of connections are seconds old, and this one is current. */
+async function connectionsOf(api: ManagementApi, user: string): Promise<string[]> {
+  const all = (await api.find<Client[]>(path`/connections/username/${user}`)) ?? [];
+  return all.filter(({ vhost }) => vhost === api.vhost).map(({ name }) => name);
 }
 
 /** Users who are connected without the broker holding their permissions, as with LDAP or OAuth. No fence stops them. */
@@ -30,14 +31,14 @@ async function disconnectUser(api: ManagementApi, user: string): Promise<void> {
       () => true,
       (error: unknown) => (error instanceof ApiError && error.status === 404 ? false : Promise.reject(error)),
     );
-  const all = await connectionsOf(api, user);
-  const names = new Set(all.filter(({ vhost }) => vhost === api.vhost).map(({ name }) => name));
+  const names = new Set(await connectionsOf(api, user));
   if (names.size === 0) return;
-  // RabbitMQ can close a connection by its name only once it is some seconds old. This way is at once, in all vhosts.
-  const told = new Set(names.size === all.length && (await close(path`/connections/username/${user}`)) ? names : []);
+  // RabbitMQ closes a connection by its name only once it is some seconds old. By user it is at once, but in all vhosts.
+  const hasOneVhost = (await api.get<unknown[]>(path`/users/${user}/permissions`)).length === 1;
+  const told = new Set(hasOneVhost && (await close(path`/connections/username/${user}`)) ? names : []);
   const areGone = async (): Promise<boolean> => {
-    const left = (await connectionsOf(api, user)).filter(({ name }) => names.has(name));
-    for (const { name } of left) if (!told.has(name) && (await close(path`/connections/${name}`))) told.add(name);
+    const left = (await connectionsOf(api, user)).filter((name) => names.has(name));
+    for (const name of left) if (!told.has(name) && (await close(path`/connections/${name}`))) told.add(name);
     return left.length === 0;
   };
   if (!(await waitUntil(areGone, CLOSE_TIMEOUT))) throw new Error(`The connections of user '${user}' did not close.`);

@@ -2,6 +2,7 @@ import { type Description, lastingTopologyOf } from '#boot';
 import { Binding, type Declarable, type Exchange, Queue } from '#client';
 import { isParkingQueue, MOVE_PREFIX } from '#conventions';
 import type { ManagementApi } from '../remote/management-api.js';
+import { savedBindings } from './binding-store.js';
 import { asListed, isDelayBinding, keyOf, type ListedBinding } from './bindings.js';
 import { type BrokerState, readState } from './broker-state.js';
 import { type Change, changesTo } from './conflicts.js';
@@ -44,10 +45,14 @@ function distinct(items: readonly Declarable[]): Declarable[] {
   return items.filter((item) => !seen.has(identityOf(item)) && seen.add(identityOf(item)));
 }
 
-/** A holding queue has its owner's bindings for the time being. */
+/** With those that a holding queue or a binding store keeps for the time being. */
 function withHeldBindings(all: readonly ListedBinding[], unfinished: readonly (Queue | Exchange)[]): ListedBinding[] {
   const owners = new Map(unfinished.map(({ name }) => [moveNamesOf(name).holding, name]));
-  const owned = all.map((binding) => ({ ...binding, destination: owners.get(binding.destination) ?? binding.destination }));
+  const saved = unfinished.flatMap(({ name }) => savedBindings(name, all));
+  const owned = [...all, ...saved].map((binding) => ({
+    ...binding,
+    destination: owners.get(binding.destination) ?? binding.destination,
+  }));
   return [...new Map(owned.map((binding) => [keyOf(binding), binding])).values()];
 }
 

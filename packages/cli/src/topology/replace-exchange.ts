@@ -1,6 +1,6 @@
-import { Binding, declare, type Exchange, FanoutExchange, hasCode } from '#client';
-import { parseExactJson, stringifyExactJson } from '#conventions';
-import { asListed, bindingsTo, fromListed, isDelayBinding, type ListedBinding, unbind } from './bindings.js';
+import { type Binding, declare, type Exchange, hasCode } from '#client';
+import { saveBindings, savedBindings } from './binding-store.js';
+import { asListed, bindingsTo, fromListed, isDelayBinding, unbind } from './bindings.js';
 import type { BrokerState } from './broker-state.js';
 import { changesTo } from './conflicts.js';
 import { DEFAULT_EXCHANGE } from './fence.js';
@@ -9,18 +9,14 @@ import { bindingStoreOf } from './names.js';
 import { upstreamOfExchange } from './upstream.js';
 import type { Worker } from './worker.js';
 
-/** A stored format: the store has a binding to itself for each that it remembers, with its JSON in this argument. */
-const SAVED = 'saved';
-
 /** Deletes the exchange and declares it anew, with all its bindings. Every step can be repeated. */
 export async function replaceExchange(worker: Worker, wanted: Exchange, declared: readonly Binding[]): Promise<void> {
   const { name } = wanted;
-  const store = bindingStoreOf(name);
   const before = await worker.state();
   if (changesTo(wanted, before)?.length) await retire(worker, name, before);
   await declare(worker.connection, wanted);
 
-  const saved = savedBindings(store, await worker.state());
+  const saved = savedBindings(name, (await worker.state()).bindings);
   const all = [...saved, ...declared.filter(({ exchange }) => exchange === name).map(asListed)];
   // No message may get in before every way out is there.
   for (const binding of [
@@ -32,17 +28,11 @@ export async function replaceExchange(worker: Worker, wanted: Exchange, declared
       if (!hasCode(error, 'NOT_FOUND') && !hasCode(error, 'RESOURCE_LOCKED')) throw error;
     });
   }
-  await worker.use((channel) => channel.deleteExchange(store, {}));
+  await worker.use((channel) => channel.deleteExchange(bindingStoreOf(name), {}));
   await worker.relaxFence({});
 }
 
-function savedBindings(store: string, state: BrokerState): ListedBinding[] {
-  const records = bindingsTo(state.bindings, 'exchange', store);
-  return records.map((record) => parseExactJson(String(record.arguments[SAVED])) as ListedBinding);
-}
-
 async function retire(worker: Worker, name: string, before: BrokerState): Promise<void> {
-  const store = bindingStoreOf(name);
   const upstream = upstreamOfExchange(name, before);
   const { exchanges, feeders } = upstream;
   const write = feeders.length > 0 ? [...exchanges, DEFAULT_EXCHANGE] : exchanges;
@@ -55,12 +45,7 @@ async function retire(worker: Worker, name: string, before: BrokerState): Promis
 
   const { bindings } = await worker.state();
   const incoming = bindingsTo(bindings, 'exchange', name);
-  await declare(worker.connection, new FanoutExchange(store, { internal: true }));
-  for (const binding of [...incoming, ...bindings.filter(({ source }) => source === name)]) {
-    const values = { [SAVED]: stringifyExactJson(binding) };
-    const record = new Binding({ exchange: store, destination: store, destinationType: 'exchange', arguments: values });
-    await declare(worker.connection, record);
-  }
+  await saveBindings(worker.connection, name, [...incoming, ...bindings.filter(({ source }) => source === name)]);
   // A delay that falls due from here on is parked, where it would otherwise meet an exchange without bindings.
   for (const binding of incoming.filter(isDelayBinding)) await unbind(worker.api, binding);
   await worker.use((channel) => channel.deleteExchange(name, {}));

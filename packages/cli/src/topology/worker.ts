@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { type Channel, type Connection, hasCode, ignore, messageOf, Queue } from '#client';
 import { note } from '../output/print.js';
 import { amqpUrlOf, type RemoteOptions } from '../remote/address.js';
-import { withConnection } from '../remote/client.js';
+import { withConnection, withConnections } from '../remote/client.js';
 import { ManagementApi, path } from '../remote/management-api.js';
 import { type BrokerState, readState } from './broker-state.js';
 import { disconnectClients } from './clients.js';
@@ -78,7 +78,8 @@ async function createUser(admin: ManagementApi, options: RemoteOptions): Promise
 export function withWorker<T>(options: RemoteOptions, work: (worker: Worker) => Promise<T>): Promise<T> {
   const admin = new ManagementApi(options);
   const removeUser = (): Promise<string> => admin.send('DELETE', path`/users/${workerUserOf(admin.vhost)}`);
-  return withConnection(options, async (entry) => {
+  return withConnections(options, async (entrance) => {
+    const entry = await entrance.parts.consumerLink.ready();
     await lock(entry, ENTRY_LOCK);
     await lock(entry, WORK_LOCK);
     await entry.pool.use((channel) => channel.deleteQueue(WORK_LOCK, {}));
@@ -88,6 +89,7 @@ export function withWorker<T>(options: RemoteOptions, work: (worker: Worker) => 
       return await withConnection(login, async (connection) => {
         connected = true;
         await lock(connection, WORK_LOCK);
+        await entrance.close();
         connection.onBlocked((reason) => reason && note(`Waiting for the broker's alarm to end (${reason}).`));
         try {
           return await work(new Worker(connection, new ManagementApi(login), admin));
