@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { FanoutExchange, Queue } from '#client';
 import { commandFor } from '../contract/cli/command.js';
@@ -27,11 +28,12 @@ it('loses no dead letter, delay or send of an old instance that keeps running', 
   const dying = keepPublishing(url, 'dead', 'wait', 'order.late');
   let applied = false;
   const sending = (async () => {
-    for (let n = 0; !applied; n++) await send(`sent ${n}`, 'shop', 'order.paid').catch(() => {});
+    for (let n = 0; !applied; n++) await send(`sent ${n}`, 'shop', 'order.paid').catch(() => setTimeout(50));
   })();
 
-  await springhare.spawn('topology', 'apply', ORDERS_MODULE, '--yes').output();
+  const run = await springhare.spawn('topology', 'apply', ORDERS_MODULE, '--yes').finish();
   applied = true;
+  expect(run.status, run.stderr).toBe(0);
   await Promise.all([sending, dying.confirmsMore().then(dying.stop)]);
   await send('after 0', 'shop', 'order.paid');
   const bodies: string[] = [];

@@ -113,7 +113,7 @@ test('names the queue, the argument and both values when a queue exists with oth
   await template.convertAndSend(name, 'kept');
   const error = await admin.declare(new Queue(name, { deadLetterExchange: 'failed' })).catch((failure) => failure);
   expect(error.code).toBe('PRECONDITION_FAILED');
-  for (const part of [name, 'x-dead-letter-exchange', "'failed'", 'current is none'])
+  for (const part of [name, 'x-dead-letter-exchange', "'failed'", 'current is none', 'springhare topology apply'])
     expect(error.message).toContain(part);
   expect(await count(name)).toBe(1);
 });

@@ -110,11 +110,11 @@ async function moveSome(connection: Connection, route: Route, count: number, tal
   }
 }
 
-/** Moves messages while publishers add more, until few are left or it stops gaining on them. */
-export async function catchUp(connection: Connection, route: Route, tally: Tally): Promise<void> {
+/** Moves messages while more may arrive, until no more than `rest` are left or it stops gaining on them. */
+export async function catchUp(connection: Connection, route: Route, tally: Tally, rest: number): Promise<void> {
   for (let before = Infinity; ; ) {
     const { messageCount } = await connection.checkQueue(route.from);
-    if (messageCount <= route.window || messageCount >= before) return;
+    if (messageCount <= rest || messageCount >= before) return;
     await moveSome(connection, route, messageCount, tally);
     before = messageCount;
   }

@@ -73,7 +73,7 @@ export class QueueReplacement {
     const route = await this.openRoute(name, names.out, names.holding, state);
     // Emptying a queue makes room in it, and publishers would then add more than can go back.
     if (![oldRules, nextRules].some(isBounded) && !shortensLife(oldRules, nextRules))
-      await catchUp(connection, route, this.outward);
+      await catchUp(connection, route, this.outward, route.window);
     await this.handOver(route, names.holding, this.outward);
 
     const reasons = [
@@ -97,7 +97,7 @@ export class QueueReplacement {
       const bounded = isBounded(rulesOf(state.queues.get(name) as ListedQueue, state));
       // A send straight to the queue, or through a binding that an application makes, would overtake the backlog.
       await worker.relaxFence({ write: bounded ? closed.write : [name, DEFAULT_EXCHANGE] });
-      await (bounded ? drain : catchUp)(worker.connection, route, this.homeward);
+      await catchUp(worker.connection, route, this.homeward, route.window);
     }
     await this.handOver(route, name, this.homeward);
     await worker.use((channel) => channel.deleteExchange(names.out, {}));
@@ -108,9 +108,10 @@ export class QueueReplacement {
   private async handOver(route: Route, to: string, tally: Tally): Promise<void> {
     const { worker, name } = this;
     await worker.raiseFence(this.fullFence(await worker.state()));
-    await drain(worker.connection, route, tally);
+    // Dead letters and delays pass any fence. The queue may never stay empty while it is bound.
+    await catchUp(worker.connection, route, tally, 0);
     const bindings = this.bindingsOf(route.from, await worker.state());
-    // Dead letters and delays pass any fence, so each binding is on both queues before it leaves one.
+    // For their sake too, each binding is on both queues before it leaves one.
     for (const listed of bindings) {
       const binding = fromListed({ ...listed, destination: name }, this.declaredBindings);
       await declare(worker.connection, new Binding({ ...binding, destination: to }));
