@@ -10,7 +10,7 @@ const api = useApi({ logger: QUIET });
 const { diff, apply, given, takeAll, snapshot, plainUser } = topologyFor(api);
 
 /** More than an apply of an exchange and a queue takes. */
-const STEPS = 60;
+const STEPS = 80;
 /** By default: with the exchange deleted, and with the queue deleted. */
 const chosen = process.env.TOPOLOGY_FULL
   ? Array.from({ length: STEPS }, (_, step) => step + 1)
