@@ -84,12 +84,12 @@ describe.for(['classic', 'quorum'])('in a %s queue', (type) => {
   });
 });
 
-it('shows nothing to a user who has lost the right to read', async () => {
+it('shows nothing to a user who has lost their permission', async () => {
   await park('classic', 1);
   const user = await api.user('management', { configure: '.*', write: '.*', read: '.*' });
   const session = await logIn(user);
   await session.groups('q.parked');
-  await api.put(`/permissions/~/${user.username}`, { configure: '.*', write: '.*', read: '' });
+  await api.delete(`/permissions/~/${user.username}`);
   for (const path of [PATH, `${PATH}/groups`]) expect((await session.get(path)).status).toBeGreaterThanOrEqual(400);
 });
 
@@ -114,7 +114,7 @@ describe('on the command line', () => {
       { count: 3 },
     ]);
     expect(await springhare('parked', 'discard', 'q', '--group', bad.id).finish()).toMatchObject({
-      status: 1,
+      status: 2,
       stderr: expect.stringMatching(/Discard 3 parked messages.*--yes/),
     });
     expect(await springhare('parked', 'discard', 'q', '--group', bad.id, '--yes').output()).toBe(

@@ -1,10 +1,10 @@
-import { createInterface } from 'node:readline/promises';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { Description } from '#boot';
 import { printableLine } from '#conventions';
 import { type ModuleOptions, takingModule, withDescription } from '../application-module.js';
 import { examples } from '../help.js';
 import { counted, note, print, printJson } from '../output/print.js';
+import { requireConsent } from '../output/question.js';
 import { type RemoteOptions, remoteCommand } from '../remote/address.js';
 import { ManagementApi } from '../remote/management-api.js';
 import { type Applied, type ApplyOptions, applyDifference, disturbsClients, requireSafe } from '../topology/apply.js';
@@ -66,16 +66,6 @@ async function apply(description: Description, options: Choice): Promise<void> {
     applied = await applyDifference(difference, options);
   }
   await (options.json ? printJson(applied) : print(summaryOf(applied).map(printableLine).join('\n')));
-}
-
-async function requireConsent(question: string): Promise<void> {
-  if (!process.stdin.isTTY)
-    throw new InvalidArgumentError('There is no terminal to ask on, so nothing was changed. Add --yes to apply this.');
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const ended = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([terminal.question(`${printableLine(question)} [y/N] `).catch(() => ''), ended]);
-  terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new Error('Nothing was changed.');
 }
 
 function summaryOf({ declared, replaced, unbound }: Applied): string[] {

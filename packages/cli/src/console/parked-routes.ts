@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import {
   type Action,
   ApiError,
@@ -13,16 +14,17 @@ import {
 } from '#broker/management';
 import { type ConnectionFactory, messageOf, type ParkedMessage } from '#client';
 import { withConnections } from '../remote/client.js';
-import { path } from '../remote/management-api.js';
 import { currentQueue } from './contents.js';
 import { messageJson, rangeIn } from './message-json.js';
 import type { Operator } from './operator.js';
+import { readQueue } from './outlines.js';
 import { fingerprintOf, ParkedReading, whyUnreadable } from './parked-reading.js';
 import type { Call, Routes } from './routes.js';
 
 const PATH = '/springhare/parked/:vhost/:queue';
 /** A classic queue up to this length is read again whenever its count changes. */
 const SHORT_QUEUE = 2000;
+const SETTLING = { tries: 5, pause: 100 };
 const VERIFY_EVERY = 1000;
 const QUORUM_NOTE =
   'Reading a quorum queue replaces each message by a copy, in the same order. One that is parked meanwhile may get ahead of them.';
@@ -38,6 +40,14 @@ export function parkedRoutes(routes: Routes): void {
     const last = readings.get(call.operator);
     return last?.key === keyOf(call) ? last.reading : undefined;
   };
+
+  async function requireReadable(call: Call): Promise<void> {
+    const requireFree = (): void => turns.requireFree(keyOf(call), call.param('queue'));
+    requireFree();
+    const refusal = whyUnreadable(await settledQueue(call));
+    requireFree();
+    if (refusal) throw new ApiError(409, 'conflict', refusal);
+  }
 
   function startReading(call: Call): ParkedReading {
     const { operator, param } = call;
@@ -55,15 +65,14 @@ export function parkedRoutes(routes: Routes): void {
 
   routes.addForRabbitMq('GET', `${PATH}/groups`, async (call) => {
     const wasBusy = turns.isBusy(keyOf(call));
-    const queue = await currentQueue(call);
-    await requireRead(call);
+    const queue = await (wasBusy ? currentQueue(call) : settledQueue(call));
+    // While one of us holds its messages, the queue's counts say nothing.
+    const isFree = !wasBusy && !turns.isBusy(keyOf(call));
     const { ready, type } = queue;
     const none = groupsJson([]);
-    const refusal = whyUnreadable(queue);
+    const refusal = isFree && whyUnreadable(queue);
     if (refusal) return { ...none, reading: { state: 'refused', note: refusal, ready } };
     let reading = readingOf(call);
-    // While somebody holds its messages, the queue's count says nothing.
-    const isFree = !wasBusy && !turns.isBusy(keyOf(call));
     const isStale = !reading || (!reading.error && reading.count !== ready && ready <= SHORT_QUEUE);
     if (isFree && isStale && (type === 'classic' || ready === 0)) reading = startReading(call);
     const note = reading?.error ?? (type === 'quorum' ? QUORUM_NOTE : undefined);
@@ -76,12 +85,12 @@ export function parkedRoutes(routes: Routes): void {
     };
   });
   routes.addForRabbitMq('POST', `${PATH}/read`, async (call) => {
-    requireReadable(await currentQueue(call));
-    turns.requireFree(keyOf(call), call.param('queue'));
+    await requireReadable(call);
     startReading(call);
   });
   routes.addForRabbitMq('GET', PATH, async (call) => {
-    await requireRead(call);
+    // The broker refuses this to a user who may no longer enter the vhost.
+    await readQueue(call.operator.api, call.param('vhost'), call.param('queue'));
     const { id, group } = call.query;
     const { samples = [], groups = [], count = 0 } = readingOf(call) ?? {};
     const chosen = samples.filter(
@@ -99,7 +108,7 @@ export function parkedRoutes(routes: Routes): void {
   for (const action of ['replay', 'discard'] as const) {
     routes.addForRabbitMq('POST', `${PATH}/${action}`, async (call) => {
       const selection = readSelection(await readJson(call.request));
-      requireReadable(await currentQueue(call));
+      await requireReadable(call);
       const reading = readingOf(call);
       const onTaken = (id: string): void => reading?.remove(id);
       try {
@@ -111,15 +120,13 @@ export function parkedRoutes(routes: Routes): void {
   }
 }
 
-function requireReadable(queue: OutlineQueue): void {
-  const refusal = whyUnreadable(queue);
-  if (refusal) throw new ApiError(409, 'conflict', refusal);
-}
-
-/** A reading outlasts the permission that it was made with. A get of no messages has the broker check the user's. */
-async function requireRead({ operator, param }: Call): Promise<void> {
-  const body = { count: 0, ackmode: 'ack_requeue_true', encoding: 'auto' };
-  await operator.api.send('POST', path`/queues/${param('vhost')}/${param('queue')}/get`, { body });
+/** A quorum queue counts each message that a reading holds as a consumer, and for a moment after it. */
+async function settledQueue(call: Call): Promise<OutlineQueue> {
+  for (let tries = 1; ; tries++) {
+    const queue = await currentQueue(call);
+    if (queue.type !== 'quorum' || queue.consumers === 0 || tries === SETTLING.tries) return queue;
+    await setTimeout(SETTLING.pause);
+  }
 }
 
 async function act(call: Call, action: Action, selection: Selection, onTaken: (id: string) => void): Promise<object> {
