@@ -1,5 +1,5 @@
 import { freePort } from '../../../test/rabbitmq/launcher/ports.js';
-import { Tethered } from '../../../test/rabbitmq/launcher/tethered.js';
+import { Tethered } from '../../../test/rabbitmq/launcher/process.js';
 import type { Bench, BrokerProcess } from '../../harness/index.js';
 
 /** Runs `springhare console` for a broker until the run ends, and gives its address. */
