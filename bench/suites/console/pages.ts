@@ -1,23 +1,18 @@
 import { chromium } from 'playwright-core';
 import { findBrowser } from '../../../test/browser/support/executable.js';
 import type { Bench, Row } from '../../harness/index.js';
-import { call } from '../management/call.js';
 import { brokerWith } from '../management/many-queues.js';
 import { serveConsole } from './served.js';
+import { timeApi } from './timed-api.js';
 
 const QUEUES = 5000;
 
-async function timed(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
-
-/** From a new tab until `selector` shows, less the time that RabbitMQ takes over `asked` when it is asked directly. */
-function page(name: string, hash: string, selector: string, asked: string[]): Row {
+/** From a new tab until `selector` shows, less the time in which the console was waiting for RabbitMQ. */
+function page(name: string, hash: string, selector: string): Row {
   const load = async (bench: Bench): Promise<{ value: number; 'the API': number }> => {
     const broker = await brokerWith(bench, 'rabbitmq', QUEUES);
-    const url = await serveConsole(bench, broker);
+    const api = await timeApi(bench, broker.managementUrl);
+    const url = await serveConsole(bench, { url: broker.url, managementUrl: api.url });
     const browser = await chromium.launch({
       executablePath: findBrowser('CHROMIUM_PATH', ['chromium', 'google-chrome']),
     });
@@ -29,12 +24,12 @@ function page(name: string, hash: string, selector: string, asked: string[]): Ro
     await login.keyboard.press('Enter');
     await login.locator('tbody').waitFor();
     await login.close();
-    const api = await timed(() => Promise.all(asked.map((path) => call(broker.managementUrl, 'GET', path))));
     const tab = await context.newPage();
-    const whole = await timed(() =>
-      tab.goto(`${url}/${hash}`).then(() => tab.waitForFunction(`document.querySelector('${selector}')`)),
-    );
-    return { value: whole - api, 'the API': api };
+    const [start, waitedBefore] = [performance.now(), api.waited()];
+    await tab.goto(`${url}/${hash}`);
+    await tab.locator(selector).first().waitFor();
+    const waited = api.waited() - waitedBefore;
+    return { value: performance.now() - start - waited, 'the API': waited };
   };
   return {
     name: `${name}, on RabbitMQ with 5,000 queues, beyond the API`,
@@ -44,13 +39,10 @@ function page(name: string, hash: string, selector: string, asked: string[]): Ro
   };
 }
 
-const A_PAGE = ['/queues/%2F?page=1&page_size=50&sort=name'];
-const OUTLINE = ['/queues/%2F?columns=name,messages_ready,arguments', '/bindings/%2F?columns=source,destination'];
-
 export const pages: Row[] = [
-  page('Overview', '#/', 'tbody a', A_PAGE),
-  page('Queues', '#/queues', 'tbody a', A_PAGE),
-  page('The graph', '#/topology', '.node', OUTLINE),
-  page('A trace to every queue', '#/trace?exchange=amq.fanout', '.node', OUTLINE),
-  page('Parked', '#/parked', '.empty h3', OUTLINE),
+  page('Overview', '#/', 'tbody a'),
+  page('Queues', '#/queues', 'tbody a'),
+  page('The graph', '#/topology', '.node'),
+  page('A trace to every queue', '#/trace?exchange=amq.fanout', '.node'),
+  page('Parked', '#/parked', '.empty h3'),
 ];

@@ -3,7 +3,10 @@ import { Tethered } from '../../../test/rabbitmq/launcher/process.js';
 import type { Bench, BrokerProcess } from '../../harness/index.js';
 
 /** Runs `springhare console` for a broker until the run ends, and gives its address. */
-export async function serveConsole(bench: Bench, { url, managementUrl }: BrokerProcess): Promise<string> {
+export async function serveConsole(
+  bench: Bench,
+  { url, managementUrl }: Pick<BrokerProcess, 'url' | 'managementUrl'>,
+): Promise<string> {
   const port = await freePort();
   const flags = [`--url=${url}`, `--management-url=${managementUrl}`, `--port=${port}`];
   const server = new Tethered([process.execPath, 'dist/cli/src/main.js', 'console', ...flags]);

@@ -32,6 +32,7 @@ export { CLIENT_SCHEMA, LISTENER_SCHEMA, type OptionSchema, OptionSpec } from '.
 export { type ClientSettings, ISOLATIONS, type Isolation } from './options/types.js';
 export { movedCopyOf } from './parking/moved-copy.js';
 export { parkingQueue, parkingQueueName } from './parking/parking-queue.js';
+export { takeBatch } from './parking/read-ahead.js';
 export { DEFAULT_LIMIT as DEFAULT_DELIVERY_LIMIT } from './parking/returns.js';
 export * from './public.js';
 export { DIRECT_REPLY_TO, parseReplyAddress } from './replying/address.js';

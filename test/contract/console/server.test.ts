@@ -111,6 +111,15 @@ it.for(['classic', 'quorum'])('purges from a %s queue only what was counted', as
   expect(await api.take('q')).toMatchObject([{ payload: 'new', redelivered: false }, { payload: 'new' }]);
 });
 
+it('leaves an auto-delete queue in place when it purges it', async () => {
+  const channel = await (await api.connect()).createConfirmChannel();
+  await channel.assertQueue('q', { autoDelete: true });
+  for (const body of ['old', 'old', 'new']) channel.sendToQueue('q', Buffer.from(body));
+  await channel.waitForConfirms();
+  expect((await (await logIn()).delete('/springhare/contents/~/q?limit=2')).body).toEqual({ discarded: 2 });
+  expect(await api.take('q')).toMatchObject([{ payload: 'new' }]);
+});
+
 it('imports a file as people save it, into the chosen vhost, and says what it did', async () => {
   await api.queue('old');
   const user = await api.user('management');

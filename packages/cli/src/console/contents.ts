@@ -1,6 +1,5 @@
-import { setTimeout } from 'node:timers/promises';
 import { badRequest, countIn, type OutlineQueue } from '#broker/management';
-import { type Channel, hasCode, type QueueInfo } from '#client';
+import { type Channel, hasCode, type QueueInfo, takeBatch } from '#client';
 import { withChannel } from '../remote/client.js';
 import { path } from '../remote/management-api.js';
 import { readQueue } from './outlines.js';
@@ -8,8 +7,6 @@ import type { Call, Routes } from './routes.js';
 
 const PATH = '/springhare/contents/:vhost';
 const ROUND = 5000;
-/** Other consumers may take what was counted, so a round ends when nothing has come for this long. */
-const QUIET = 1000;
 
 /** Counts for a question to the user, and a purge that takes no more than was counted. */
 export function contentsRoutes(routes: Routes): void {
@@ -27,13 +24,16 @@ export function contentsRoutes(routes: Routes): void {
     return { ready, unacked, consumers };
   });
   routes.addForRabbitMq('DELETE', `${PATH}/:queue`, async (call) => {
-    const { name, type } = await currentQueue(call);
+    const [vhost, queue] = [call.param('vhost'), call.param('queue')];
+    const { type, auto_delete } = await call.operator.api.get<{ type: string; auto_delete: boolean }>(
+      path`/queues/${vhost}/${queue}?columns=type,auto_delete`,
+      `queue '${queue}'`,
+    );
     if (type === 'stream') throw badRequest('A stream cannot be purged.');
     const limit = countIn(call.query, 'limit', 0);
+    const round = auto_delete ? discardOne : discardRound;
     return {
-      discarded: await withChannel(call.operator.optionsIn(call.param('vhost')), (channel) =>
-        discard(channel, name, limit),
-      ),
+      discarded: await withChannel(call.operator.optionsIn(vhost), (channel) => discard(channel, queue, limit, round)),
     };
   });
 }
@@ -51,11 +51,11 @@ export async function currentQueue({ operator, param }: Call): Promise<OutlineQu
 }
 
 /** A purge would also take what has arrived since the count, so the first messages are consumed, and no others. */
-async function discard(channel: Channel, queue: string, limit: number): Promise<number> {
+async function discard(channel: Channel, queue: string, limit: number, round: typeof discardRound): Promise<number> {
   let discarded = 0;
   const check = (): Promise<QueueInfo> => channel.checkQueue(queue);
   for (let { messageCount } = await check(); discarded < limit && messageCount > 0; { messageCount } = await check()) {
-    const taken = await discardRound(channel, queue, Math.min(ROUND, limit - discarded, messageCount));
+    const taken = await round(channel, queue, Math.min(ROUND, limit - discarded, messageCount));
     if (taken === 0) break;
     discarded += taken;
   }
@@ -63,22 +63,17 @@ async function discard(channel: Channel, queue: string, limit: number): Promise<
 }
 
 async function discardRound(channel: Channel, queue: string, count: number): Promise<number> {
-  let [taken, lastTag] = [0, 0];
-  let onFull = (): void => {};
-  const full = new Promise<void>((resolve) => {
-    onFull = resolve;
+  let lastTag = 0;
+  const taken = await takeBatch(channel, queue, count, ({ properties }) => {
+    lastTag = properties.deliveryTag as number;
   });
-  await channel.prefetch(count);
-  const tag = await channel.consume(queue, {}, (message) => {
-    if (!message) return;
-    lastTag = message.properties.deliveryTag as number;
-    if (++taken === count) onFull();
-  });
-  for (let before = -1; taken > before && taken < count; ) {
-    before = taken;
-    await Promise.race([full, setTimeout(QUIET)]);
-  }
-  await channel.cancel(tag);
   if (taken > 0) channel.ack(lastTag, true);
   return taken;
+}
+
+/** For an auto-delete queue, which would go with its last consumer. */
+async function discardOne(channel: Channel, queue: string): Promise<number> {
+  const message = await channel.get(queue);
+  if (message) channel.ack(message.properties.deliveryTag as number);
+  return message ? 1 : 0;
 }

@@ -89,7 +89,7 @@ export class ParkedMessages {
     const seen: Message[] = [];
     try {
       const keep = (message: Message): void => void seen.push(snapshotOf(message));
-      while (seen.length < limit && (await scan.next(keep))) if (scan.isRoundFull) await scan.endRound();
+      while (seen.length < limit && (await scan.next(1, keep))) if (scan.isRoundFull) await scan.endRound();
     } finally {
       await scan.closeSparingly();
     }
@@ -147,11 +147,14 @@ export class ParkedMessages {
     const thrown: unknown[] = [];
     let heldSince = this.clock.now();
     try {
-      for (let wanted = options.limit ?? scan.total; wanted > 0 && (await pace.allowance()) > 0; ) {
+      for (let wanted = options.limit ?? scan.total; wanted > 0; ) {
+        // What has been read ahead was allowed then.
+        const allowed = scan.isAhead ? 1 : await pace.allowance();
+        if (allowed === 0) break;
         const isOverdue = rate !== undefined && this.clock.now() - heldSince > LONGEST_HOLD;
         if (scan.isRoundFull || isOverdue) await Promise.all(visits.splice(0)).then(() => scan.endRound());
         if (isOverdue) heldSince = await scan.letGo().then(() => this.clock.now());
-        const received = await scan.next();
+        const received = await scan.next(Math.min(wanted, allowed));
         if (!received) break;
         const parked = describeParked(received);
         const isWanted = isChosen(parked);

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { PROBE_KEY_PREFIX } from '#conventions';
 import { ACKS_PASSED_AT_ONCE, awaitAcks } from '../connection/ack-wait.js';
-import type { Channel, QueueInfo } from '../connection/channel.js';
+import type { QueueInfo } from '../connection/channel.js';
 import type { Connection } from '../connection/connection.js';
 import { AmqpError, hasCode, messageOf } from '../errors.js';
 import { Message } from '../message.js';
 import { asSent } from './arrival.js';
 import type { Parking } from './parking.js';
 import { isQuorumQueue } from './queue-type.js';
+import { ReadAhead } from './read-ahead.js';
 import type { Returns } from './returns.js';
 
 /** Messages are held, and then sent together, in rounds of this size. */
@@ -29,7 +30,7 @@ export class QueueScan {
 
   private constructor(
     private readonly connection: Connection,
-    private channel: Channel,
+    private source: ReadAhead,
     private readonly info: QueueInfo,
     private readonly mustCopy: boolean,
     private readonly returns: Returns,
@@ -44,11 +45,17 @@ export class QueueScan {
       const probe = returns.sendUnlessBlocked(PROBE_KEY_PREFIX + randomUUID(), new Message(Buffer.alloc(0)), false);
       await probe.catch((error: unknown) => Promise.reject(cannotCopy(queue, error)));
     }
-    return new QueueScan(connection, await connection.openChannel(), info, mustCopy, returns, parking);
+    const source = new ReadAhead(connection, await connection.openChannel(), info, mustCopy);
+    return new QueueScan(connection, source, info, mustCopy, returns, parking);
   }
 
   get total(): number {
     return this.info.messageCount;
+  }
+
+  /** Whether `next` has a message in hand already. */
+  get isAhead(): boolean {
+    return this.source.ahead > 0;
   }
 
   /** Whether the caller should let its removals finish, and call `endRound`, before it takes more. */
@@ -57,11 +64,11 @@ export class QueueScan {
   }
 
   /**
-   * Stops at the count that the queue had at first, or a message that fails again would be replayed for ever. `look`
-   * sees the message as the broker holds it.
+   * Stops at the count that the queue had at first, or a message that fails again would be replayed for ever.
+   * `certain` is how many the caller will ask for at least. `look` sees the message as the broker holds it.
    */
-  async next(look?: (message: Message) => void): Promise<Message | undefined> {
-    const message = this.taken < this.total && (await this.channel.get(this.info.name));
+  async next(certain: number, look?: (message: Message) => void): Promise<Message | undefined> {
+    const message = this.taken < this.total && (await this.source.next(Math.min(certain, this.total - this.taken)));
     if (!message) return undefined;
     this.taken++;
     if (this.mustCopy) this.staying.add(message);
@@ -83,11 +90,11 @@ export class QueueScan {
   remove(message: Message): void {
     this.staying.delete(message);
     this.removed++;
-    this.channel.ack(message.properties.deliveryTag as number);
+    this.source.ack(message);
   }
 
   async endRound(): Promise<void> {
-    const staying = this.channel.open ? [...this.staying] : [];
+    const staying = this.source.channel.open ? [...this.staying] : [];
     this.staying.clear();
     this.bytes = 0;
     const results = await Promise.allSettled(staying.map((message) => this.putBack(message)));
@@ -97,18 +104,19 @@ export class QueueScan {
   /** After `endRound`. What a classic queue has lent goes back to its place, and `next` gives it again. */
   async letGo(): Promise<void> {
     if (this.mustCopy || this.taken === this.removed) return;
-    await this.channel.close();
-    this.channel = await this.connection.openChannel();
+    await this.source.channel.close();
+    this.source = new ReadAhead(this.connection, await this.connection.openChannel(), this.info, false);
     this.taken = this.removed;
   }
 
   async close(keepsOrder = false): Promise<void> {
     try {
       // In a queue that is not too long, the rest go round too, which keeps the order.
-      if (this.mustCopy && this.hasKeptAny && (keepsOrder || this.total <= ROUND_MESSAGES)) {
-        for (let message = await this.next(); message; message = await this.next()) {
-          await (this.isRoundFull ? this.endRound() : this.keep(message));
-        }
+      const goesRound = (this.hasKeptAny || this.isAhead) && (keepsOrder || this.total <= ROUND_MESSAGES);
+      while (this.mustCopy && (goesRound || this.isAhead)) {
+        const message = await this.next(Infinity);
+        if (!message) break;
+        await (this.isRoundFull ? this.endRound() : this.keep(message));
       }
       await this.endRound();
     } finally {
@@ -123,10 +131,10 @@ export class QueueScan {
   }
 
   private async release(): Promise<void> {
-    const { connection, channel, info, taken, removed } = this;
-    const mustWait = this.mustCopy && removed > ACKS_PASSED_AT_ONCE && channel.open;
-    if (mustWait) await awaitAcks(connection, info.name, info.consumerCount + taken - removed);
-    await channel.close();
+    const { connection, source, info, removed } = this;
+    const mustWait = this.mustCopy && removed > ACKS_PASSED_AT_ONCE && source.channel.open;
+    if (mustWait) await awaitAcks(connection, info.name, info.consumerCount + source.takers);
+    await source.channel.close();
   }
 
   private async putBack(message: Message): Promise<void> {

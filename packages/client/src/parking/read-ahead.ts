@@ -1,0 +1,100 @@
+import type { Channel, QueueInfo } from '../connection/channel.js';
+import type { Connection } from '../connection/connection.js';
+import type { Message } from '../message.js';
+import { within } from '../support/time.js';
+import { outlastsConsumers } from './queue-type.js';
+
+/** Below these, a get for each message is about as fast. */
+const LEAST = { batch: 16, queue: 200 };
+const MOST = { messages: 500, bytes: 8 * 2 ** 20 };
+/** Others may have taken what was counted, so a batch ends when nothing has come for this long. */
+const QUIET = 1000;
+
+/**
+ * Takes messages from a queue without acknowledging them. A get costs a round trip, and a quorum queue a write to its log,
+ * so a long queue is read in batches, each through a consumer of its own that is given no more than was asked for.
+ */
+export class ReadAhead {
+  private readonly waiting: Message[] = [];
+  /** A batch is no larger than all before it, which have shown how large the messages are. */
+  private taken = 0;
+  private largest = 1;
+  private mayConsume: boolean | undefined;
+  /** The unacknowledged messages, each with the get or the consumer that took it. */
+  private readonly takerOf = new Map<Message, object>();
+
+  constructor(
+    private readonly connection: Connection,
+    readonly channel: Channel,
+    private readonly queue: QueueInfo,
+    isQuorum: boolean,
+  ) {
+    if (queue.messageCount < LEAST.queue) this.mayConsume = false;
+    else if (isQuorum) this.mayConsume = true;
+  }
+
+  /** How many have been taken from the queue, and not yet given out by `next`. */
+  get ahead(): number {
+    return this.waiting.length;
+  }
+
+  /** What a quorum queue counts as consumers, for as long as they hold a message. */
+  get takers(): number {
+    return new Set(this.takerOf.values()).size;
+  }
+
+  /** `certain` is how many the caller will ask for at least, this one included. */
+  async next(certain: number): Promise<Message | undefined> {
+    const count = Math.min(certain, this.taken, MOST.messages, Math.floor(MOST.bytes / this.largest));
+    if (this.ahead === 0 && count >= LEAST.batch) {
+      this.mayConsume ??= await outlastsConsumers(this.connection, this.queue.name);
+      const consumer = {};
+      const add = (message: Message): void => this.add(message, consumer);
+      // After a batch that fell short, each further one would wait in the same way.
+      this.mayConsume &&= (await takeBatch(this.channel, this.queue.name, count, add)) === count;
+    }
+    if (this.ahead === 0) {
+      const message = await this.channel.get(this.queue.name);
+      if (message) this.add(message, message);
+    }
+    return this.waiting.shift();
+  }
+
+  ack(message: Message): void {
+    this.takerOf.delete(message);
+    this.channel.ack(message.properties.deliveryTag as number);
+  }
+
+  private add(message: Message, taker: object): void {
+    this.waiting.push(message);
+    this.takerOf.set(message, taker);
+    this.taken++;
+    this.largest = Math.max(this.largest, message.body.length);
+  }
+}
+
+/**
+ * Gives `take` up to `count` messages, unacknowledged, and resolves to how many. It consumes, so an auto-delete queue
+ * may go with it.
+ */
+export async function takeBatch(
+  channel: Channel,
+  queue: string,
+  count: number,
+  take: (message: Message) => void,
+): Promise<number> {
+  let taken = 0;
+  let onFull = (): void => {};
+  const full = new Promise<void>((resolve) => {
+    onFull = resolve;
+  });
+  await channel.prefetch(count);
+  const tag = await channel.consume(queue, {}, (message) => {
+    if (!message) return;
+    take(message);
+    if (++taken === count) onFull();
+  });
+  for (let before = -1; taken > before && taken < count; await within(QUIET, full)) before = taken;
+  await channel.cancel(tag);
+  return taken;
+}
