@@ -143,6 +143,19 @@ test('deleting a vhost counts its delays, and leaves the page on one that exists
   expect(new URL(page.url()).hash).toBe('#/admin?tab=vhosts');
 });
 
+test('a policy whose dead-letter key matches no binding asks first', async () => {
+  await queue('keyed', ['a', 'b']);
+  await broker.api('POST', '/bindings/%2F/e/amq.direct/q/keyed', { routing_key: 'dead' });
+  const page = await broker.open('#/admin?tab=policies');
+  await button(page, 'New policy').click();
+  await answer(page, 'Save', {
+    Name: 'keyed',
+    Pattern: '\\Akeyed',
+    Definition: 'max-length = 1\ndead-letter-exchange = amq.direct\ndead-letter-routing-key = daed',
+  });
+  await textOf(page.getByRole('alert')).toMatch(/up to 1 message in keyed, since the dead-letter key daed matches no/);
+});
+
 test('a policy that would destroy messages asks first, with their number', async () => {
   await queue('limited', ['a', 'b', 'c']);
   const page = await broker.open('#/admin?tab=policies');

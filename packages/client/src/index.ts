@@ -18,7 +18,6 @@ export { readDelay } from './delay/delayer.js';
 export { hasCode, messageOf, needsDatabase } from './errors.js';
 export { parametersOf } from './listener/endpoint.js';
 export type { RunningListener } from './listener/running-listeners.js';
-export { TopicPattern } from './listener/topic-pattern.js';
 export type { LogMethod } from './logger.js';
 export { keepWireForm, removeReturnCounts, wireFormOf } from './message.js';
 export * as optionKinds from './options/kinds.js';
@@ -30,8 +29,10 @@ export {
 } from './options/resolve.js';
 export { CLIENT_SCHEMA, LISTENER_SCHEMA, type OptionSchema, OptionSpec } from './options/schema.js';
 export { type ClientSettings, ISOLATIONS, type Isolation } from './options/types.js';
+export { fingerprintOf, onlyThose } from './parking/fingerprint.js';
 export { movedCopyOf } from './parking/moved-copy.js';
 export { parkingQueue, parkingQueueName } from './parking/parking-queue.js';
+export { isQuorumQueue } from './parking/queue-type.js';
 export { takeBatch } from './parking/read-ahead.js';
 export { DEFAULT_LIMIT as DEFAULT_DELIVERY_LIMIT } from './parking/returns.js';
 export * from './public.js';

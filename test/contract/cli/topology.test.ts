@@ -165,6 +165,21 @@ describe('refuses, and changes nothing,', () => {
     await refused('A policy would limit or expire');
   });
 
+  it('under a limit that a stronger policy for other names does not lift', async () => {
+    await given(shop(), 3);
+    const put = (name, pattern, priority, definition) =>
+      api.put(`/policies/~/${name}`, { pattern, priority, definition, 'apply-to': 'queues' });
+    await put('audit', '\\Aaudit\\.', 10, { 'max-length': 100 });
+    await put('move', '^springhare', 0, { 'message-ttl': 60_000 });
+    await refused('A policy would limit or expire');
+  });
+
+  it.runIf(rabbitmqVersion)('under a policy whose pattern only the broker can read', async () => {
+    await given(shop(), 3);
+    await policy(api, { 'max-length': 100 }, '^audit\\h');
+    await refused('Only the broker can read');
+  });
+
   it('while the queue has a consumer, or a temporary queue would go', async () => {
     await given(shop());
     const channel = await (await api.connect()).createChannel();

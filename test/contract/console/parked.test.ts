@@ -69,6 +69,33 @@ describe.for(['classic', 'quorum'])('in a %s queue', (type) => {
     ]);
   });
 
+  it('discards none that were parked after the count, though the counted ones have gone', async () => {
+    const channel = await park(type, 3);
+    const session = await logIn();
+    const { mark, total: limit } = await session.groups('q.parked');
+    await channel.purgeQueue('q.parked');
+    for (const body of ['a', 'b']) channel.sendToQueue('q.parked', Buffer.from(body));
+    await channel.waitForConfirms();
+    await session.groups('q.parked');
+    expect((await session.post(`${PATH}/discard`, { all: true, limit, mark })).body).toEqual({ discarded: 0 });
+    await session.groups('q.parked');
+    expect(await bodies('q.parked')).toEqual(['a', 'b']);
+  });
+
+  it('tells apart dead letters that differ only in a header', async () => {
+    await api.queue('dead', { 'x-queue-type': type });
+    await api.queue('q', { 'x-max-length': 0, 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'dead' });
+    const channel = await (await api.connect()).createChannel();
+    for (const tenant of ['A', 'B']) channel.sendToQueue('q', Buffer.from('same'), { headers: { tenant } });
+    await expect.poll(async () => (await channel.checkQueue('dead')).messageCount).toBe(2);
+    const session = await logIn();
+    await session.groups('dead');
+    const { items } = await session.read('/springhare/parked/~/dead');
+    const { body } = await session.post('/springhare/parked/~/dead/discard', { ids: [items[1].id] });
+    expect(body).toEqual({ discarded: 1 });
+    expect(await api.take('dead')).toMatchObject([{ properties: { headers: { tenant: 'A' } } }]);
+  });
+
   it('stops a replay when its session ends, and loses nothing', async () => {
     const channel = await park(type, 60);
     const session = await logIn();
@@ -92,6 +119,41 @@ it('shows nothing to a user who has lost their permission', async () => {
   await api.delete(`/permissions/~/${user.username}`);
   for (const path of [PATH, `${PATH}/groups`]) expect((await session.get(path)).status).toBeGreaterThanOrEqual(400);
 });
+
+it('shows no body to a user who may no longer read the queue', async () => {
+  await park('classic', 1);
+  const user = await api.user('management', { configure: '.*', write: '.*', read: '.*' });
+  const session = await logIn(user);
+  await session.groups('q.parked');
+  await api.put(`/permissions/~/${user.username}`, { configure: '^$', write: '^$', read: '^$' });
+  expect((await session.get(PATH)).status).toBeGreaterThanOrEqual(400);
+});
+
+it('lists no working queue as one of dead letters', async () => {
+  const channel = await (await api.connect()).createConfirmChannel();
+  await channel.assertQueue('jobs', { deadLetterExchange: 'amq.topic', deadLetterRoutingKey: 'dead.job' });
+  for (const [queue, key] of Object.entries({ billing: 'order.*', graveyard: 'dead.#' })) {
+    await channel.assertQueue(queue);
+    await channel.bindQueue(queue, 'amq.topic', key);
+    channel.sendToQueue(queue, Buffer.from('x'));
+  }
+  await expect.poll(async () => (await api.read('/queues/~')).filter(({ messages }) => messages).length).toBe(2);
+  expect(await (await logIn()).read('/springhare/parked/~')).toMatchObject([{ name: 'graveyard' }]);
+});
+
+it.runIf(rabbitmqVersion)(
+  'keeps the readings of two windows, and reads a dead-letter queue only when asked',
+  async () => {
+    const channel = await park('classic', 3);
+    channel.sendToQueue('q', Buffer.from('x'));
+    await channel.waitForConfirms();
+    const session = await logIn();
+    expect((await session.read('/springhare/parked/~/q/groups')).reading.state).toBe('unread');
+    const { mark } = await session.groups('q.parked');
+    await session.groups('q');
+    expect(await session.read(`${PATH}/groups`)).toMatchObject({ mark, total: 3 });
+  },
+);
 
 it.runIf(rabbitmqVersion)('leaves alone a queue that somebody consumes', async () => {
   const channel = await park('classic', 3);

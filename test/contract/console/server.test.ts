@@ -134,7 +134,7 @@ it('imports a file as people save it, into the chosen vhost, and says what it di
   const response = await fetch(session.url(`/definitions?default_vhost=${encodeURIComponent(api.vhost)}`), {
     method: 'POST',
     headers: { authorization: session.authorization, prefer: 'return=representation' },
-    body: `\uFEFF${JSON.stringify({ queues, users }, undefined, 2).replaceAll('\n', '\r\n')}`,
+    body: `\uFEFF${JSON.stringify({ original_vhost_name: '/', queues, users }, undefined, 2).replaceAll('\n', '\r\n')}`,
   });
   expect(await response.json()).toMatchObject({
     counts: { queues: 2, users: 1 },

@@ -5,13 +5,13 @@ import {
   Exchange,
   parseReplyAddress,
   Queue,
-  TopicPattern,
   TYPE_ID,
   typeAndSchemaOf,
   typeIdOf,
   VERSION_HEADER,
 } from '#client';
 import { isClass } from '#context';
+import { TopicPattern } from '#conventions';
 import type { HandlerMethod } from '../listeners/handlers.js';
 import type { Description } from './describe.js';
 import { Keys } from './keys.js';

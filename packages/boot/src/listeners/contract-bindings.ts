@@ -1,4 +1,5 @@
-import { Binding, type Contract, TopicPattern, TYPE_ID } from '#client';
+import { Binding, type Contract, TYPE_ID } from '#client';
+import { TopicPattern } from '#conventions';
 import { InvalidListenerError } from '../errors.js';
 
 /** What brings a contract's messages to a listener, unless its `own` bindings do so already. */

@@ -1,5 +1,6 @@
+import { quotePattern } from '#conventions';
 import type { Permission } from '../model/access-rules.js';
-import { Pattern, quote } from './pattern.js';
+import { Pattern } from './pattern.js';
 
 /** RabbitMQ reads an empty pattern as one that matches no name, not as one that matches every name. */
 function compile(source: string): Pattern {
@@ -33,7 +34,7 @@ export class TopicPermission {
 
   constructor({ user, vhost, exchange, write, read }: TopicPermissionSettings) {
     const expand = (source: string): string =>
-      source.replace(/\{(username|vhost)\}/g, (_, name) => quote(name === 'vhost' ? vhost : user));
+      source.replace(/\{(username|vhost)\}/g, (_, name) => quotePattern(name === 'vhost' ? vhost : user));
     this.settings = { user, vhost, exchange, write, read };
     this.patterns = { write: compile(expand(write)), read: compile(expand(read)) };
   }

@@ -49,7 +49,7 @@ export interface Item<Value> {
 export interface Placing {
   /** Everything goes to this vhost, and users, vhosts and permissions are left out. */
   readonly vhost?: string | undefined;
-  /** For the objects that name no vhost. Default: `/`. */
+  /** For the objects that name no vhost. Default: the vhost that the file was exported from, or else `/`. */
   readonly defaultVhost?: string | undefined;
 }
 
@@ -176,7 +176,7 @@ export class DefinitionsDocument {
       const json = new JsonObject(source);
       const given = json.get('name');
       if (typeof given === 'string') [place, name] = [`${position} '${given.slice(0, 255)}'`, given];
-      const named = json.text('vhost', this.exportedVhost ?? this.placing.defaultVhost ?? '/');
+      const named = json.text('vhost', this.placing.defaultVhost ?? this.exportedVhost ?? '/');
       vhost = this.placing.vhost ?? named;
       const notes: Notes = { warn: (text) => warnings.add(place, text), omit: (text) => omissions.add(place, text) };
       const value = read(json, notes, vhost);

@@ -1,6 +1,9 @@
 import type { Command } from 'commander';
 import {
+  type ConnectionFactory,
+  fingerprintOf,
   messageOf,
+  onlyThose,
   type ParkedGroup,
   type ParkedMessage,
   type ParkedOptions,
@@ -79,7 +82,7 @@ function paced(command: Command): Command {
 async function withParked<T>(
   queue: string,
   choice: Choice,
-  work: (admin: RabbitAdmin, options: ParkedOptions) => Promise<T>,
+  work: (admin: RabbitAdmin, options: ParkedOptions, connections: ConnectionFactory) => Promise<T>,
 ): Promise<T> {
   const { from, group, count: limit, id: ids, error: text } = choice;
   if (from !== undefined && !choice.requeue) await requireSafeToRequeue(new ManagementApi(choice), from);
@@ -91,7 +94,7 @@ async function withParked<T>(
     const known = from ?? (await admin.getQueueInfo(queue + PARKED_SUFFIX)) ?? (await admin.getQueueInfo(queue));
     if (known === null)
       throw new Error(`There is no queue '${queue}'. 'springhare parked list' shows the parking queues.`);
-    return work(admin, { from, group, limit, filter });
+    return work(admin, { from, group, limit, filter }, connections);
   });
 }
 
@@ -208,18 +211,28 @@ async function replay(queue: string, choice: Choice): Promise<void> {
   await report(choice, `Replayed ${counted(replayed, 'message')}.`, { replayed });
 }
 
+function fingerprintsOf({ parts }: ConnectionFactory, queue: string, options: ParkedOptions): Promise<string[]> {
+  return withProgress('Reading', async (progress) => {
+    const all: string[] = [];
+    await parts.parked.each(queue, { ...options, keepsOrder: true }, (parked) => {
+      progress.done = all.push(fingerprintOf(parked));
+    });
+    return all;
+  });
+}
+
 async function discard(queue: string, choice: Choice): Promise<void> {
-  const discarded = await withParked(queue, choice, async (admin, options) => {
-    const groups = choice.yes ? undefined : await readGroups(admin, queue, options);
-    const count = groups?.reduce((sum, group) => sum + group.count, 0);
+  const discarded = await withParked(queue, choice, async (admin, options, connections) => {
+    const shown = choice.yes ? undefined : await fingerprintsOf(connections, queue, options);
+    const count = shown?.length;
     if (count === 0) return 0;
     if (count) await requireConsent(`Discard ${counted(count, 'parked message')} of '${queue}' for good?`);
-    const limit = count ?? options.limit;
+    const chosen = shown ? { ...options, limit: count, filter: onlyThose(shown) } : options;
     return removing(
       'Discarding',
       'Discarded',
       choice,
-      (more) => admin.discardParked(queue, { ...options, ...more, limit }),
+      (more) => admin.discardParked(queue, { ...chosen, ...more }),
       count,
     );
   });

@@ -21,7 +21,7 @@ export function definitionRoutes(routes: Routes): void {
     const warnings = [...file.warnings, ...unknownKeysIn(json)];
     const placed = IN_VHOSTS.flatMap(itemsOf);
     for (const item of [...placed, ...itemsOf('parameters')])
-      item.vhost ??= json.original_vhost_name ?? query.default_vhost ?? '/';
+      item.vhost ??= query.default_vhost ?? json.original_vhost_name ?? '/';
     const users = itemsOf('users') as unknown as User[];
     warnings.push(...(await keepPasswords(api, users)));
     await requireAdministratorAfter(api, users);

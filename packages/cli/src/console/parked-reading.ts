@@ -1,21 +1,14 @@
-import { createHash } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { OutlineQueue } from '#broker/management';
-import type { ParkedMessage } from '#client';
+import { fingerprintOf, type ParkedMessage } from '#client';
 import { groupIdOf, type ParkedGroup, ParkedGroups } from '#conventions';
 
-const KEPT = { first: 500, ofAGroup: 25, groups: 1000, bytes: 64 * 2 ** 20 };
+const KEPT = { first: 500, ofAGroup: 25, groups: 1000, bytes: 32 * 2 ** 20 };
 
 export interface Sample {
   readonly id: string;
   readonly group: string;
   readonly parked: ParkedMessage;
-}
-
-/** RabbitMQ gives a message no lasting number. Two with the same fingerprint are alike in all that matters. */
-export function fingerprintOf({ message, queue, exchange, routingKey, error, parkedAt }: ParkedMessage): string {
-  const { messageId, correlationId } = message.properties;
-  const facts = JSON.stringify([messageId, correlationId, queue, exchange, routingKey, error, parkedAt]);
-  return createHash('sha256').update(facts).update(message.body).digest('hex').slice(0, 24);
 }
 
 /** Why the queue cannot be read without harm, if it cannot. */
@@ -32,6 +25,11 @@ export function whyUnreadable({ name, type, consumers, settings }: OutlineQueue)
 
 /** What one pass over a queue has found: the counts of all, and the first messages of each group. */
 export class ParkedReading {
+  /** Stands for the messages that it has counted. */
+  readonly mark = randomUUID();
+  readonly fingerprints: string[] = [];
+  /** The requests that it has answered, and so would tell nothing new. */
+  readonly answered = new Set<string>();
   /** When it ended. */
   at: number | undefined;
   error: string | undefined;
@@ -42,14 +40,19 @@ export class ParkedReading {
   private readonly sampled = new Map<string, number>();
   private bytes = 0;
 
+  /** `key` names the vhost and the queue. */
+  constructor(readonly key: string) {}
+
   add(parked: ParkedMessage): void {
+    const id = fingerprintOf(parked);
+    this.fingerprints.push(id);
     const group = groupIdOf(parked);
     this.grouping.add(parked, group);
     const known = this.sampled.get(group) ?? (this.sampled.size < KEPT.groups ? 0 : Infinity);
     if ((this.count++ >= KEPT.first && known >= KEPT.ofAGroup) || this.bytes > KEPT.bytes) return;
     this.sampled.set(group, known + 1);
     this.bytes += parked.message.body.length;
-    this.samples.push({ id: fingerprintOf(parked), group, parked });
+    this.samples.push({ id, group, parked });
   }
 
   end(): void {

@@ -12,34 +12,44 @@ import {
   Tally,
   withProgress,
 } from '#broker/management';
-import { type ConnectionFactory, messageOf, type ParkedMessage } from '#client';
-import { withConnections } from '../remote/client.js';
+import { type ConnectionFactory, isQuorumQueue, messageOf, onlyThose } from '#client';
+import { isParkingQueue } from '#conventions';
+import { withConnection, withConnections } from '../remote/client.js';
 import { currentQueue } from './contents.js';
 import { messageJson, rangeIn } from './message-json.js';
 import type { Operator } from './operator.js';
 import { readQueue } from './outlines.js';
-import { fingerprintOf, ParkedReading, whyUnreadable } from './parked-reading.js';
+import { type ParkedReading, whyUnreadable } from './parked-reading.js';
+import { ParkedReadings } from './parked-readings.js';
 import type { Call, Routes } from './routes.js';
 
 const PATH = '/springhare/parked/:vhost/:queue';
-/** A classic queue up to this length is read again whenever its count changes. */
+/** A classic parking queue up to this length is read again whenever its count changes. */
 const SHORT_QUEUE = 2000;
 const SETTLING = { tries: 5, pause: 100 };
 const VERIFY_EVERY = 1000;
 const QUORUM_NOTE =
   'Reading a quorum queue replaces each message by a copy, in the same order. One that is parked meanwhile may get ahead of them.';
 
+const DEAD_LETTER_NOTE = 'Reading takes the messages for a moment, and puts them back in order, marked as redelivered.';
+
 const keyOf = ({ param }: Call): string => JSON.stringify([param('vhost'), param('queue')]);
 
 /** Parked messages on RabbitMQ, through the client that `RabbitAdmin` and the command line use. */
 export function parkedRoutes(routes: Routes): void {
   const turns = new OneAtATime<string>();
-  /** Each user's reading of the queue that they last looked at. */
-  const readings = new WeakMap<Operator, { key: string; reading: ParkedReading }>();
-  const readingOf = (call: Call): ParkedReading | undefined => {
-    const last = readings.get(call.operator);
-    return last?.key === keyOf(call) ? last.reading : undefined;
-  };
+  const readings = new WeakMap<Operator, ParkedReadings>();
+  const readingsOf = ({ operator }: Call): ParkedReadings =>
+    readings.get(operator) ?? (readings.set(operator, new ParkedReadings()).get(operator) as ParkedReadings);
+  const readingOf = (call: Call): ParkedReading | undefined => readingsOf(call).of(keyOf(call));
+
+  /** The fingerprints of the messages that the user has been shown, or asked about. */
+  function countedFor(call: Call, { ids, mark }: Selection): string[] | undefined {
+    if (ids || mark === undefined) return ids;
+    const counted = readingsOf(call).countedBy(keyOf(call), mark);
+    if (!counted) throw new ApiError(409, 'conflict', 'That count is too old. Close this, and ask again.');
+    return counted;
+  }
 
   async function requireReadable(call: Call): Promise<void> {
     const requireFree = (): void => turns.requireFree(keyOf(call), call.param('queue'));
@@ -52,8 +62,7 @@ export function parkedRoutes(routes: Routes): void {
   function startReading(call: Call): ParkedReading {
     const { operator, param } = call;
     const queue = param('queue');
-    const reading = new ParkedReading();
-    readings.set(operator, { key: keyOf(call), reading });
+    const reading = readingsOf(call).start(keyOf(call));
     const read = ({ parts }: ConnectionFactory): Promise<void> =>
       parts.parked.each(queue, { from: queue, keepsOrder: true }, (parked) => reading.add(parked));
     void turns
@@ -74,13 +83,16 @@ export function parkedRoutes(routes: Routes): void {
     if (refusal) return { ...none, reading: { state: 'refused', note: refusal, ready } };
     let reading = readingOf(call);
     const isStale = !reading || (!reading.error && reading.count !== ready && ready <= SHORT_QUEUE);
-    if (isFree && isStale && (type === 'classic' || ready === 0)) reading = startReading(call);
-    const note = reading?.error ?? (type === 'quorum' ? QUORUM_NOTE : undefined);
+    // Any other queue is only thought to hold dead letters, and its consumer may just be away.
+    const isParking = isParkingQueue(queue.name);
+    if (isFree && isStale && ((type === 'classic' && isParking) || ready === 0)) reading = startReading(call);
+    const note = reading?.error ?? (type === 'quorum' ? QUORUM_NOTE : isParking ? undefined : DEAD_LETTER_NOTE);
     if (!reading)
       return { ...none, reading: { state: 'unread', note: isFree ? note : 'Somebody is working on it.', ready } };
     if (reading.at === undefined) return { ...none, reading: { state: 'running', read: reading.count, ready } };
     return {
       ...(reading.error ? none : groupsJson(reading.groups)),
+      mark: reading.mark,
       reading: { state: 'done', note, at: reading.at, ready },
     };
   });
@@ -92,7 +104,10 @@ export function parkedRoutes(routes: Routes): void {
     // The broker refuses this to a user who may no longer enter the vhost.
     await readQueue(call.operator.api, call.param('vhost'), call.param('queue'));
     const { id, group } = call.query;
-    const { samples = [], groups = [], count = 0 } = readingOf(call) ?? {};
+    const { samples = [], groups = [], count = 0, answered, at } = readingOf(call) ?? {};
+    const asked = `${at} ${call.request.url}`;
+    if (samples.length > 0 && !answered?.has(asked)) await requireReadPermission(call);
+    answered?.add(asked);
     const chosen = samples.filter(
       (sample) => (id ?? sample.id) === sample.id && (group ?? sample.group) === sample.group,
     );
@@ -108,16 +123,22 @@ export function parkedRoutes(routes: Routes): void {
   for (const action of ['replay', 'discard'] as const) {
     routes.addForRabbitMq('POST', `${PATH}/${action}`, async (call) => {
       const selection = readSelection(await readJson(call.request));
+      const counted = countedFor(call, selection);
       await requireReadable(call);
       const reading = readingOf(call);
       const onTaken = (id: string): void => reading?.remove(id);
       try {
-        return await turns.run(keyOf(call), call.param('queue'), () => act(call, action, selection, onTaken));
+        return await turns.run(keyOf(call), call.param('queue'), () => act(call, action, selection, counted, onTaken));
       } finally {
         if (!selection.ids && reading && !turns.isBusy(keyOf(call))) startReading(call);
       }
     });
   }
+}
+
+/** This question needs the permission, and touches no message. It leaves a line in RabbitMQ's log, so it is not polled. */
+async function requireReadPermission({ operator, param }: Call): Promise<void> {
+  await withConnection(operator.optionsIn(param('vhost')), (connection) => isQuorumQueue(connection, param('queue')));
 }
 
 /** A quorum queue counts each message that a reading holds as a consumer, and for a moment after it. */
@@ -129,19 +150,26 @@ async function settledQueue(call: Call): Promise<OutlineQueue> {
   }
 }
 
-async function act(call: Call, action: Action, selection: Selection, onTaken: (id: string) => void): Promise<object> {
+async function act(
+  call: Call,
+  action: Action,
+  selection: Selection,
+  counted: string[] | undefined,
+  onTaken: (id: string) => void,
+): Promise<object> {
   const { operator, request, response, param } = call;
   const { ids, group, limit, rate } = selection;
   const queue = param('queue');
   const tally = new Tally(action);
-  const left = ids && [...ids];
-  const filter = (parked: ParkedMessage): boolean => {
-    const at = left?.indexOf(fingerprintOf(parked)) ?? -1;
-    if (at >= 0) left?.splice(at, 1);
-    return at >= 0;
-  };
   const options = {
-    ...{ from: queue, group, limit, keepsOrder: true, ...(rate < Infinity && { rate }), ...(ids && { filter }) },
+    ...{
+      from: queue,
+      group,
+      limit,
+      keepsOrder: true,
+      ...(rate < Infinity && { rate }),
+      ...(counted && { filter: onlyThose(counted) }),
+    },
     onProgress: (done: number): void => void Object.assign(tally, { done }),
     onFailure: (error: unknown): void => tally.fail(messageOf(error)),
   };

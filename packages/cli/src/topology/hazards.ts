@@ -1,6 +1,6 @@
 // Each function gives the reasons why going on could lose a message, and the way forward.
 import { type Connection, DELAYED_TYPE, type Exchange, type Queue } from '#client';
-import { MOVE_PREFIX, printableLine } from '#conventions';
+import { MOVE_PREFIX, patternMatches, printableLine } from '#conventions';
 import { counted } from '../output/print.js';
 import { ApiError, type ManagementApi } from '../remote/management-api.js';
 import { TAIL_PREFIX } from '../remote/tail-queue.js';
@@ -143,6 +143,13 @@ export async function vhostHazards(api: ManagementApi, state: BrokerState, dropT
   }
   const reasons: string[] = [];
   if (await hasAlarm(api)) reasons.push('The broker has a memory or disk alarm, and takes no message. End that first.');
+  for (const { pattern } of [...state.policies, ...state.operatorPolicies]) {
+    if (patternMatches(pattern, '') !== undefined) continue;
+    reasons.push(
+      `Only the broker can read the policy pattern '${pattern}', so the limits of the new queues are unknown. ` +
+        'Write it in plainer syntax.',
+    );
+  }
   const outsiders = await outsideUsers(api);
   if (outsiders.length > 0) {
     reasons.push(

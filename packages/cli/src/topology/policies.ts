@@ -1,4 +1,5 @@
 import { DEFAULT_DELIVERY_LIMIT } from '#client';
+import { patternMatches } from '#conventions';
 import type { BrokerState, JsonTable, ListedExchange, ListedQueue, Policy } from './broker-state.js';
 
 /** What a queue's arguments and policies come to together. A limit that none sets is `Infinity`. */
@@ -13,19 +14,11 @@ export interface QueueRules {
   readonly deadLetterRoutingKey: string | undefined;
 }
 
-/** A pattern that JavaScript cannot read is taken to match, which errs toward refusing. */
-function matches(pattern: string, name: string): boolean {
-  try {
-    const plain = pattern.replace(/^\(\?i\)/, '');
-    return /\\[AzZQh]|\[:\^?\w+:\]/.test(plain) || new RegExp(plain, plain === pattern ? '' : 'i').test(name);
-  } catch {
-    return true;
-  }
-}
-
 /** The definitions of highest priority. A broker chooses among several by chance. */
 function inForce(policies: readonly Policy[], targets: readonly string[], name: string): JsonTable[] {
-  const matching = policies.filter((policy) => targets.includes(policy['apply-to']) && matches(policy.pattern, name));
+  const matching = policies.filter(
+    (policy) => targets.includes(policy['apply-to']) && patternMatches(policy.pattern, name),
+  );
   const highest = Math.max(...matching.map(({ priority }) => Number(priority)));
   return matching.filter(({ priority }) => Number(priority) === highest).map(({ definition }) => definition);
 }

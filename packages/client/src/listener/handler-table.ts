@@ -1,3 +1,4 @@
+import { TopicPattern } from '#conventions';
 import { Contract } from '../contract/contract.js';
 import { itemIdIn, type PayloadType, type TypeRegistry, typeIdIn } from '../conversion/index.js';
 import { isUserClass } from '../conversion/payload-type.js';
@@ -6,7 +7,6 @@ import type { Message } from '../message.js';
 import { invalidOption } from '../options/resolve.js';
 import { type ContractHandler, ContractHandlers, hasContract } from './contract-handlers.js';
 import type { Handler } from './endpoint.js';
-import { TopicPattern } from './topic-pattern.js';
 
 const NO_MATCH = Number.POSITIVE_INFINITY;
 /** Further than any chain of superclasses. */

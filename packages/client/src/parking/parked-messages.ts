@@ -146,6 +146,7 @@ export class ParkedMessages {
     const visits: Promise<void>[] = [];
     const thrown: unknown[] = [];
     let heldSince = this.clock.now();
+    let comingAgain = 0;
     try {
       for (let wanted = options.limit ?? scan.total; wanted > 0; ) {
         // What has been read ahead was allowed then.
@@ -153,11 +154,12 @@ export class ParkedMessages {
         if (allowed === 0) break;
         const isOverdue = rate !== undefined && this.clock.now() - heldSince > LONGEST_HOLD;
         if (scan.isRoundFull || isOverdue) await Promise.all(visits.splice(0)).then(() => scan.endRound());
-        if (isOverdue) heldSince = await scan.letGo().then(() => this.clock.now());
+        if (isOverdue) [comingAgain, heldSince] = [comingAgain + (await scan.letGo()), this.clock.now()];
         const received = await scan.next(Math.min(wanted, allowed));
         if (!received) break;
         const parked = describeParked(received);
-        const isWanted = isChosen(parked);
+        const isWanted = comingAgain === 0 && isChosen(parked);
+        if (comingAgain > 0) comingAgain--;
         if (isWanted) wanted--;
         const visiting = isWanted ? visit(parked, received, scan) : undefined;
         if (visiting) {

@@ -74,6 +74,8 @@ export class QueueScan {
     if (this.mustCopy) this.staying.add(message);
     this.bytes += message.body.length;
     look?.(message);
+    // Its copy would gain an id anyway, and a later scan must know it for the same message.
+    if (this.mustCopy) message.properties.messageId ??= randomUUID();
     return asSent(message);
   }
 
@@ -101,12 +103,14 @@ export class QueueScan {
     for (const result of results) if (result.status === 'rejected') throw cannotCopy(this.info.name, result.reason);
   }
 
-  /** After `endRound`. What a classic queue has lent goes back to its place, and `next` gives it again. */
-  async letGo(): Promise<void> {
-    if (this.mustCopy || this.taken === this.removed) return;
+  /** After `endRound`. What a classic queue has lent goes back to its place, and `next` gives that many again. */
+  async letGo(): Promise<number> {
+    const lent = this.mustCopy ? 0 : this.taken - this.removed;
+    if (lent === 0) return 0;
     await this.source.channel.close();
     this.source = new ReadAhead(this.connection, await this.connection.openChannel(), this.info, false);
     this.taken = this.removed;
+    return lent;
   }
 
   async close(keepsOrder = false): Promise<void> {

@@ -18,6 +18,8 @@ import { Facts, Features, FieldList } from '../ui/values.js';
 import { Bindings } from './bindings.js';
 import { Consumers } from './consumers.js';
 
+const LATE_COUNT = 'Clients may hold more, since RabbitMQ counts those a few seconds late. ';
+
 interface Contents {
   ready: number;
   unacked: number;
@@ -33,8 +35,10 @@ function Actions({ queue: { vhost, name } }: { queue: Queue }): VNode {
       title: `Purge ${visible(name)}?`,
       verb: 'Purge',
       count: () => read(contents),
-      effect: ({ ready }) =>
-        `${plural(ready, 'ready message')} will be discarded, and none that arrives from now on. This cannot be undone.`,
+      effect: ({ ready, mark }) =>
+        mark
+          ? `${plural(ready, 'ready message')} will be discarded, and none that arrives from now on. This cannot be undone.`
+          : `The first ${plural(ready, 'ready message')} will be discarded. If any of those leave before you confirm, newer ones take their places. This cannot be undone.`,
       run: async ({ ready, mark }) => {
         const { discarded } = await change<{ discarded: number }>(
           'DELETE',
@@ -52,7 +56,7 @@ function Actions({ queue: { vhost, name } }: { queue: Queue }): VNode {
       count: () => read(contents),
       size: ({ ready, unacked }) => ready + unacked,
       effect: ({ ready, unacked, consumers }) =>
-        `It has ${plural(ready + unacked, 'message')} and ${plural(consumers, 'consumer')}. Its messages and bindings go with it. This cannot be undone.`,
+        `It has ${plural(ready + unacked, 'message')} and ${plural(consumers, 'consumer')}. ${isRabbitMq() ? LATE_COUNT : ''}Its messages and bindings go with it. This cannot be undone.`,
       run: async () => {
         await change('DELETE', path`/queues/${vhost}/${name}`);
         navigate(listHref('queues'));

@@ -1,7 +1,7 @@
-import { isParkingQueue } from '#conventions';
+import { isParkingQueue, TopicPattern } from '#conventions';
 import { groupedBy, type Outline, type OutlineQueue } from './outline.js';
 
-const NAMED_FOR_FAILURES = /dlq|dead|park|error|fail/i;
+const NAMED_FOR_FAILURES = /dlq|dead(?!line)|park(ed|ing)|error|fail/i;
 
 export interface FailureQueue {
   readonly name: string;
@@ -39,11 +39,19 @@ function deadLetterTargets(
   );
   const targets = new Set([...(keysOf.get('') ?? [])].filter((key) => key !== undefined));
   if (keysOf.size === 0) return targets;
-  const byKey = new Set(exchanges.filter(({ type }) => type === 'direct' || type === 'topic').map(({ name }) => name));
+  const types = new Map(exchanges.map(({ name, type }) => [name, type]));
   for (const { source, destination, destination_type, routing_key: key } of bindings) {
     const keys = keysOf.get(source);
     if (!keys || destination_type !== 'queue') continue;
-    if (!byKey.has(source) || keys.has(undefined) || keys.has(key) || /[#*]/.test(key)) targets.add(destination);
+    if (mayMatch(types.get(source), key, keys)) targets.add(destination);
   }
   return targets;
+}
+
+/** `undefined` among the keys stands for dead letters that keep their own. */
+function mayMatch(type: string | undefined, bindingKey: string, keys: Set<string | undefined>): boolean {
+  if (keys.has(undefined) || keys.has(bindingKey)) return true;
+  if (type !== 'topic' || !/[#*]/.test(bindingKey)) return type !== 'direct' && type !== 'topic';
+  const pattern = new TopicPattern(bindingKey);
+  return [...keys].some((key) => pattern.matches(key as string));
 }

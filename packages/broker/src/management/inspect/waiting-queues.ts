@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { ENVELOPE_HEADER, WAITING_QUEUE } from '#conventions';
+import { ENVELOPE_HEADER, headerToJson, stringifyExactJson, WAITING_QUEUE } from '#conventions';
 import type { Entry } from '../../model/entry.js';
 import { type FieldTable, plainTable, shortString } from '../../model/fields.js';
 import type { Message } from '../../model/message.js';
@@ -12,6 +12,7 @@ import { readsAll } from './reading.js';
 import { Summaries } from './summaries.js';
 
 const ID_PREFIX = 'w-';
+const SET_ON_THE_WAY = /^(x-|springhare)/;
 
 /** What the client has written on a message that waits in its queues: see docs/delay-internals.md. */
 interface Envelope {
@@ -32,7 +33,8 @@ function envelopeTable(message: Message): FieldTable {
 const envelopes = new Summaries((message: Message, queue: Queue): Envelope | undefined => {
   const { ladder, exchange = '', routingKey = message.routingKey, due } = plainTable(envelopeTable(message));
   if (typeof ladder !== 'string' || !queue.name.startsWith(`${ladder}.`)) return undefined;
-  const facts = JSON.stringify([exchange, routingKey, due, message.properties.messageId]);
+  const headers = Object.entries(plainTable(message.headers)).filter(([name]) => !SET_ON_THE_WAY.test(name));
+  const facts = stringifyExactJson([exchange, routingKey, due, message.properties.messageId, headerToJson(headers)]);
   return {
     ladder,
     exchange: String(exchange),

@@ -1,6 +1,6 @@
-import type { JsonNumber } from '#conventions';
-import { find, read } from '../../api/client.js';
-import type { Named, Queue } from '../../api/types.js';
+import { type JsonNumber, patternMatches, stringifyExactJson } from '#conventions';
+import { find, read, request } from '../../api/client.js';
+import type { Named, Queue, Trace } from '../../api/types.js';
 import type { Fields } from '../../text/fields.js';
 import { plural } from '../../text/format.js';
 import { path } from '../../text/url.js';
@@ -18,12 +18,7 @@ const NAMED = 3;
 
 /** A pattern that only the broker can read is taken to match, so that the user is asked. */
 function matches({ pattern, 'apply-to': target }: Policy, { name, type }: Queue): boolean {
-  if (!['all', 'queues', `${type}_queues`].includes(target)) return false;
-  try {
-    return new RegExp(pattern).test(name);
-  } catch {
-    return true;
-  }
+  return ['all', 'queues', `${type}_queues`].includes(target) && (patternMatches(pattern, name) ?? true);
 }
 
 /** The most ready messages that the queue would give up under the policy. Only a limit that is lowered counts. */
@@ -56,7 +51,18 @@ async function whyLost(vhost: string, exchange: unknown, key: unknown): Promise<
   if (!(await find(path`/exchanges/${vhost}/${exchange}`)))
     return `the dead-letter exchange ${exchange} does not exist`;
   const bindings = await read<unknown[]>(path`/exchanges/${vhost}/${exchange}/bindings/source`);
-  return bindings.length > 0 ? undefined : `the dead-letter exchange ${exchange} has no bindings`;
+  if (bindings.length === 0) return `the dead-letter exchange ${exchange} has no bindings`;
+  return typeof key === 'string' && (await reachesNoQueue(vhost, exchange, key))
+    ? `the dead-letter key ${key} matches no binding of ${exchange}`
+    : undefined;
+}
+
+/** False also where a trace cannot tell: for headers, an internal exchange, or a type that chooses by its own rules. */
+async function reachesNoQueue(vhost: string, exchange: string, key: string): Promise<boolean> {
+  const body = stringifyExactJson({ routing_key: key });
+  const answer = await request('POST', path`/springhare/trace/${vhost}/${exchange}`, { body }).catch(() => undefined);
+  const { routed = true, steps = [] } = ((await answer?.json()) ?? {}) as Partial<Trace>;
+  return !routed && steps.length > 0 && steps.every(({ type }) => type !== 'headers');
 }
 
 /** Says which messages that are queued now the policy would destroy. */

@@ -13,11 +13,22 @@ const EFFECTS = {
   discard: 'They will be gone for good.',
 };
 
+const ASK_AGAIN_AFTER = 200;
+
+/** On RabbitMQ the question may start a new reading of the queue. */
+async function countedGroups(url: string, signal: AbortSignal): Promise<Groups> {
+  for (;;) {
+    const groups = await read<Groups>(`${url}/groups`);
+    if (groups.reading?.state !== 'running' || signal.aborted) return groups;
+    await new Promise((resolve) => setTimeout(resolve, ASK_AGAIN_AFTER));
+  }
+}
+
 /** Replays or discards a group, or else all of a queue. Leaving the dialog stops it. */
 export function BulkDialog({ url, action, group }: { url: string; action: Action; group?: Group }): VNode {
-  const [groups, , meanwhile] = useCount(() => read<Groups>(`${url}/groups`));
-  const [done, setDone] = useState<number>();
   const [stop] = useState(() => new AbortController());
+  const [groups, , meanwhile] = useCount(() => countedGroups(url, stop.signal));
+  const [done, setDone] = useState<number>();
   useEffect(() => () => stop.abort(), []);
   const limit = (group ? groups?.groups.find(({ id }) => id === group.id)?.count : groups?.total) ?? 0;
   const verb = action === 'replay' ? 'Replay' : 'Discard';

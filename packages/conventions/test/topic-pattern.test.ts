@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { TopicPattern } from '../src/listener/topic-pattern.js';
+import { TopicPattern } from '../src/topic-pattern.js';
 
 const patterns = fc.array(fc.constantFrom('a', 'b', '*', '#'), { maxLength: 4 });
 
