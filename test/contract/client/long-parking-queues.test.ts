@@ -3,7 +3,7 @@ import { useApi } from '../http/api.js';
 import { connect, range } from './setup.js';
 
 const api = useApi();
-const COUNT = 1200;
+const COUNT = 1500;
 const ALL = { from: 'dead', limit: COUNT };
 
 async function deadLetters(options) {

@@ -41,9 +41,9 @@ export async function awaitReturns(
   connection: Connection,
   queue: string,
   count: number,
-  requeue: () => void,
+  requeue: () => unknown,
 ): Promise<void> {
   const before = (await look(connection, queue))?.messageCount ?? 0;
-  requeue();
+  await requeue();
   await awaitQueue(connection, queue, ({ messageCount }) => before + count - messageCount);
 }

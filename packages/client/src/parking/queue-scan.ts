@@ -96,7 +96,7 @@ export class QueueScan {
   }
 
   async endRound(): Promise<void> {
-    const staying = this.source.channel.open ? [...this.staying] : [];
+    const staying = this.source.open ? [...this.staying] : [];
     this.staying.clear();
     this.bytes = 0;
     const results = await Promise.allSettled(staying.map((message) => this.putBack(message)));
@@ -107,7 +107,7 @@ export class QueueScan {
   async letGo(): Promise<number> {
     const lent = this.mustCopy ? 0 : this.taken - this.removed;
     if (lent === 0) return 0;
-    await this.source.channel.close();
+    await this.source.close();
     this.source = new ReadAhead(this.connection, await this.connection.openChannel(), this.info, false);
     this.taken = this.removed;
     return lent;
@@ -136,9 +136,9 @@ export class QueueScan {
 
   private async release(): Promise<void> {
     const { connection, source, info, removed } = this;
-    const mustWait = this.mustCopy && removed > ACKS_PASSED_AT_ONCE && source.channel.open;
+    const mustWait = this.mustCopy && removed > ACKS_PASSED_AT_ONCE && source.open;
     if (mustWait) await awaitAcks(connection, info.name, info.consumerCount + source.takers);
-    await source.channel.close();
+    await source.close();
   }
 
   private async putBack(message: Message): Promise<void> {
