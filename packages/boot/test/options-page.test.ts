@@ -5,7 +5,7 @@ import { APPLICATION_OPTIONS } from '../src/options.js';
 import { keyOf, OPTIONS, optionsOf } from '../src/settings/catalogue.js';
 import { SPRING_KEYS } from '../src/settings/spring-keys.js';
 
-const PAGE = 'docs/options.md';
+const PAGE = 'docs/reference/options.md';
 const code = (text: unknown) => `\`${text}\``;
 
 function shown({ defaultValue, kind }: OptionSpec): string {

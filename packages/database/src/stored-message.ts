@@ -34,7 +34,7 @@ const TEXTS = [
 ] as const;
 const PROPERTIES = [...TEXTS, 'headers', 'persistent', 'priority', 'expiration', 'timestamp'] as const;
 
-/** All of a message but its address and body. A stored format: see docs/database-internals.md. */
+/** All of a message but its address and body. A stored format: see docs/internals/database.md. */
 interface Envelope {
   properties: Partial<MessageProperties>;
   mandatory: boolean;

@@ -1,4 +1,4 @@
-// JSON that keeps the kinds of value that JSON lacks. A stored format: see docs/database-internals.md.
+// JSON that keeps the kinds of value that JSON lacks. A stored format: see docs/internals/database.md.
 
 import { ConversionError } from '#client';
 import { isDate } from '#conventions';

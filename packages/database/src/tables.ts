@@ -1,4 +1,4 @@
-// These tables are a stored format: see docs/database-internals.md. Add a migration, and change none that is here.
+// These tables are a stored format: see docs/internals/database.md. Add a migration, and change none that is here.
 import { AmqpError, invalidOption } from '#client';
 import type { Driver, Queryable } from './drivers/driver.js';
 

@@ -1,4 +1,4 @@
-// These names and arguments are a stored format: messages wait in users' brokers under them. See docs/delay-internals.md.
+// These names and arguments are a stored format: messages wait in users' brokers under them. See docs/internals/delay.md.
 import { createHash } from 'node:crypto';
 import { COPIES_SUFFIX, ENVELOPE_HEADER, PARKED_SUFFIX, UNDELIVERED_QUEUE_ARGUMENTS } from '#conventions';
 import { Binding } from '../topology/binding.js';

@@ -1,7 +1,7 @@
 import { ENVELOPE_HEADER } from '#conventions';
 import { DELAY_HEADER, headerNumber, Message, type MessageHeaders, type MessageProperties } from '../message.js';
 
-/** What a delayed message carries, to arrive as it was sent. A stored format: see docs/delay-internals.md. */
+/** What a delayed message carries, to arrive as it was sent. A stored format: see docs/internals/delay.md. */
 export interface Envelope {
   /** The prefix of the queues that it waits in. */
   ladder: string;

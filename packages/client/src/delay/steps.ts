@@ -1,4 +1,4 @@
-// How a wait is divided among the ladder's queues. A stored format: see docs/delay-internals.md.
+// How a wait is divided among the ladder's queues. A stored format: see docs/internals/delay.md.
 
 /** The ladder waits whole multiples of this. The application that takes the message waits for the rest. */
 export const RESOLUTION = 1024;

@@ -14,7 +14,7 @@ import { Summaries } from './summaries.js';
 const ID_PREFIX = 'w-';
 const SET_ON_THE_WAY = /^(x-|springhare)/;
 
-/** What the client has written on a message that waits in its queues: see docs/delay-internals.md. */
+/** What the client has written on a message that waits in its queues: see docs/internals/delay.md. */
 interface Envelope {
   readonly ladder: string;
   readonly exchange: string;
