@@ -5,6 +5,7 @@ import type { WireForm } from '../message.js';
 import { ignore } from '../support/async.js';
 import { type CommonFrame, CommonFrames } from './common-frames.js';
 import { firstFrame, frameEnd, setBodySize, toWireForm } from './header-frame.js';
+import { Outflow } from './outflow.js';
 
 /** The arguments of `basic.publish` and the message's properties, by amqplib's names. */
 export type PublishFields = Record<string, unknown>;
@@ -22,6 +23,7 @@ interface Frame {
 }
 
 interface FrameSink {
+  readonly outflow: Outflow;
   write(frames: Buffer): boolean;
   end(): void;
 }
@@ -37,6 +39,7 @@ interface InnerConnection {
   heartbeat: number;
   maxFrameSize: number;
   recvSinceLastCheck: boolean;
+  sentSinceLastCheck: boolean;
   unparsed: { bytes: Buffer; append(chunk: Buffer): void; keepOnly(rest: Buffer): void };
   recvFrame(): Frame | false;
   accept(frame: Frame | CommonFrame): void;
@@ -57,35 +60,16 @@ interface InnerChannel {
 const inner = (channel: Channel): InnerChannel => channel as unknown as InnerChannel;
 const innerConnection = (model: ChannelModel): InnerConnection => model.connection as unknown as InnerConnection;
 
-/** With this much gathered it is written at once, so that the broker works while the application goes on. */
-const WRITE_AT_BYTES = 16 * 1024;
-
 /**
  * amqplib queues each channel's frames, and writes them one by one in a later turn of the event loop. That leaves the
  * broker idle meanwhile, and lets a new channel's frames overtake those of a closed one with the same number. This
- * sends all channels' frames straight to the socket, in order, joined into as few system calls as keep both sides busy.
+ * sends all channels' frames straight to the socket, through one `Outflow`.
  */
 export function writeDirectly(model: ChannelModel): void {
   const connection = innerConnection(model);
   const { stream: socket, channels, freshChannel } = connection;
-  let gathered = 0;
-  const flush = (): void => {
-    gathered = 0;
-    socket.uncork();
-  };
-  const buffer: FrameSink = {
-    write(frames: Buffer): boolean {
-      if (gathered === 0) {
-        socket.cork();
-        process.nextTick(flush);
-      }
-      const hasRoom = socket.write(frames);
-      gathered += frames.length;
-      if (gathered >= WRITE_AT_BYTES) flush();
-      return hasRoom;
-    },
-    end: ignore,
-  };
+  const outflow = new Outflow(socket);
+  const buffer: FrameSink = { outflow, write: (frames: Buffer): boolean => outflow.write(frames), end: ignore };
   connection.freshChannel = (...parameters: unknown[]): number => {
     const number = freshChannel.apply(connection, parameters);
     const slot = channels[number] as ChannelSlot;
@@ -184,6 +168,14 @@ export function sendMessage(channel: Channel, fields: PublishFields, body: Buffe
   return mayNotFit
     ? sendFrames(channel, encodePublish(channel, fields), body)
     : inner(channel).sendMessage(fields, fields, body);
+}
+
+/** For frames that are about to go past amqplib. Nothing if the channel is closing, when amqplib has the right error. */
+export function outflowOf(channel: Channel): Outflow | undefined {
+  if (Object.hasOwn(channel, 'sendMessage')) return undefined;
+  const { ch, connection } = inner(channel);
+  connection.sentSinceLastCheck = true;
+  return connection.channels[ch]?.buffer.outflow;
 }
 
 /** Takes the place of amqplib's own confirm window, which would only repeat the listener's work. */

@@ -6,9 +6,18 @@ import type { Binding } from '../topology/binding.js';
 import type { Arguments } from '../topology/declarable.js';
 import type { Exchange } from '../topology/exchange.js';
 import type { Queue } from '../topology/queue.js';
-import { callTx, deliveryWith, isUseAfterClose, onConfirm, sendMessage } from './amqplib-internals.js';
+import {
+  callTx,
+  deliveryWith,
+  encodePublish,
+  isUseAfterClose,
+  onConfirm,
+  outflowOf,
+  sendMessage,
+} from './amqplib-internals.js';
 import { sendCopy } from './exact-copy.js';
 import { CONNECTION_LOST, refusalIn } from './refusal.js';
+import { RepeatedPublishes } from './repeated-publish.js';
 import { type Publication, toFields, toMessage, toTable } from './wire.js';
 
 export interface QueueInfo {
@@ -36,6 +45,7 @@ export class Channel {
   /** Why the channel is closed, once it is. */
   failure: AmqpError | undefined;
   private closing = false;
+  private repeated: RepeatedPublishes | undefined;
 
   constructor(private readonly raw: RawChannel) {
     raw.on('error', (error: Error) => {
@@ -158,7 +168,10 @@ export class Channel {
     try {
       const arrived = wireFormOf(publication.message.properties);
       if (arrived) return sendCopy(this.raw, publication, arrived);
-      return sendMessage(this.raw, toFields(publication), publication.message.body);
+      const outflow = outflowOf(this.raw);
+      this.repeated ??= new RepeatedPublishes((first) => encodePublish(this.raw, toFields(first)));
+      const hasRoom = outflow && this.repeated.write(publication, outflow);
+      return hasRoom ?? sendMessage(this.raw, toFields(publication), publication.message.body);
     } catch (error) {
       throw this.translate(error, 'INVALID_MESSAGE');
     }
