@@ -55,11 +55,12 @@ const idleMemory: Row = {
 export default {
   title: 'The bundled broker, with a data directory, against RabbitMQ 4.2',
   rows: [
-    throughput('One queue, transient', 10, {}),
-    throughput('One queue, persistent', 5, { persistent: true }),
-    throughput('Fanout to 10 queues', 12, { routing: 'fanout' }),
-    throughput('Topic with 1,000 wildcard bindings', 20, { routing: 'topic' }),
+    throughput('One queue, transient', 15, {}),
+    throughput('One queue, persistent', 10, { persistent: true }),
+    throughput('Fanout to 10 queues', 27, { routing: 'fanout' }),
+    throughput('Topic with 1,000 wildcard bindings', 23, { routing: 'topic' }),
     throughput('64 KiB bodies', 1.5, { bodySize: 65_536, window: 200 }),
+    throughput('64 KiB bodies, persistent', 1.5, { bodySize: 65_536, window: 200, persistent: true }),
     launch,
     idleMemory,
   ],

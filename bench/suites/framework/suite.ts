@@ -85,9 +85,9 @@ function rowsOn(kind: BrokerKind): Row[] {
   const on = (name: string, ratio: number, load: Load, options: Options = {}): Row =>
     row(`${BROKER_NAMES[kind]}: ${name}`, kind === 'rabbitmq' ? 1 : ratio, load, kind, options);
   return [
-    on('consume into class instances', 2, consume, { typed: true }),
+    on('consume into class instances', 2.5, consume, { typed: true }),
     on('consume plain JSON', 1.5, consume),
-    on('confirmed sends, 256 in flight', 1, send),
+    on('confirmed sends, 256 in flight', 1.2, send),
     on('batched sends, 256 in flight', 2, send, { batching: true }),
     on('requests, 64 in flight', 2.5, request(64)),
     on('requests, 64 in flight, peers with noDelay', 1, request(64), { noDelay: true }),

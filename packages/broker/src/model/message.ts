@@ -70,6 +70,10 @@ export class Message {
   }
 
   /** A large body stays in the pieces that the socket gave, until something needs it whole. */
+  get isInPieces(): boolean {
+    return Array.isArray(this.content);
+  }
+
   get bodyPieces(): readonly Buffer[] {
     return Array.isArray(this.content) ? this.content : [this.body];
   }

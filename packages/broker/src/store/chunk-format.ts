@@ -115,7 +115,9 @@ export function writeMessage(writer: Writer, message: Message): void {
   writer.uint32(message.extraKeys.length);
   for (const key of message.extraKeys) writer.longString(key);
   writer.uint32(message.headEnd - message.headStart).bytes(message.head, message.headStart, message.headEnd);
-  writer.bytes(message.data, message.bodyStart, message.bodyStart + message.bodySize).endSized(start);
+  if (message.isInPieces) for (const piece of message.bodyPieces) writer.whole(piece);
+  else writer.bytes(message.data, message.bodyStart, message.bodyStart + message.bodySize);
+  writer.endSized(start);
 }
 
 export function messageEnd(content: Buffer, offset: number): number {
@@ -136,4 +138,11 @@ export function readMessage(content: Buffer, offset: number): Message {
   if (extraKeys.length > 0) message.extraKeys = extraKeys;
   message.deadLettered = (flags & DEAD_LETTERED) !== 0;
   return message;
+}
+
+/** For content that will be overwritten. */
+export function copyMessage(content: Buffer, offset: number): Message {
+  const message = Buffer.allocUnsafe(messageEnd(content, offset) - offset);
+  content.copy(message, 0, offset);
+  return readMessage(message, 0);
 }

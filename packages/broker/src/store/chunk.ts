@@ -1,16 +1,16 @@
 import type { Entry } from '../model/entry.js';
 import type { Message } from '../model/message.js';
-import { Writer } from '../model/wire/writer.js';
 import {
   ChunkIndex,
+  copyMessage,
   encodeStates,
   messageEnd,
   REMOVED,
   type Row,
-  readMessage,
   storedSize,
   writeMessage,
 } from './chunk-format.js';
+import type { CommitSpace } from './commit-space.js';
 import { CHECKSUM_SIZE, erase, put, type Write } from './record.js';
 
 export const CHUNK_SLOTS = 512;
@@ -39,7 +39,7 @@ export class Chunk {
   onDisk = false;
   /** Whether the next commit has it on its list. */
   dirty = false;
-  /** The content from when it is built until it is committed. */
+  /** The content from when it is built until it is committed. Its memory is then used again. */
   unsaved: Buffer | undefined = undefined;
   /** The last slots, which `index` does not cover yet. A removed entry leaves a gap, and is never written. */
   private fresh: (FreshRow | undefined)[] = [];
@@ -125,7 +125,7 @@ export class Chunk {
     const fresh = this.freshRow(slot);
     if (fresh) return fresh.message;
     const offset = this.index.offset(this.index.find(slot));
-    return this.unsaved ? readMessage(this.unsaved, offset) : this.source.messageAt(this, offset);
+    return this.unsaved ? copyMessage(this.unsaved, offset) : this.source.messageAt(this, offset);
   }
 
   /** Visits the live entries that its index covers. */
@@ -137,13 +137,13 @@ export class Chunk {
   }
 
   /** Adds the writes that bring the disk up to date. */
-  collect(writes: Write[], compact: boolean): void {
+  collect(writes: Write[], space: CommitSpace, compact: boolean): void {
     if (this.live === 0) {
       if (this.onDisk) writes.push(erase('index', this.id), erase('content', this.id), erase('states', this.id));
       this.startFrom(NO_ROWS, undefined);
       return;
     }
-    if (compact || this.fresh.length > 0) this.rebuild();
+    if (compact || this.fresh.length > 0) this.rebuild(space);
     if (this.unsaved) writes.push(put('index', this.id, this.index.bytes), put('content', this.id, this.unsaved));
     writes.push(put('states', this.id, encodeStates(this.states)));
   }
@@ -157,9 +157,9 @@ export class Chunk {
   }
 
   /** Builds the index and the content anew, from the live entries alone. */
-  private rebuild(): void {
+  private rebuild(space: CommitSpace): void {
     const index = ChunkIndex.allocate(this.live);
-    const writer = new Writer(
+    const writer = space.writerFor(
       CHECKSUM_SIZE + (this.fresh.length > 0 ? this.size : Math.min(this.liveWeight, CHUNK_BYTES)),
     );
     writer.advance(CHECKSUM_SIZE);

@@ -4,6 +4,7 @@ import { unwrittenWeight } from '../model/store.js';
 import { CHUNK_SLOTS, Chunk } from './chunk.js';
 import { ChunkIndex, decodeStates } from './chunk-format.js';
 import { ChunkMap } from './chunk-map.js';
+import { CommitSpace } from './commit-space.js';
 import type { Changes, Committer, Settle } from './committer.js';
 import { ContentCache } from './content-cache.js';
 import type { Database } from './database.js';
@@ -33,6 +34,7 @@ export class Chunks implements Changes {
   private readonly chunks = new ChunkMap();
   private readonly cache: ContentCache;
   private readonly guard = new MoveGuard();
+  private readonly space = new CommitSpace();
   private dirty = new Set<Chunk>();
   /** Each with the number of the commit that found it sparse. */
   private readonly sparse = new Map<Chunk, number>();
@@ -134,7 +136,7 @@ export class Chunks implements Changes {
     for (const chunk of compacted) batch.add(chunk);
     const kept = new Set<Chunk>();
     for (const chunk of batch) {
-      chunk.collect(writes, compacted.has(chunk));
+      chunk.collect(writes, this.space, compacted.has(chunk));
       if (chunk.live > 0) kept.add(chunk);
       if (chunk.live === 0 || chunk.unsaved) this.cache.forget(chunk);
       if (!chunk.sparse) this.sparse.delete(chunk);
@@ -154,7 +156,7 @@ export class Chunks implements Changes {
     const moving = [...this.dirty].some((chunk) => chunk.unwritten);
     for (const chunk of this.dirty) {
       if (chunk.live > 0 || !chunk.onDisk || (moving && this.guard.isSource(chunk))) continue;
-      chunk.collect(writes, false);
+      chunk.collect(writes, this.space, false);
       if (batch.add(chunk).size === limit) break;
     }
     return (committed) => {
@@ -190,6 +192,7 @@ export class Chunks implements Changes {
 
   private saved(batch: Set<Chunk>, kept: Set<Chunk>): void {
     this.commits++;
+    this.space.reuse();
     this.collectedWeight = 0;
     for (const chunk of batch) {
       chunk.onDisk = kept.has(chunk);

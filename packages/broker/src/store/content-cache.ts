@@ -1,6 +1,6 @@
 import type { Message } from '../model/message.js';
 import type { Chunk, ContentSource } from './chunk.js';
-import { messageEnd, readMessage } from './chunk-format.js';
+import { copyMessage, readMessage } from './chunk-format.js';
 import type { Database } from './database.js';
 
 const CACHE_BYTES = 16 * 1024 * 1024;
@@ -29,10 +29,7 @@ export class ContentCache implements ContentSource {
       return readMessage(this.keep(chunk, this.database.get('content', chunk.id)), offset);
     }
     this.missedIds[this.misses++ % REMEMBERED_MISSES] = chunk.id;
-    const content = this.getUncopied(chunk);
-    const message = Buffer.allocUnsafe(messageEnd(content, offset) - offset);
-    content.copy(message, 0, offset);
-    return readMessage(message, 0);
+    return copyMessage(this.getUncopied(chunk), offset);
   }
 
   getUncopied(chunk: Chunk): Buffer {

@@ -77,6 +77,8 @@ export function register(program: Command): void {
 async function serve(flags: Flags): Promise<void> {
   // Freed in the background, large bodies count as live for long enough to set off one full collection after another.
   setFlagsFromString('--no-concurrent-array-buffer-sweeping');
+  // Marking in the background has the same effect. It still goes in short steps.
+  setFlagsFromString('--no-concurrent-marking');
   // Listening from the start lets a signal during a long recovery end in a clean stop too.
   const stopped = signalled();
   const broker = await Broker.start(await brokerOptions(flags));
