@@ -1,7 +1,7 @@
 import { COPY_HEADER, MOVE_PREFIX } from '#conventions';
 import { headerNumber, Message, type MessageHeaders, type MessageProperties } from '../message.js';
 
-/** What a copy says of the message whose place it took. A stored format: see docs/reference/crashes.md. */
+/** What a copy says of the message whose place it took. A stored format: see docs/internals/copies.md. */
 export interface CopyRecord {
   /** The queue that the copy was sent to by name, or moved to. The fields up to `replayed` hold there alone. */
   queue?: string;

@@ -3,7 +3,7 @@ import { FieldError, mapItems, type PathStep, within } from '../field-path.js';
 import { toDate } from './dates.js';
 import { type Convert, isRecord, SCALARS, toBigInt, toBuffer, toNumber } from './scalars.js';
 
-/** Says which values of the JSON body stand for something that JSON lacks. docs/reference/conversion.md has the format. */
+/** Says which values of the JSON body stand for something that JSON lacks. docs/internals/conversion.md has the format. */
 export const HINTS_HEADER = 'x-springhare-types';
 /** All of a message's headers must fit in 64 KiB, with room for the failure if it is parked. */
 const MAX_HEADER_LENGTH = 8192;
