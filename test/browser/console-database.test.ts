@@ -46,6 +46,14 @@ test('lists schedules, and cancels only the one that it has shown', async () => 
   expect((await app.get(Scheduler).list()).map(({ id }) => id)).toEqual(['other', 'unpaid-2']);
 });
 
+test("offers no way to cancel a saga's timeout behind its back", async () => {
+  await app.get(Scheduler).schedule('', 'reminders', 'due', { id: 'saga-timeout-t', delay: 3_600_000 });
+  const page = await broker.open('#/schedules?name=saga');
+  await textOf(page.locator('.message')).toContain('a saga’s timeout');
+  expect(await button(page, 'Cancel').count()).toBe(0);
+  await app.get(Scheduler).cancel('saga-timeout-t');
+});
+
 test('lists an unsent message with its error, and has it sent again', async () => {
   await app.get(Scheduler).schedule('', 'missing', 'stuck', { delay: 0 });
   await expect.poll(() => app.get(Outbox).listParked()).toHaveLength(1);

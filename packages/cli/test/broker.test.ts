@@ -5,6 +5,7 @@ import { Broker } from 'springhare/broker';
 import { expect, it, onTestFinished } from 'vitest';
 import { Run } from '../../../test/contract/cli/cli.js';
 import { Api } from '../../../test/contract/http/api.js';
+import { firstFree } from '../src/ports.js';
 
 function emptyFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), 'springhare-cli-'));
@@ -51,6 +52,12 @@ it('passes its flags on, and writes nothing with --memory', async () => {
   expect((await api.publish('', 'q', 'x'.repeat(1025))).body.reason).toContain('max size 1024');
   expect(run.stdout).toContain('in memory');
   expect(readdirSync(folder)).toEqual([]);
+});
+
+it('puts the console where the other commands look for it', async () => {
+  const port = await firstFree('127.0.0.1', [7311, 7312, 7313]);
+  const { run } = await serve(emptyFolder(), '--memory', '--no-stomp', '--no-web-stomp', '--port', `${port}`);
+  expect(run.stdout).toMatch(new RegExp(`Console +http://\\S+:${port + 10_000}`));
 });
 
 it('names the flag of a port that is in use, in one line', async () => {

@@ -6,6 +6,7 @@ export * from './json-number.js';
 export * from './kept-delays.js';
 export * from './logger.js';
 export * from './name-pattern.js';
+export * from './other-reader.js';
 export * from './pace.js';
 export * from './parked-groups.js';
 export * from './parking.js';

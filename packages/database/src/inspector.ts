@@ -1,7 +1,7 @@
 import type { Message } from '#client';
 import type { Queryable } from './drivers/driver.js';
 import { fromRow, MESSAGE_COLUMNS, type MessageRow } from './stored-message.js';
-import { milliseconds, PARKED, READY } from './tables.js';
+import { milliseconds, PARKED, READY, SAGA_TIMEOUT_PREFIX } from './tables.js';
 
 /** Rows are counted only this far, since counting millions would load the database. */
 const MOST_COUNTED = 10_000;
@@ -56,7 +56,7 @@ export class Inspector {
     range: Range,
     id?: string,
     prefix?: string,
-  ): Promise<Listing<StoredRow & { dueAt: number; version: string }>> {
+  ): Promise<Listing<StoredRow & { dueAt: number; version: string; ofSaga: boolean }>> {
     const { items, ...counts } = await this.list<Row<{ due: string; version: string }>>(range, {
       table: 'schedules',
       columns: `id, ${MESSAGE_COLUMNS}, ${milliseconds('due_at')} as due, xmin::text as version`,
@@ -64,13 +64,17 @@ export class Inspector {
       values: [id ?? null, prefix ?? null],
       order: 'due_at, place',
     });
-    return { ...counts, items: items.map((row) => ({ ...stored(row), dueAt: Number(row.due), version: row.version })) };
+    const shown = items.map((row) => ({
+      ...stored(row),
+      ...{ dueAt: Number(row.due), version: row.version, ofSaga: row.id.startsWith(SAGA_TIMEOUT_PREFIX) },
+    }));
+    return { ...counts, items: shown };
   }
 
-  /** Resolves to whether that very schedule was still waiting. */
+  /** Resolves to whether that very schedule was still waiting. A saga's timeout is left to its saga, which records it. */
   async cancelSchedule(id: string, version: string): Promise<boolean> {
-    const sql = `delete from ${this.schema}.schedules where id = $1 and xmin::text = $2`;
-    return (await this.database.query(sql, [id, version])).rowCount > 0;
+    const sql = `delete from ${this.schema}.schedules where id = $1 and xmin::text = $2 and not starts_with(id, $3)`;
+    return (await this.database.query(sql, [id, version, SAGA_TIMEOUT_PREFIX])).rowCount > 0;
   }
 
   /** Parked ones first, then those that were refused and wait for another try. */

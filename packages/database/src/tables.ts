@@ -8,6 +8,9 @@ export const DEFAULT_SCHEMA = 'springhare';
 export const READY = "'-infinity'";
 export const PARKED = "'infinity'";
 
+/** How the id of a schedule starts that is a saga's timeout. */
+export const SAGA_TIMEOUT_PREFIX = 'saga-timeout-';
+
 const MIGRATIONS: readonly ((schema: string) => string)[] = [
   (schema: string): string => `
 create table ${schema}.format (version integer primary key);

@@ -122,6 +122,16 @@ test('sends again what was unconfirmed, under the same id', async () => {
   expect(ids).toEqual(Array(3).fill((await next(name)).properties.messageId));
 });
 
+test('says that a refused send may have arrived, if an earlier try went unconfirmed', async () => {
+  const proxy = await proxyTo(target.url);
+  const { template } = connect(proxy.url);
+  const exchange = unique('x');
+  await expect(template.convertAndSend(exchange, 'k', 'first')).rejects.toThrow(/check its name\.$/);
+  let tries = 0;
+  proxy.inspect = (chunk) => !chunk.includes('marked') || ++tries > 1;
+  await expect(template.convertAndSend(exchange, 'k', 'marked')).rejects.toThrow('may have arrived');
+});
+
 test('settles every send when the connection dies with a full write buffer', async () => {
   const proxy = await proxyTo(target.url);
   const { template, queue, count } = connect(proxy.url);

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { rabbitmqVersion } from '../../support/target.js';
 import { commandFor } from '../cli/command.js';
@@ -94,6 +95,19 @@ describe.for(['classic', 'quorum'])('in a %s queue', (type) => {
     const { body } = await session.post('/springhare/parked/~/dead/discard', { ids: [items[1].id] });
     expect(body).toEqual({ discarded: 1 });
     expect(await api.take('dead')).toMatchObject([{ properties: { headers: { tenant: 'A' } } }]);
+  });
+
+  it('goes on with a replay once another reader has given the messages back', async () => {
+    const channel = await park(type, 8);
+    const replaying = (await logIn()).post(`${PATH}/replay`, { all: true, rate: 10 });
+    await expect.poll(async () => (await channel.checkQueue('q')).messageCount).toBeGreaterThan(0);
+    const reader = await (await api.connect()).createChannel();
+    while (await reader.get('q.parked'));
+    // The replay must find the queue empty, and nothing shows when it has.
+    await setTimeout(400);
+    await reader.close();
+    expect((await replaying).body).toMatchObject({ replayed: 8 });
+    expect((await bodies('q')).sort()).toEqual(range(8));
   });
 
   it('stops a replay when its session ends, and loses nothing', async () => {

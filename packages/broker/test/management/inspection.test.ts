@@ -94,6 +94,14 @@ describe('the topology', () => {
     });
   });
 
+  it("leaves out the queues of clients' delays, unless they are asked for", async () => {
+    await Promise.all(['shop', 'app.delay.due.queue.shop'].map((name) => api.queue(name)));
+    await api.queue('app.delay.copies', { 'x-dead-letter-exchange': 'app.delay.nowhere' });
+    const shown = async (query) => (await own(`/topology/~${query}`)).queues.map(({ name }) => name).sort();
+    expect([await shown(''), await shown('?name=shop')]).toEqual([['shop'], ['shop']]);
+    expect(await shown('?name=app.delay')).toEqual(['app.delay.copies', 'app.delay.due.queue.shop']);
+  });
+
   it('keeps the deepest queues, or those around a name', async () => {
     await Promise.all(['a', 'b', 'c'].map((name) => api.queue(name)));
     await Promise.all([bind('amq.direct', 'q/a'), bind('amq.topic', 'q/b'), api.publish('', 'b', 'x')]);

@@ -46,7 +46,7 @@ export function register(program: Command): void {
     .optionsGroup('Listeners:')
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--port <port>', 'AMQP; with 0, every listener takes a free port', port, AMQP_PORT)
-    .option('--management-port <port>', 'the console and the HTTP API (default: 15672)', port)
+    .option('--management-port <port>', 'the console and the HTTP API (default: 10000 above AMQP)', port)
     .option('--stomp-port <port>', 'STOMP (default: 61613)', port)
     .option('--web-stomp-port <port>', 'STOMP over WebSocket (default: 15674)', port)
     .option('--no-management', 'leave the management port closed')
@@ -102,10 +102,10 @@ function signalled(): Promise<void> {
 }
 
 async function brokerOptions(flags: Flags): Promise<BrokerOptions> {
-  const portOf = async (given: number | undefined, usual: number, spare = 0): Promise<number> => {
+  const portOf = async (given: number | undefined, usual: number, first = usual): Promise<number> => {
     if (given !== undefined || flags.port === 0) return given ?? 0;
     // Whoever chooses another AMQP port mostly has a broker running, which holds the other usual ports too.
-    return flags.port === AMQP_PORT ? usual : firstFree(flags.host, [usual, spare]);
+    return flags.port === AMQP_PORT ? usual : firstFree(flags.host, [first, usual]);
   };
   const tls = tlsFiles(flags);
   return {

@@ -115,7 +115,7 @@ async function list(queue: string | undefined, choice: Choice): Promise<void> {
     routing_key: routingKey,
   }));
   if (choice.json) await printJson(items);
-  else if (items.length === 0) note(`No message of '${queue}' is parked.`);
+  else if (items.length === 0) noteNone(queue, choice);
   else {
     const rows = items.map((item) => [
       item.id,
@@ -128,6 +128,10 @@ async function list(queue: string | undefined, choice: Choice): Promise<void> {
   }
   if (choice.count === undefined && items.length === limit)
     note(`These are the first ${limit}. For more, use --count.`);
+}
+
+function noteNone(queue: string, { from }: Choice): void {
+  note(`No message of '${queue}' is parked.${from === undefined ? ' To read a dead-letter queue, add --from.' : ''}`);
 }
 
 function shortened(text: string | null): string | null {
@@ -164,7 +168,7 @@ async function listGroups(queue: string, choice: Choice): Promise<void> {
     ...{ original_queue: origin ?? null, error },
   }));
   if (choice.json) await printJson(items);
-  else if (items.length === 0) note(`No message of '${queue}' is parked.`);
+  else if (items.length === 0) noteNone(queue, choice);
   else await printTable(['group', 'messages', 'first', 'last', 'queue', 'error'], items.map(Object.values));
 }
 
@@ -189,6 +193,8 @@ function removing(
     try {
       const count = await remove({ rate: choice.rate, signal: stop.signal, onProgress });
       if (stop.signal.aborted) throw new Error('Interrupted.');
+      const missed = (progress.total ?? 0) - count;
+      if (missed > 0) note(`${counted(missed, 'message')} had gone, or another reader has them.`);
       return count;
     } catch (error) {
       throw new Error(`${messageOf(error)} ${done} ${counted(progress.done, 'message')}; the rest are still parked.`);

@@ -22,7 +22,12 @@ export function databaseRoutes(routes: Routes, { inspector, outbox }: Tables): v
     const { items, ...counts } = await inspector.schedules(rangeIn(query), query.id, query.prefix);
     return {
       ...counts,
-      items: items.map((row) => ({ ...rowJson(row, query), due_at: row.dueAt, version: row.version })),
+      items: items.map((row) => ({
+        ...rowJson(row, query),
+        due_at: row.dueAt,
+        version: row.version,
+        of_saga: row.ofSaga,
+      })),
     };
   });
   add('DELETE', '/schedules', async ({ query: { id = '', version = '' } }) => {

@@ -84,7 +84,8 @@ export function cureFor(error: unknown, declarable: Declarable): string {
     return 'From RabbitMQ 4.3, no queue takes x-queue-mode, and only a quorum queue takes consumerTimeout. Leave it out.';
   }
   if (hasCode(error, 'NOT_FOUND')) return 'Declare that too, or create it on the broker.';
-  return hasCode(error, 'ACCESS_REFUSED') ? 'Grant the permission, or set declare: false.' : '';
+  if (!hasCode(error, 'ACCESS_REFUSED')) return '';
+  return "Grant the permission, or set declare: false. If 'springhare topology apply' was interrupted, run it again.";
 }
 
 /** Resolves to whether the result is an exchange that delays messages itself. */

@@ -4,6 +4,7 @@ import {
   groupIdOf,
   isParkingQueue,
   NO_REPLAY_TARGET,
+  outwaitReader,
   Pace,
   type ParkedGroup,
   ParkedGroups,
@@ -64,7 +65,7 @@ export class ParkedMessages {
 
   /** `see` is also given the count in the queue at the start. The messages stay there. */
   each(queue: string, options: ScanOptions, see: (parked: ParkedMessage, total: number) => void): Promise<void> {
-    return this.visit(queue, options, (parked, _, scan) => void see(parked, scan.total));
+    return this.visit(queue, options, 'looking', (parked, _, scan) => void see(parked, scan.total));
   }
 
   replay(queue: string, options: ScanOptions): Promise<number> {
@@ -115,7 +116,7 @@ export class ParkedMessages {
     const { onProgress, onFailure = (error: unknown): void => void (failures.length || failures.push(error)) } =
       options;
     let done = 0;
-    await this.visit(queue, options, async (parked, received, scan) => {
+    await this.visit(queue, options, 'removing', async (parked, received, scan) => {
       try {
         await first(parked, received);
         scan.remove(received);
@@ -130,7 +131,12 @@ export class ParkedMessages {
     return done;
   }
 
-  private async visit(queue: string, options: ScanOptions, visit: Visit): Promise<void> {
+  private async visit(
+    queue: string,
+    options: ScanOptions,
+    purpose: 'looking' | 'removing',
+    visit: Visit,
+  ): Promise<void> {
     const { group, filter, rate, signal } = options;
     const pace = new Pace(rate ?? Infinity, this.clock, signal);
     const whole = this.isTakenWhole(queue, options);
@@ -155,7 +161,9 @@ export class ParkedMessages {
         const isOverdue = rate !== undefined && this.clock.now() - heldSince > LONGEST_HOLD;
         if (scan.isRoundFull || isOverdue) await Promise.all(visits.splice(0)).then(() => scan.endRound());
         if (isOverdue) [comingAgain, heldSince] = [comingAgain + (await scan.letGo()), this.clock.now()];
-        const received = await scan.next(Math.min(wanted, allowed));
+        let received = await scan.next(Math.min(wanted, allowed));
+        // Two that both waited would each hold what the other waits for, so one that only looks does not.
+        if (purpose === 'removing') received ??= await outwaitReader(scan.outstanding, () => scan.next(1), signal);
         if (!received) break;
         const parked = describeParked(received);
         const isWanted = comingAgain === 0 && isChosen(parked);

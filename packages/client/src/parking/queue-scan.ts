@@ -53,6 +53,11 @@ export class QueueScan {
     return this.info.messageCount;
   }
 
+  /** How many of those that the queue had at first are still to come. */
+  get outstanding(): number {
+    return this.total - this.taken;
+  }
+
   /** Whether `next` has a message in hand already. */
   get isAhead(): boolean {
     return this.source.ahead > 0;
@@ -68,7 +73,7 @@ export class QueueScan {
    * `certain` is how many the caller will ask for at least. `look` sees the message as the broker holds it.
    */
   async next(certain: number, look?: (message: Message) => void): Promise<Message | undefined> {
-    const message = this.taken < this.total && (await this.source.next(Math.min(certain, this.total - this.taken)));
+    const message = this.outstanding > 0 && (await this.source.next(Math.min(certain, this.outstanding)));
     if (!message) return undefined;
     this.taken++;
     if (this.mustCopy) this.staying.add(message);

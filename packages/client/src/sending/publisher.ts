@@ -132,7 +132,7 @@ export class Publisher {
     const risky = send.sequence <= this.suspectsUpTo || !this.accepted.covers(publication);
     const missing = risky ? this.missing.get(publication.exchange) : undefined;
     if (missing && send.sequence <= missing.upTo) {
-      send.fail(refusedError(publication, missing.refusal));
+      send.fail(refusedError(publication, missing.refusal, send.writes > 0));
       return true;
     }
     if (this.window.size > 0 && (risky || this.window.clashes(send, publication))) return false;
@@ -143,7 +143,7 @@ export class Publisher {
       send.fail(error);
       return true;
     }
-    send.written = true;
+    send.writes++;
     // A fraction would make V8 change the layout of every waiting send.
     send.timeHeld = Math.ceil(this.timeHeld);
     send.writtenAt = Math.floor(now);
@@ -211,7 +211,7 @@ export class Publisher {
     if (refusal.replyCode === 404) {
       this.missing.set(culprit.prepared.exchange, { refusal, upTo: this.lastSequence });
     }
-    culprit.fail(refusedError(culprit.prepared, refusal));
+    culprit.fail(refusedError(culprit.prepared, refusal, culprit.writes > 1));
     this.suspectsUpTo = 0;
   }
 
@@ -222,7 +222,7 @@ export class Publisher {
     const overdue = this.window.takeWhile((send) => dueInFlight(send) <= now);
     while (dueInLine() <= now) overdue.push(this.waiting.shift() as Send);
     for (const send of overdue) {
-      if (send.original) send.fail(timeoutError(send.original, send.written, this.link.status, this.timeout));
+      if (send.original) send.fail(timeoutError(send.original, send.writes > 0, this.link.status, this.timeout));
     }
     if (this.window.size === 0) this.alone = undefined;
     const next = Math.min(dueInFlight(this.window.oldest), dueInLine());

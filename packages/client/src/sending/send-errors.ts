@@ -27,9 +27,10 @@ export function nackedError(destination: Destination): AmqpError {
   );
 }
 
-export function refusedError(destination: Destination, refusal: BrokerError): unknown {
+export function refusedError(destination: Destination, refusal: BrokerError, wentBefore: boolean): unknown {
   const cure = refusal.replyCode === 404 ? 'Declare the exchange, or check its name.' : '';
-  return explained(refusal, `send to ${describeDestination(destination)}`, cure);
+  const fate = wentBefore ? 'An earlier try was never confirmed, and may have arrived.' : '';
+  return explained(refusal, `send to ${describeDestination(destination)}`, `${cure} ${fate}`.trim());
 }
 
 export function timeoutError(

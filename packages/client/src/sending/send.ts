@@ -70,8 +70,8 @@ export class Send {
   /** Its publisher's `timeHeld` when it was last written. */
   timeHeld = 0;
   writtenAt = 0;
-  /** Whether it has gone out at least once, and so may have reached a queue. */
-  written = false;
+  /** How often it has gone out. Each time, it may have reached a queue. */
+  writes = 0;
   returned = false;
   /** Set while the application's own `messageId` is in flight. */
   returnKey: string | undefined;

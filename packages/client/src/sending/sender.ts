@@ -66,7 +66,7 @@ export class Sender {
     try {
       await this.delayed.enqueue(send);
     } catch (error) {
-      if (!original || !send.written) throw error;
+      if (!original || send.writes === 0) throw error;
       const again = (): Promise<void> => this.delayed.enqueue(new Send(original, uniqueId, prepare));
       if (!hasCode(error, UNROUTABLE) && !hasCode(error, 'NOT_FOUND')) return this.repeatWhileStarting(error, again);
       this.delayer.noteDamage();

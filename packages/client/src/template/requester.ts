@@ -40,7 +40,7 @@ class Line implements ChannelOwner {
   }
 
   closed(failure: AmqpError): void {
-    for (const request of this.requests.values()) if (request.send.written) request.reject(failure);
+    for (const request of this.requests.values()) if (request.send.writes > 0) request.reject(failure);
   }
 }
 

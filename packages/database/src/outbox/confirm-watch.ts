@@ -26,7 +26,7 @@ export class ConfirmWatch {
   }
 
   private readonly check = async (): Promise<void> => {
-    const written = this.unsettled().filter((send) => send.written);
+    const written = this.unsettled().filter((send) => send.writes > 0);
     const late = written.length > 0 && (await this.isAnswering()) ? written.filter((send) => !send.settled) : [];
     this.answers = new Map(late.map((send) => [send, (this.answers.get(send) ?? 0) + 1]));
     const overdue = late.filter((send) => (this.answers.get(send) as number) > CHECKS);

@@ -3,7 +3,7 @@ import { AmqpError, AmqpRejectAndDontRequeueError, type Clock, type Contract, ke
 import type { Database } from '../database.js';
 import type { Scheduler } from '../scheduling/scheduler.js';
 import { fromStored, toStored } from '../stored-value.js';
-import { timestamp } from '../tables.js';
+import { SAGA_TIMEOUT_PREFIX, timestamp } from '../tables.js';
 import { SagaInstance } from './saga-instance.js';
 
 /** One class of sagas. */
@@ -114,14 +114,14 @@ export class Sagas {
       : saga.timeoutChanges;
     for (const [method, delay] of changes) {
       const running = tokens.get(method);
-      if (running) await scheduler.cancel(`saga-timeout-${running}`);
+      if (running) await scheduler.cancel(SAGA_TIMEOUT_PREFIX + running);
       tokens.delete(method);
       if (delay === undefined) continue;
       const token = randomUUID();
       tokens.set(method, token);
       const payload: TimeoutPayload = { key, method, token };
       await scheduler.schedule(type.timeoutContract, payload, {
-        id: `saga-timeout-${token}`,
+        id: SAGA_TIMEOUT_PREFIX + token,
         delay,
         connection: type.connection,
       });

@@ -1,5 +1,5 @@
-import { COPIES_SUFFIX } from '#conventions';
 import { countIn, type Query } from '../http/listing.js';
+import { holdsDelayCopies, withoutDelayParts } from './delay-parts.js';
 import { groupedBy, type Outline, type OutlineBinding, type OutlineConsumer, type OutlineQueue } from './outline.js';
 
 /** For each queue that the limit allows, so that one busy node cannot make the answer huge. */
@@ -16,10 +16,10 @@ const endsOf = ({ source, destination_type, destination }: OutlineBinding): Link
 const nameIn = (id: NodeId): string => id.slice(id.indexOf(':') + 1);
 const depth = ({ ready, unacked }: OutlineQueue): number => ready + unacked;
 
-/** Where its dead letters go. The queue of a delay's copies names an exchange that is meant not to exist. */
-function outletOf({ name, settings }: OutlineQueue): NodeId | undefined {
-  const { deadLetterExchange: exchange, deadLetterRoutingKey: key } = settings;
-  if (exchange === undefined || (name.endsWith(COPIES_SUFFIX) && exchange.endsWith('.nowhere'))) return undefined;
+/** Where its dead letters go. */
+function outletOf(queue: OutlineQueue): NodeId | undefined {
+  const { deadLetterExchange: exchange, deadLetterRoutingKey: key } = queue.settings;
+  if (exchange === undefined || holdsDelayCopies(queue)) return undefined;
   if (exchange !== '') return `exchange:${exchange}`;
   return key === undefined ? undefined : `queue:${key}`;
 }
@@ -40,7 +40,9 @@ function withNeighbours(nodes: NodeId[], links: Link[]): Set<NodeId> {
 }
 
 /** The part of a vhost that the query asks for, small enough to draw. */
-export function graphOf(outline: Outline, consumersOf: (queue: string) => OutlineConsumer[], query: Query): object {
+export function graphOf(whole: Outline, consumersOf: (queue: string) => OutlineConsumer[], query: Query): object {
+  const { name = '', exact } = query;
+  const outline = withoutDelayParts(whole, name);
   const limit = countIn(query, 'limit', 200, 2000);
   const bound = outline.bindings.map(endsOf);
   const links = [...bound, ...fallbacksOf(outline)];
@@ -50,7 +52,6 @@ export function graphOf(outline: Outline, consumersOf: (queue: string) => Outlin
     ...outline.queues.map(({ name }): NodeId => `queue:${name}`),
   ]);
   const drawable = [...existing].filter((id) => !/^exchange:(amq\.|$)/.test(id) || linked.has(id));
-  const { name = '', exact } = query;
   const closest = withNeighbours(name ? [`queue:${name}`, `exchange:${name}`] : [], links);
   const text = name.toLowerCase();
   const matching = drawable.filter((id) => nameIn(id).toLowerCase().includes(text));

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { firstLineOf, type GroupedFailure, groupIdOf, Pace, ParkedGroups } from '#conventions';
+import { firstLineOf, type GroupedFailure, groupIdOf, outwaitReader, Pace, ParkedGroups } from '#conventions';
 import type { Entry } from '../../model/entry.js';
 import type { Queue } from '../../model/queue/queue.js';
 import type { Api } from '../http/api.js';
@@ -85,6 +85,7 @@ async function act(call: Call, queue: Queue, action: Action, selection: Selectio
   const channel = session.openChannel(1);
   const tally = new Tally(action);
   const failed = new Set<Entry>();
+  const heldAtFirst = queue.unackedCount;
   const mayRead = (): boolean => session.model.access.may(call.user, queue.vhost.name, 'read', queue.name);
   const { request, response } = call;
   const longCall = { request, response, isAllowed: () => call.isLoggedIn && mayRead() };
@@ -96,7 +97,12 @@ async function act(call: Call, queue: Queue, action: Action, selection: Selectio
       for (let left = selection.limit; left > 0 && !channel.closed; await setImmediate()) {
         const most = Math.min(left, await pace.allowance());
         const batch = nextBatch(queue, most, (entry) => isChosen(entry) && !failed.has(entry));
-        if (batch.length === 0) break;
+        if (batch.length === 0) {
+          const held = queue.unackedCount - heldAtFirst;
+          const areBack = (): true | undefined => queue.unackedCount <= heldAtFirst || undefined;
+          if (await outwaitReader(held, areBack, signal)) continue;
+          break;
+        }
         const done = new Set<Entry>();
         // All are read first, since a replayed message may push another out of this queue.
         const messages = action === 'replay' ? batch.map((entry) => queue.outgoing(entry)) : [];

@@ -7,12 +7,12 @@ import { useRoute } from '../../state/route.js';
 import { time } from '../../text/format.js';
 import { visible } from '../../text/names.js';
 import { path } from '../../text/url.js';
-import { Button, Empty, Page } from '../../ui/basics.js';
+import { Badge, Button, Empty, Page } from '../../ui/basics.js';
 import { confirmFirst } from '../../ui/dialog.js';
 import { Filter } from '../../ui/list.js';
 import { captionOf, DATABASE_POLL, type Listing } from './listing.js';
 
-type Schedule = Message & { id: string; due_at: number; version: string };
+type Schedule = Message & { id: string; due_at: number; version: string; of_saga: boolean };
 
 const PATH = '/springhare/database/schedules';
 
@@ -44,11 +44,15 @@ export function SchedulesPage({ vhost }: { vhost: string }): VNode {
         caption={captionOf('The soonest first.')}
         mark={({ due_at }) => time(due_at)}
         headline={({ id }) => <code>{visible(id)}</code>}
-        actions={(schedule) => (
-          <Button kind="danger" onClick={() => cancel(schedule)}>
-            Cancel
-          </Button>
-        )}
+        actions={(schedule) =>
+          schedule.of_saga ? (
+            <Badge>a saga’s timeout</Badge>
+          ) : (
+            <Button kind="danger" onClick={() => cancel(schedule)}>
+              Cancel
+            </Button>
+          )
+        }
         empty={
           <Empty
             icon={CalendarClock}

@@ -92,5 +92,5 @@ export async function act(
     throw new Error(
       `Nothing was ${verb.toLowerCase()}. It is no longer parked, and may have been replayed and handled.`,
     );
-  return gone > 0 ? `${outcome} The other ${count(gone)} had gone.` : outcome;
+  return gone > 0 ? `${outcome} The other ${count(gone)} had gone, or another reader has them.` : outcome;
 }

@@ -82,7 +82,7 @@ function Reading({
   return (
     <div class="toolbar card">
       <span class="caption">
-        {at !== undefined && `Read at ${time(at)}. `}The queue has {plural(ready, 'message')} now. {note}
+        {at !== undefined && `Read at ${time(at)}. `}The queue has {plural(ready, 'ready message')} now. {note}
       </span>
       <Button icon={RefreshCw} onClick={start}>
         {state === 'done' ? 'Read again' : 'Read them'}
