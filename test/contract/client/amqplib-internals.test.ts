@@ -142,3 +142,11 @@ test('deliveries that are read in place come out as amqplib decodes them', async
   const { model } = await open();
   expect(await deliveriesOf(await model.createChannel())).toEqual(await deliveriesOf(await plain.createChannel()));
 });
+
+test("a channel gives its connection's outflow until it starts to close", async () => {
+  const { channel } = await open();
+  expect(internals.outflowOf(channel)).toBeDefined();
+  const closing = channel.close();
+  expect(internals.outflowOf(channel)).toBeUndefined();
+  await closing;
+});

@@ -6,6 +6,7 @@ import { ignore } from '../support/async.js';
 import { type CommonFrame, CommonFrames } from './common-frames.js';
 import { firstFrame, frameEnd, setBodySize, toWireForm } from './header-frame.js';
 import { Outflow } from './outflow.js';
+import { type DecodedProperties, RepeatedProperties } from './repeated-properties.js';
 
 /** The arguments of `basic.publish` and the message's properties, by amqplib's names. */
 export type PublishFields = Record<string, unknown>;
@@ -19,7 +20,7 @@ export interface PublishFrames {
 interface Frame {
   id?: number;
   size?: number;
-  fields: MessageProperties & { wireForm?: WireForm };
+  fields: DecodedProperties;
 }
 
 interface FrameSink {
@@ -92,12 +93,15 @@ export function readDirectly(model: ChannelModel): void {
   const connection = innerConnection(model);
   const { stream: socket, unparsed, maxFrameSize } = connection;
   const common = new CommonFrames();
+  const repeated = new RepeatedProperties();
   const decode = (bytes: Buffer, at: number, end: number): Frame => {
-    const start = at === 0 ? bytes : bytes.subarray(at);
-    unparsed.bytes = start;
+    unparsed.bytes = at === 0 ? bytes : bytes.subarray(at);
     const frame = connection.recvFrame() as Frame;
-    if (frame.size !== undefined) frame.fields.wireForm = toWireForm(start);
-    else common.learn(bytes, at, end, frame);
+    if (frame.size === undefined) common.learn(bytes, at, end, frame);
+    else {
+      frame.fields.wireForm = toWireForm(bytes, at, end);
+      repeated.learn(bytes, at, end, frame.fields);
+    }
     return frame;
   };
   socket.removeAllListeners('readable').on('data', (chunk: Buffer) => {
@@ -109,7 +113,7 @@ export function readDirectly(model: ChannelModel): void {
     try {
       // With less than a frame, amqplib would read from the socket itself.
       for (let end = frameEnd(bytes, at, maxFrameSize); end > 0; end = frameEnd(bytes, at, maxFrameSize)) {
-        const frame = common.read(bytes, at, end) ?? decode(bytes, at, end);
+        const frame = common.read(bytes, at, end) ?? repeated.read(bytes, at, end) ?? decode(bytes, at, end);
         at = end;
         connection.accept(frame);
       }

@@ -6,11 +6,11 @@ import type { WireForm } from '../message.js';
 const FRAME_OVERHEAD = 8;
 const FRAME_END = Buffer.of(0xce);
 const HEADER_FRAME_TYPE = 2;
-const BASIC_CLASS = 60;
+export const BASIC_CLASS = 60;
 const SIZE_AT = 3;
 const CLASS_AT = 7;
 export const BODY_SIZE_AT = 11;
-const FLAGS_AT = 19;
+export const FLAGS_AT = 19;
 const FIRST_FLAG = 0x8000;
 const LENGTH_BYTES = 4;
 
@@ -51,9 +51,9 @@ export function firstFrame(bytes: Buffer): Buffer {
   return bytes.subarray(0, bytes.readUInt32BE(SIZE_AT) + FRAME_OVERHEAD);
 }
 
-/** The properties in the header frame that `bytes` start with. */
-export function toWireForm(bytes: Buffer): WireForm {
-  return bytes.toString('latin1', FLAGS_AT, CLASS_AT + bytes.readUInt32BE(SIZE_AT));
+/** The properties in the header frame that lies in `bytes` from `at` up to `end`. */
+export function toWireForm(bytes: Buffer, at: number, end: number): WireForm {
+  return bytes.toString('latin1', at + FLAGS_AT, end - FRAME_END.length);
 }
 
 /** A header frame with these properties, for no channel and no body. */

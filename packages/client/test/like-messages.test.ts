@@ -30,7 +30,7 @@ const sends = fc.array(
   { minLength: 60, maxLength: 120 },
 );
 
-test('a run of like messages arrives with each one as it was sent', async () => {
+async function start() {
   const broker = await Broker.start({ port: 0 });
   const factory = new ConnectionFactory({ url: broker.url, logLevel: 'silent' });
   const reader = await connect(broker.url);
@@ -41,10 +41,14 @@ test('a run of like messages arrives with each one as it was sent', async () => 
   const channel = await reader.createChannel();
   await channel.assertQueue('all');
   await channel.bindQueue('all', 'amq.fanout', '');
-  const template = new RabbitTemplate(factory);
+  return { channel, template: new RabbitTemplate(factory) };
+}
 
+const bodyOf = (size, n) => Buffer.alloc(size, n);
+
+test('a run of like messages arrives with each one as it was sent', async () => {
+  const { channel, template } = await start();
   const arrivesAsSent = async (all) => {
-    const bodyOf = (size, n) => Buffer.alloc(size, n);
     await Promise.all(
       all.map(({ key, size, properties }, n) =>
         template.send('amq.fanout', key, new Message(bodyOf(size, n), new MessageProperties(properties))),
@@ -63,4 +67,26 @@ test('a run of like messages arrives with each one as it was sent', async () => 
     }
   };
   await fc.assert(fc.asyncProperty(sends, arrivesAsSent), { seed: 1, numRuns: 25 });
+});
+
+test('a run of like messages is read with each one as it was sent, whatever the reader does to the one before', async () => {
+  const { channel, template } = await start();
+  const isReadAsSent = async (all) => {
+    for (const [n, { key, size, properties }] of all.entries()) {
+      const timestamp = properties.timestamp && Math.floor(properties.timestamp.getTime() / 1000);
+      channel.publish('amq.fanout', key, bodyOf(size, n), { ...properties, timestamp });
+    }
+    await channel.checkQueue('all');
+    for (const [n, { size, properties }] of all.entries()) {
+      const { userId, timestamp, ...same } = properties;
+      const received = await template.receive('all');
+      expect(received.body.equals(bodyOf(size, n))).toBe(true);
+      expect(received.properties).toMatchObject({ ...same, receivedUserId: userId });
+      expect(received.properties.headers).toEqual(same.headers);
+      expect(received.properties.timestamp).toEqual(timestamp && new Date(timestamp - (timestamp % 1000)));
+      received.properties.headers.n?.push?.('changed');
+      received.properties.headers.added = true;
+    }
+  };
+  await fc.assert(fc.asyncProperty(sends, isReadAsSent), { seed: 1, numRuns: 25 });
 });
