@@ -13,15 +13,9 @@ function rivalOf({ sides: [ours, ...others], ratio, better }: Result): Side | un
   return others.find((side) => ratioTo(side) === ratio) ?? others[0];
 }
 
-/** What a row's first side is drawn against: its rival, or else its limit. */
-function counterpart(result: Result): Pick<Side, 'name' | 'median'> | undefined {
-  const { target } = result;
-  return rivalOf(result) ?? (target && 'limit' in target ? { name: 'Limit', median: target.limit } : undefined);
-}
-
 /** An SVG with two bars for each row. Each row has a scale of its own, since their units differ. */
 export function chart(results: readonly Result[]): string {
-  const rows = results.map((result) => ({ result, pair: [result.sides[0], counterpart(result)] }));
+  const rows = results.map((result) => ({ result, pair: [result.sides[0], rivalOf(result)] }));
   const series = (index: number, color: string): object => ({
     type: 'bar',
     color,

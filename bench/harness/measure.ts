@@ -24,12 +24,13 @@ export async function measure(row: Row, bench: Bench, selection: Selection): Pro
   for (let round = 0; round < (selection.runs ?? row.runs ?? 3); round++)
     for (const side of sides) side.samples.push(await runOnce(side.run, bench, row.timeout));
 
-  return Object.entries({ value: row, ...row.also }).map(([key, { unit, better = 'higher', target }]) => {
+  return Object.entries({ value: row, ...row.also }).map(([key, figure]) => {
+    const { label = key === 'value' ? undefined : key, unit, better = 'higher', target } = figure;
     const medians = sides.map(({ name, samples }) => {
       const runs = samples.flatMap((sample) => sample[key] ?? []);
       return { name, median: percentile(runs, 0.5), runs };
     });
-    const name = key === 'value' ? row.name : `${row.name}: ${key}`;
+    const name = label ? `${row.name}: ${label}` : row.name;
     const result = { name, unit, better, target, sides: medians.filter((side) => side.runs.length > 0) };
     return judge(result, Object.keys(row.sides));
   });

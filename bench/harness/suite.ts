@@ -10,6 +10,8 @@ export interface Suite {
 
 /** How to read a number. */
 export interface Figure {
+  /** Follows the row's name. Default: nothing for a row's own figure, and its key for one of `also`. */
+  label?: string;
   /** Such as `msg/s`, `ms` or `MB`. */
   unit: string;
   /** Default: `higher`. */

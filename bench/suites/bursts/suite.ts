@@ -124,11 +124,19 @@ function side(burst: Burst, onDisk: boolean): Run {
 }
 
 const rows: Row[] = BURSTS.map((burst) => ({
-  name: `${burst.name} at once, the longest stall`,
+  name: burst.name,
+  label: 'longest stall',
   unit: 'ms',
   better: 'lower',
   target: { limit: 100 },
-  also: { 'lateness of the last': { unit: 'ms', better: 'lower', target: { limit: 1000 } } },
+  also: {
+    'lateness of the last': {
+      label: 'until the last has arrived',
+      unit: 'ms',
+      better: 'lower',
+      target: { limit: 1000 },
+    },
+  },
   sides: { 'Data directory': side(burst, true) },
   references: { 'In memory': side(burst, false) },
 }));

@@ -34,7 +34,8 @@ const delays: Case = (cases, place, total) => cases.delayLateness(place, total);
 
 function lateness(name: string, kind: BrokerKind): Row {
   return {
-    name: `Lateness of delays: ${name}, median`,
+    name: `Lateness of delays on ${name}`,
+    label: 'median',
     unit: 'ms',
     better: 'lower',
     target: { limit: 25 },
@@ -60,10 +61,11 @@ export default {
       better: 'higher',
       also: { CPU: { unit: 'µs each', better: 'lower' } },
     }),
-    tenfold('Latency under load, median', 2000, 'a second', (cases, place, n) => cases.latency(place, n), {
+    tenfold('Latency under load', 2000, 'a second', (cases, place, n) => cases.latency(place, n), {
+      label: 'median',
       also: { '99th percentile': { unit: 'ms', better: 'lower' } },
     }),
-    lateness('delayed exchange', 'bundled'),
-    lateness('stock RabbitMQ', 'rabbitmq'),
+    lateness('the bundled broker', 'bundled'),
+    lateness('RabbitMQ', 'rabbitmq'),
   ],
 } satisfies Suite;

@@ -43,7 +43,8 @@ const outbox = placing('outbox', 9000);
 
 function latency(name: string, isJoined: boolean): Row {
   return {
-    name: `From commit to handler, at a low rate: ${name}`,
+    name: `From commit to handler, with ${name}`,
+    label: 'median',
     ...milliseconds,
     target: { limit: 10 },
     also: { '99th percentile': milliseconds },
@@ -69,7 +70,7 @@ function consuming(name: string, kind: 'inbox' | 'saga'): Row {
 function scaled(
   name: string,
   size: number,
-  others: string[],
+  [label, ...others]: string[],
   measure: (tables: Remote<typeof Tables>, site: Site, size: number, bench: Bench) => ReturnType<Run>,
 ): Row {
   const at =
@@ -79,14 +80,14 @@ function scaled(
       return measure(worker<typeof Tables>(bench, 'tables'), site, rows, bench);
     };
   const also = Object.fromEntries(others.map((other) => [other, flat]));
-  return { name, ...flat, also, runs: 1, sides: { 'Full size': at(size), 'A tenth': at(size / 10) } };
+  return { name, label, ...flat, also, runs: 1, sides: { 'Full size': at(size), 'A tenth': at(size / 10) } };
 }
 
 function backlog(name: string, kind: Tables.Backlog): Row {
   return scaled(
-    `A backlog of 300,000 in the outbox, a message: ${name}`,
+    'A backlog of 300,000 in the outbox',
     300_000,
-    [],
+    [`sending one, ${name}`],
     async (tables, site, size, bench) => {
       const consumer = await startConsumer(bench, site);
       await tables.relayBacklog(site, size, kind);
@@ -100,13 +101,13 @@ export default {
   title: 'The outbox, the inbox, schedules and sagas, on PostgreSQL',
   rows: [
     {
-      name: 'From begin to a consumer, against the unsafe way',
+      name: 'Transactions that send, against sending after the commit',
       ...perSecond,
       target: { ratio: 0.9 },
       sides: { Springhare: outbox, 'Commit, then send': placing('commitThenSend', 9000) },
     },
     {
-      name: 'From begin to a consumer, against other libraries',
+      name: 'Transactions that send, against other outboxes',
       ...perSecond,
       target: { ratio: 3.5 },
       sides: {
@@ -116,7 +117,7 @@ export default {
       },
     },
     {
-      name: 'From begin to a consumer, on the embedded database',
+      name: 'Transactions that send, on the embedded database',
       ...perSecond,
       runs: 1,
       sides: { Springhare: placing('outbox', 1500, true) },
@@ -126,19 +127,23 @@ export default {
     consuming('An inbox listener that writes a row', 'inbox'),
     consuming('A saga that changes its state', 'saga'),
     scaled(
-      '1,000,000 schedules, a new one',
+      '1,000,000 schedules',
       1_000_000,
-      ['replace', 'cancel', 'list the next 100', 'list by a prefix', 'one falls due'],
+      ['add one', 'replace', 'cancel', 'list the next 100', 'list by a prefix', 'one falls due'],
       (tables, site, size) => tables.schedules(site, size),
     ),
-    scaled('1,000,000 inbox records, a new message', 1_000_000, ['a duplicate', 'pruning one'], (tables, site, size) =>
-      tables.inbox(site, size),
+    scaled(
+      '1,000,000 inbox records',
+      1_000_000,
+      ['a new message', 'a duplicate', 'pruning one'],
+      (tables, site, size) => tables.inbox(site, size),
     ),
-    backlog('no statistics', 'fresh'),
-    backlog('dead rows', 'dead rows'),
-    backlog('an old snapshot', 'old snapshot'),
+    backlog('with no statistics', 'fresh'),
+    backlog('behind dead rows', 'dead rows'),
+    backlog('beside an open transaction', 'old snapshot'),
     {
-      name: 'The start of a test with a database, after the first',
+      name: 'A test with a database, after the first',
+      label: 'start',
       ...milliseconds,
       target: { limit: 100 },
       also: { stop: milliseconds },

@@ -18,13 +18,14 @@ function side(kind: BrokerKind, way: Load.Way, range: Load.Range, total: number)
     await load.send(WARM_UP, range, WARM_UP);
     const before = broker.cpuSeconds();
     const late = await load.send(total, range, kind === 'rabbitmq' ? total : IN_FLIGHT);
-    return { value: ((broker.cpuSeconds() - before) * 1e6) / total, 'late, 99th percentile': late };
+    return { value: ((broker.cpuSeconds() - before) * 1e6) / total, late };
   };
 }
 
 function cost(name: string, range: Load.Range, most: number): Row {
   return {
-    name: `RabbitMQ's CPU time for a message: ${name}`,
+    name: `RabbitMQ, ${name}`,
+    label: 'CPU time for each',
     unit: 'µs',
     better: 'lower',
     target: { ratio: Math.ceil(1000 / most) / 1000 },
@@ -37,11 +38,12 @@ function cost(name: string, range: Load.Range, most: number): Row {
 
 function burst(name: string, range: Load.Range): Row {
   return {
-    name: `The bundled broker's CPU time for a message: 100,000 delays ${name}`,
+    name: `Bundled broker, 100,000 delays ${name}`,
+    label: 'CPU time for each',
     unit: 'µs',
     better: 'lower',
     runs: 1,
-    also: { 'late, 99th percentile': { unit: 'ms', better: 'lower', target: { limit: 1000 } } },
+    also: { late: { label: 'lateness, 99th percentile', unit: 'ms', better: 'lower', target: { limit: 1000 } } },
     sides: { Springhare: side('bundled', 'springhare', range, 100_000) },
   };
 }
@@ -49,8 +51,8 @@ function burst(name: string, range: Load.Range): Row {
 export default {
   title: 'Delays to a quorum queue by name',
   rows: [
-    cost('one delay of 20 s', [20_000, 20_000], 2),
-    cost('random delays of 10 to 20 s', [10_000, 20_000], 3.5),
+    cost('20,000 delays of 20 s', [20_000, 20_000], 2),
+    cost('20,000 delays of 10 to 20 s', [10_000, 20_000], 3.5),
     burst('of 10 to 20 s', [10_000, 20_000]),
     burst('of 20 s', [20_000, 20_000]),
   ],

@@ -113,7 +113,7 @@ function featureRow(name: string, feature: string, check: NonNullable<Options['c
 function guardedRow(name: string, options: Options): Row {
   const listener = (library: Library): Run => side(consume, 'bundled', library, { ...options, guarded: true });
   return {
-    name: `${BROKER_NAMES.bundled}: in Nest with one guard, ${name}`,
+    name: `${BROKER_NAMES.bundled}: consume ${name}, in Nest with a guard`,
     unit: 'a second',
     target: { ratio: 1.5 },
     also: { CPU: { unit: 'µs each', better: 'lower' } },
@@ -122,13 +122,13 @@ function guardedRow(name: string, options: Options): Row {
 }
 
 export default {
-  title: 'The framework against its peers, with a 220-byte order (CPU is that of the measured client)',
+  title: 'The framework against its peers, with a 220-byte order',
   rows: [
     ...rowsOn('bundled'),
     featureRow('by a contract with a class', 'Contract', { by: 'class', contract: true }),
     featureRow('by a contract with a schema', 'Contract', { by: 'schema', contract: true }),
     featureRow('in order, with 10,000 keys', 'With orderBy', { by: 'class', keys: 10_000 }),
-    guardedRow('class instances', { typed: true }),
+    guardedRow('into class instances', { typed: true }),
     guardedRow('plain JSON', {}),
     // With a data directory, a sender with 256 in flight spends much of its time waiting for the flush.
     ...rowsOn('memory').filter(({ name }) => name.includes('batched')),

@@ -8,7 +8,7 @@ function cycling(name: string, count: number, withOrder: boolean): Row {
     target: withOrder ? undefined : { limit: 20 },
     also: {
       CPU: { unit: 'ms/test', better: 'lower' },
-      leaked: { unit: 'handles', better: 'lower', target: { limit: 0 } },
+      leaked: { label: 'left open', unit: 'handles', better: 'lower', target: { limit: 0 } },
     },
     sides: {
       Springhare: (bench) =>
@@ -20,8 +20,8 @@ function cycling(name: string, count: number, withOrder: boolean): Row {
 export default {
   title: 'The test kit, once loaded: the median test',
   rows: [
-    cycling('start and stop, the first 20 times', 20, false),
-    { ...cycling('start and stop, 1,000 times', 1000, false), runs: 1 },
-    cycling('start, a 30-minute order timeout, and stop', 100, true),
+    cycling('Start and stop, the first 20 times', 20, false),
+    { ...cycling('Start and stop, 1,000 times', 1000, false), runs: 1 },
+    cycling('Start, a 30-minute order timeout, and stop', 100, true),
   ],
 } satisfies Suite;

@@ -31,9 +31,9 @@ function latency(name: string, queues: number, method: string, path: string, bod
 
 function calls(queues: number): Row[] {
   return [
-    latency('Every queue', queues, 'GET', '/queues'),
-    latency('A page of the deepest', queues, 'GET', '/queues/%2F?page=1&page_size=50&sort=messages&sort_reverse=true'),
-    latency('One queue', queues, 'GET', '/queues/%2F/orders.7'),
+    latency('List every queue', queues, 'GET', '/queues'),
+    latency('List the 50 deepest', queues, 'GET', '/queues/%2F?page=1&page_size=50&sort=messages&sort_reverse=true'),
+    latency('Read one queue', queues, 'GET', '/queues/%2F/orders.7'),
     latency('Overview', queues, 'GET', '/overview'),
     latency('Export definitions', queues, 'GET', '/definitions'),
     latency('Publish', queues, 'POST', '/exchanges/%2F/amq.default/publish', message('orders.7')),
@@ -46,11 +46,12 @@ const ROUNDS = 14;
 const ROUND = 2000;
 
 const openConsole: Row = {
-  name: 'Throughput lost to an open console, 5,000 queues',
+  name: 'An open console, 5,000 queues',
+  label: 'throughput lost',
   unit: '%',
   better: 'lower',
   target: { limit: 5 },
-  also: { 'CPU of an idle broker with the console open': { unit: '% of a core', better: 'lower' } },
+  also: { idle: { label: 'load on an idle broker', unit: '% of a core', better: 'lower' } },
   sides: {
     async Springhare(bench) {
       const broker = await brokerWith(bench, 'bundled', 5000);
@@ -82,7 +83,7 @@ const openConsole: Row = {
       await watched(() => setTimeout(2 * ROUND));
       const cpu = (broker.cpuSeconds() - cpuBefore) / ((2 * ROUND) / 1000);
       await generator.finish();
-      return { value: 100 * (1 - withConsole / alone), 'CPU of an idle broker with the console open': 100 * cpu };
+      return { value: 100 * (1 - withConsole / alone), idle: 100 * cpu };
     },
   },
 };

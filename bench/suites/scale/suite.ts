@@ -6,8 +6,8 @@ type Figures = Record<string, number>;
 const HOUR = 3_600_000;
 /** At full size, an operation may take twice as long as at a tenth. */
 const flat: Figure = { unit: 'µs', better: 'lower', target: { ratio: 0.5 } };
-const heap: Figure = { unit: 'MB', better: 'lower', target: { limit: 200 } };
-const reopening: Figure = { unit: 'ms', better: 'lower', target: { limit: 3000 } };
+const heap: Figure = { label: 'heap in use', unit: 'MB', better: 'lower', target: { limit: 200 } };
+const reopening: Figure = { label: 'a restart', unit: 'ms', better: 'lower', target: { limit: 3000 } };
 
 /** A broker with a data directory and its client, each in a process of its own, and the figures taken of them. */
 class Trial {
@@ -53,7 +53,12 @@ class Trial {
   }
 }
 
-function row(name: string, size: number, also: Row['also'], run: (trial: Trial, size: number) => Promise<void>): Row {
+function row(
+  [name, label]: [string, string],
+  size: number,
+  also: Row['also'],
+  run: (trial: Trial, size: number) => Promise<void>,
+): Row {
   const side = (count: number) => async (bench: Bench) => {
     const trial = new Trial(bench);
     await trial.start();
@@ -61,11 +66,11 @@ function row(name: string, size: number, also: Row['also'], run: (trial: Trial, 
     await trial.stop();
     return trial.figures as Figures & { value: number };
   };
-  return { name, ...flat, also, sides: { 'Full size': side(size), 'A tenth': side(size / 10) } };
+  return { name, label, ...flat, also, sides: { 'Full size': side(size), 'A tenth': side(size / 10) } };
 }
 
 const backlog = row(
-  '1,000,000 persistent 1 KiB messages, a publish',
+  ['1,000,000 stored messages of 1 KiB', 'publish'],
   1_000_000,
   { heap, reopen: reopening, 'deliver and ack': flat },
   async (trial, size) => {
@@ -77,7 +82,7 @@ const backlog = row(
 );
 
 const delays = row(
-  '1,000,000 pending delays, a publish',
+  ['1,000,000 waiting delays', 'publish'],
   1_000_000,
   { heap, reopen: reopening, 'release, deliver and ack': flat },
   async (trial, size) => {
@@ -90,7 +95,7 @@ const delays = row(
 );
 
 const queues = row(
-  '10,000 durable queues, a declare and a bind',
+  ['10,000 durable queues', 'declare and bind'],
   10_000,
   { publish: flat, heap, reopen: reopening, 'deliver and ack': flat, delete: flat },
   async (trial, size) => {
@@ -105,7 +110,7 @@ const queues = row(
 );
 
 const connections = row(
-  '2,000 connections, one opened and consuming',
+  ['2,000 connections', 'open and consume'],
   2000,
   { heap, delivery: flat, close: flat },
   async (trial, size) => {

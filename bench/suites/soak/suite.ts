@@ -35,23 +35,24 @@ async function soak(bench: Bench, seconds: number): Promise<{ value: number } & 
 function row(name: string, seconds: number): Row {
   const flat = { unit: '×', better: 'lower', target: { limit: 1.1 } } as const;
   return {
-    name: name,
+    name,
+    label: "the client's peak heap",
     unit: 'MB',
     better: 'lower',
     runs: 1,
     timeout: (seconds + 300) * 1000,
     also: {
       messages: { unit: 'handled' },
-      'client growth': flat,
-      'broker, peak resident memory': { unit: 'MB', better: 'lower' },
-      'broker growth': flat,
+      'client growth': { ...flat, label: "growth of the client's heap" },
+      'broker, peak resident memory': { label: "the broker's peak memory", unit: 'MB', better: 'lower' },
+      'broker growth': { ...flat, label: "growth of the broker's memory" },
     },
     sides: { Springhare: (bench) => soak(bench, seconds) },
   };
 }
 
 export default {
-  title: 'Memory under sends, requests, delays and retries (the first figure is the peak that the client retains)',
+  title: 'Memory under sends, requests, delays and retries',
   onRequest: true,
   rows: [row('One minute', 60), row('Ten minutes', 600)],
 } satisfies Suite;
