@@ -32,17 +32,18 @@ function page(name: string, hash: string, selector: string): Row {
     return { value: performance.now() - start - waited, 'the API': waited };
   };
   return {
-    name: `${name}, on RabbitMQ with 5,000 queues, beyond the API`,
+    name: `Opening ${name}`,
+    label: 'our time',
     ...{ unit: 'ms', better: 'lower', target: { limit: 1000 } },
-    also: { 'the API': { unit: 'ms', better: 'lower' } },
+    also: { 'the API': { label: "RabbitMQ's time", unit: 'ms', better: 'lower' } },
     sides: { Springhare: load },
   };
 }
 
 export const pages: Row[] = [
-  page('Overview', '#/', 'tbody a'),
-  page('Queues', '#/queues', 'tbody a'),
-  page('The graph', '#/topology', '.node'),
-  page('A trace to every queue', '#/trace?exchange=amq.fanout', '.node'),
-  page('Parked', '#/parked', '.empty h3'),
+  page('the overview', '#/', 'tbody a'),
+  page('the list of queues', '#/queues', 'tbody a'),
+  page('the graph', '#/topology', '.node'),
+  page('a trace to every queue', '#/trace?exchange=amq.fanout', '.node'),
+  page('the Parked page', '#/parked', '.empty h3'),
 ];

@@ -55,7 +55,8 @@ function groupAndReplay(kind: BrokerKind, type: string, count: number): Run {
 }
 
 const row = (where: string, kind: BrokerKind, type: string, count: number): Row => ({
-  name: `Grouping ${count.toLocaleString('en-US')} parked messages, ${where}`,
+  name: `${count.toLocaleString('en-US')} parked messages, ${where}`,
+  label: 'grouping',
   ...{ unit: 's', better: 'lower', runs: 1 },
   also: { 'replaying nine tenths': { unit: 's', better: 'lower' } },
   sides: { Springhare: groupAndReplay(kind, type, count) },
