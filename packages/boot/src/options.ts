@@ -17,7 +17,7 @@ export interface RabbitOptions extends ClientOptions {
 }
 
 export interface ApplicationOptions {
-  /** Classes to make one instance of, and ready-made objects. */
+  /** Classes to make one instance of, and ready-made objects. Default: none. */
   components?: readonly object[];
   /** Globs of modules whose exported, decorated classes are components too. Default: none. */
   scan?: Scan;
@@ -25,7 +25,10 @@ export interface ApplicationOptions {
   instances?: Instances;
   /** An inversify container whose bindings the components can inject, and the other way round. Default: none. */
   container?: Container;
-  /** The default connection. What is not set here comes from the environment, then from the settings files. */
+  /**
+   * The default connection. What is not set here comes from the environment, then from the settings files. Default:
+   * `localhost:5672`, as `guest`.
+   */
   rabbitmq?: RabbitOptions;
   /** Further connections, by name. Default: none. */
   connections?: Readonly<Record<string, RabbitOptions>>;
@@ -36,7 +39,10 @@ export interface ApplicationOptions {
   database?: boolean | DatabaseOptions;
   /** Settings that beat the environment and the files, nested or with dotted keys. Default: none. */
   properties?: object;
-  /** Where settings are read. `false` reads neither the environment nor a file. */
+  /**
+   * Where settings are read. `false` reads neither the environment nor a file. Default: the environment, and the files
+   * in the working directory.
+   */
   settings?: SettingsOptions | false;
   /** Whether SIGTERM and SIGINT close the application and then end the process. Default: true. */
   shutdownHooks?: boolean;

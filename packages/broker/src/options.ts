@@ -9,7 +9,7 @@ import type { BrokerLogger } from './model/logger.js';
  * certificate that it signed, unless `rejectUnauthorized` is false.
  */
 export interface TlsOptions extends NodeTlsOptions {
-  /** Default: 5671. */
+  /** The AMQPS port. Default: 5671. */
   port?: number;
 }
 
@@ -24,7 +24,7 @@ export interface BrokerOptions extends Partial<Limits> {
   definitions?: string | object;
   /** The port of the HTTP API and the console. Default: not opened. */
   managementPort?: number;
-  /** Default: not opened. */
+  /** The port of STOMP over TCP. Default: not opened. */
   stompPort?: number;
   /** The port of STOMP over WebSocket. Default: not opened. */
   webStompPort?: number;
@@ -38,6 +38,9 @@ export interface BrokerOptions extends Partial<Limits> {
   exchangeTypes?: readonly ExchangeType[];
   /** The time that delays, TTLs and the ack timeout follow, but not heartbeats. Default: the system's clock. */
   clock?: Clock;
-  /** Default: warnings and errors go to standard error, and nothing else is logged. */
+  /**
+   * An object with `info`, `warn` and `error`. Default: warnings and errors go to standard error, and nothing else is
+   * logged.
+   */
   logger?: BrokerLogger;
 }

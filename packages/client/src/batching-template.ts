@@ -64,7 +64,13 @@ export class BatchingRabbitTemplate extends RabbitTemplate {
   private readonly batches = new Map<string, Map<string, OpenBatch>>();
 
   /** `options` override the connection factory's `batching` and `template` options. */
-  constructor(connectionFactory: ConnectionFactory, options: BatchingOptions & { template?: TemplateOptions } = {}) {
+  constructor(
+    connectionFactory: ConnectionFactory,
+    options: BatchingOptions & {
+      /** The defaults of this template's sends and requests. Default: the connection factory's `template`. */
+      template?: TemplateOptions;
+    } = {},
+  ) {
     const { template, ...limits } = options;
     super(connectionFactory, template);
     this.limits = resolveClientOptions({ batching: { ...this.parts.settings.batching, ...limits } }).batching;

@@ -48,7 +48,15 @@ export class RabbitAdmin {
   }
 
   /** Resolves to the number of messages that were deleted with it. */
-  async deleteQueue(name: string, options: { ifUnused?: boolean; ifEmpty?: boolean } = {}): Promise<number> {
+  async deleteQueue(
+    name: string,
+    options: {
+      /** Rejects, and deletes nothing, if the queue has consumers. Default: false. */
+      ifUnused?: boolean;
+      /** Rejects, and deletes nothing, if the queue has messages. Default: false. */
+      ifEmpty?: boolean;
+    } = {},
+  ): Promise<number> {
     const deleted = await this.run(`delete queue "${name}"`, (channel) => channel.deleteQueue(name, options));
     // A running listener brings its queue back.
     if (![...this.parts.listeners].some((listener) => listener.queues.includes(name)))
@@ -57,7 +65,13 @@ export class RabbitAdmin {
     return deleted;
   }
 
-  async deleteExchange(name: string, options: { ifUnused?: boolean } = {}): Promise<void> {
+  async deleteExchange(
+    name: string,
+    options: {
+      /** Rejects, and deletes nothing, if anything is bound to the exchange. Default: false. */
+      ifUnused?: boolean;
+    } = {},
+  ): Promise<void> {
     await this.run(`delete exchange "${name}"`, (channel) => channel.deleteExchange(name, options));
     this.parts.topology.forgetExchange(name);
     this.parts.delayer.noteDeletion();

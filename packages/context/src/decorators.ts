@@ -7,7 +7,7 @@ export interface BeanOptions {
   name?: string | symbol;
   /** The bean's class. Default: the method's return type or, where that is not recorded, the class of its result. */
   type?: Class;
-  /** A method of the bean to call and await at start-up, for classes that you cannot decorate. */
+  /** A method of the bean to call and await at start-up, for classes that you cannot decorate. Default: none. */
   initMethod?: string;
   /**
    * A method of the bean to call and await at the end, or `false` for none.

@@ -8,6 +8,7 @@ import { standIn } from './stand-in.js';
 import { ASYNCHRONOUS, injectables } from './tokens.js';
 
 export interface SpringhareAsyncOptions extends Pick<ModuleMetadata, 'imports'>, Pick<FactoryProvider, 'inject'> {
+  /** Returns the options. It is called with the providers that `inject` lists, and may be async. */
   // biome-ignore lint/suspicious/noExplicitAny: `inject` decides the parameters, as in Nest's own modules.
   useFactory: (...injected: any[]) => SpringhareOptions | Promise<SpringhareOptions>;
 }

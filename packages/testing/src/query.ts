@@ -9,16 +9,21 @@ export type ErrorMatcher = string | RegExp | Class<Error>;
 
 /** Chooses among records. All that it names must hold. */
 export interface Criteria<T = unknown, C extends Contract = Contract<unknown, T>> {
-  /** The message names this contract, or names none and has its exchange and routing key. */
+  /** The message names this contract, or names none and has its exchange and routing key. Default: any. */
   contract?: C;
-  /** The payload's class. */
+  /** The payload's class. Default: any. */
   type?: Class<T>;
+  /** A test of your own, which must return true. Default: none. */
   where?: (payload: T, record: MessageRecord<T>) => boolean;
+  /** The exchange that it was sent to. Default: any. */
   exchange?: string;
+  /** Its exact routing key. Default: any. */
   routingKey?: string;
-  /** Where it was received or, for a send, a queue that it reached. */
+  /** Where it was received or, for a send, a queue that it reached. Default: any. */
   queue?: string;
+  /** The name of one of the application's `connections`. Default: any. */
   connection?: string;
+  /** Text that the error's message contains, a pattern that it matches, or the error's class. Default: any. */
   error?: ErrorMatcher;
 }
 

@@ -10,13 +10,18 @@ import type { Properties } from '../settings/properties.js';
 export interface DatabaseOptions {
   /** As in `postgres://user:password@host/name`. Default: `DATABASE_URL`, or the settings files'. */
   url?: string;
-  /** A `Pool` of pg that you have made, in place of `url`. It is yours to end. */
+  /** A `Pool` of pg that you have made, in place of `url`. It is yours to end. Default: none. */
   pool?: PgPool;
   /**
    * Runs PGlite in this process, if no address is set here, in the environment or in a file. Without a `dataDir` it is
    * refused under `NODE_ENV=production`. Default: false.
    */
-  embedded?: boolean | { dataDir?: string };
+  embedded?:
+    | boolean
+    | {
+        /** The folder in which PGlite keeps its data. Default: none, so that the data is in memory. */
+        dataDir?: string;
+      };
   /** Where Springhare keeps its tables. Services that share a database need one each. Default: `springhare`. */
   schema?: string;
   /** The most connections to `url`. Default: 20. */

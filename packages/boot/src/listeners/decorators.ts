@@ -23,20 +23,35 @@ type Class<T> = abstract new (...values: never[]) => T;
 type OneOrMany<T> = T | readonly T[];
 
 /** A name alone declares a durable queue, unless a bean declares that name. No name gives an anonymous queue. */
-export type InlineQueue = string | Queue | (OrText<QueueOptions> & { name?: string });
+export type InlineQueue =
+  | string
+  | Queue
+  | (OrText<QueueOptions> & {
+      /** The name of the queue. Default: none, which gives an anonymous queue. */
+      name?: string;
+    });
 
 /** A name alone declares a direct exchange, unless a bean declares that name. */
-export type InlineExchange = string | Exchange | (OrText<ExchangeOptions> & { name: string; type?: string });
+export type InlineExchange =
+  | string
+  | Exchange
+  | (OrText<ExchangeOptions> & {
+      /** The name of the exchange. */
+      name: string;
+      /** How it routes, such as `topic`, `fanout` or `headers`. Default: `direct`. */
+      type?: string;
+    });
 
 export interface QueueBinding {
-  /** Default: an anonymous queue. */
+  /** The queue to declare and listen on. Default: an anonymous queue. */
   queue?: InlineQueue;
+  /** The exchange to declare, and to bind the queue to. */
   exchange: InlineExchange;
   /** One binding is declared for each routing key. Default: the empty key. */
   key?: OneOrMany<string>;
-  /** `key`, under the name that `Binding` and `@RabbitHandler` have for it. */
+  /** `key`, under the name that `Binding` and `@RabbitHandler` have for it. Default: the empty key. */
   routingKey?: OneOrMany<string>;
-  /** For a headers exchange: the headers to match, and `x-match`. */
+  /** For a headers exchange: the headers to match, and `x-match`. Default: none. */
   arguments?: Record<string, unknown>;
 }
 
@@ -44,21 +59,30 @@ export interface QueueBinding {
 type ValueOptions = Omit<ListenerOptions, 'errorHandler' | 'recoverer' | 'stages'>;
 
 export interface RabbitListenerOptions extends DeepOrText<ValueOptions> {
-  /** Queues that exist or are declared elsewhere. `'#{beanName}'` is the name of that `Queue` bean. */
+  /** Queues that exist or are declared elsewhere. `'#{beanName}'` is the name of that `Queue` bean. Default: none. */
   queues?: OneOrMany<string | Queue>;
-  /** Queues to declare and listen on. */
+  /** Queues to declare and listen on. Default: none. */
   queuesToDeclare?: OneOrMany<InlineQueue>;
-  /** Queues to declare, bind and listen on. */
+  /** Queues to declare, bind and listen on. Default: none. */
   bindings?: OneOrMany<QueueBinding>;
   /** Its key in `app.listeners`. Default: `Class` or `Class.method`. */
   id?: string;
   /** The name of one of the application's `connections`. Default: the default connection. */
   connection?: string;
-  /** Sees each failure of a handler first: the object, or its bean's class or name. */
+  /**
+   * Sees each failure of a handler first: the object, or its bean's class or name. Default: the application's, if it
+   * has one.
+   */
   errorHandler?: RabbitListenerErrorHandler | Token<RabbitListenerErrorHandler>;
-  /** Takes a failed message in place of parking: the object, or its bean's class or name. */
+  /**
+   * Takes a failed message in place of parking: the object, or its bean's class or name. Default: the application's, if
+   * it has one.
+   */
   recoverer?: MessageRecoverer | Token<MessageRecoverer>;
-  /** Steps of your own around each attempt, outermost first: the objects, or their beans' classes or names. */
+  /**
+   * Steps of your own around each attempt, outermost first: the objects, or their beans' classes or names. They come
+   * after the application's. Default: none.
+   */
   stages?: readonly (ListenerStage | Token<ListenerStage>)[];
 }
 
@@ -78,7 +102,7 @@ type ListenerValues = Unchecked<
 export interface PayloadOptions {
   /** What the body is converted to; `[Order]` is a list. Default: the parameter's declared type. */
   type?: PayloadType;
-  /** A Standard Schema, such as one of zod or valibot, that the payload must pass. */
+  /** A Standard Schema, such as one of zod or valibot, that the payload must pass. Default: none. */
   schema?: StandardSchemaV1;
 }
 
@@ -92,14 +116,27 @@ export interface RabbitHandlerOptions extends PayloadOptions {
 }
 
 export interface ContractHandlerOptions<C extends Contract = Contract> {
+  /** The contract whose messages the method handles. */
   contract: C;
   /** False leaves it to other bindings to bring the contract's messages to the queue. Default: true. */
   bind?: boolean;
 }
 
 /** Each way to name a payload of the type `T`, beside the other `Options`. */
-type BySchema<T, Options> = StandardSchemaV1<unknown, T> | (Options & { schema: StandardSchemaV1<unknown, T> });
-type ByType<Type, Options> = Type | (Omit<Options, 'type' | 'schema'> & { type: Type; schema?: undefined });
+type BySchema<T, Options> =
+  | StandardSchemaV1<unknown, T>
+  | (Options & {
+      /** A Standard Schema, such as one of zod or valibot, that the payload must pass. */
+      schema: StandardSchemaV1<unknown, T>;
+    });
+type ByType<Type, Options> =
+  | Type
+  | (Omit<Options, 'type' | 'schema'> & {
+      /** What the body is converted to; `[Order]` is a list. */
+      type: Type;
+      /** With a schema, the handler gets its output and not this class. Default: none. */
+      schema?: undefined;
+    });
 
 export const listeners = new Annotation<RabbitListenerOptions>(['class', 'method']);
 export const handlers = new Annotation<RabbitHandlerOptions & Partial<ContractHandlerOptions>>(['method']);

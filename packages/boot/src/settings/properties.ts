@@ -10,7 +10,7 @@ export interface SettingsOptions {
   directory?: string | URL;
   /** The active profiles; later ones win. Default: `spring.profiles.active`, or else `default`. */
   profiles?: string | readonly string[];
-  /** Default: `process.env`. */
+  /** The environment variables to read. Default: `process.env`. */
   env?: Readonly<Record<string, string | undefined>>;
 }
 

@@ -61,7 +61,7 @@ export const ISOLATIONS = ['read committed', 'repeatable read', 'serializable'] 
 export type Isolation = (typeof ISOLATIONS)[number];
 
 export interface InboxOptions {
-  /** That of the handler's transaction. Default: the database's. */
+  /** The isolation level of the handler's transaction. Default: the database's. */
   isolation?: Isolation;
   /** What a duplicate has in common with the first. Default: the `messageId`. */
   key?: InboxKey;
@@ -77,14 +77,15 @@ export interface ListenerDefaults {
   prefetch?: number;
   /** `auto` acknowledges after the handler, `manual` leaves it to the handler, `none` lets the broker forget what it sends. Default: `auto`. */
   ackMode?: AckMode;
+  /** How a message is tried again when its handler fails. Default: three attempts, 1 s and then 2 s apart. */
   retry?: RetryOptions;
   /** Whether the listener starts with the application. Default: true. */
   autoStartup?: boolean;
   /** Holds back what the handler sends, and commits it only if the handler succeeds. Default: false. */
   transacted?: boolean;
-  /** Sees each failure of a handler first. */
+  /** Sees each failure of a handler first. Default: none. */
   errorHandler?: RabbitListenerErrorHandler;
-  /** Takes a failed message, in place of parking. */
+  /** Takes a failed message, in place of parking. Default: none, so that the message is parked. */
   recoverer?: MessageRecoverer;
   /** Steps of your own around each attempt, outermost first. A listener's own come after the application's. Default: none. */
   stages?: readonly ListenerStage[];
@@ -145,19 +146,19 @@ export interface BatchingOptions {
 }
 
 export interface ClientOptions {
-  /** For example `amqps://user:password@host:5671/vhost`. */
+  /** The broker's URL, such as `amqps://user:password@host:5671/vhost`. Default: none, so that `host` is used. */
   url?: string;
-  /** The nodes of a cluster, each a URL or `host:port`, tried in turn. */
+  /** The nodes of a cluster, each a URL or `host:port`, tried in turn. Default: none, so that `host` is used. */
   addresses?: string | readonly string[];
-  /** Used when there is no `url` or `addresses`. Default: `localhost`. */
+  /** The broker's host, when there is no `url` or `addresses`. Default: `localhost`. */
   host?: string;
-  /** For addresses that name none. Default: 5672, or 5671 with TLS. */
+  /** The port, for addresses that name none. Default: 5672, or 5671 with TLS. */
   port?: number;
-  /** For addresses that name none. Default: `guest`. */
+  /** The user, for addresses that name none. Default: `guest`. */
   username?: string;
-  /** For addresses that name none. Default: `guest`. */
+  /** The password, for addresses that name none. Default: `guest`. */
   password?: string;
-  /** For addresses that name none. Default: `/`. */
+  /** The virtual host, for addresses that name none. Default: `/`. */
   virtualHost?: string;
   /** Turns TLS on. An object goes to `tls.connect`, for `ca`, `cert` and `key`. Default: on for `amqps:` URLs. */
   tls?: boolean | ConnectionOptions;
@@ -187,21 +188,28 @@ export interface ClientOptions {
   maxDecompressedBytes?: number;
   /** A payload nested deeper is refused. Default: 500. */
   maxPayloadDepth?: number;
+  /** The defaults of sends, receives and requests. Default: as each of its options says. */
   template?: TemplateOptions;
+  /**
+   * When the batching template sends a batch. Default: at 100 messages, at 1 MiB, or at the end of this turn of the
+   * event loop.
+   */
   batching?: BatchingOptions;
+  /** What every listener takes, unless it sets its own. Default: as each of its options says. */
   listener?: ListenerDefaults;
-  /** Classes that a `__TypeId__` header may select, beside those that handlers and sends name. */
+  /** Classes that a `__TypeId__` header may select, beside those that handlers and sends name. Default: none. */
   types?: readonly PayloadType[];
-  /** Converters by content type, beside the built-in ones. */
+  /** Converters by content type, beside the built-in ones. Default: none. */
   converters?: Record<string, MessageConverter>;
-  /** Replaces the built-in conversion altogether. */
+  /** Replaces the built-in conversion altogether. Default: none. */
   messageConverter?: MessageConverter;
+  /** They run around each send, and around each call of a handler. Default: none. */
   interceptors?: readonly RabbitInterceptor[];
-  /** Default: readable lines on standard error. */
+  /** An object with `debug`, `info`, `warn` and `error`. Default: readable lines on standard error. */
   logger?: Logger;
   /** The least level that the default logger prints. Default: `info`. */
   logLevel?: LogLevel;
-  /** The time that retries and batches follow. Default: the system's. */
+  /** The time that retries, batches and delays follow. Default: the system's. */
   clock?: Clock;
 }
 

@@ -73,8 +73,11 @@ export function goodbyeTimeout(deadline: number): number {
 }
 
 export interface Backoff {
+  /** The first wait, in milliseconds. Default: 100 for `reconnect`. */
   initialInterval: number;
+  /** Each wait is this many times the last. Default: 2 for `reconnect`. */
   multiplier: number;
+  /** The longest wait, in milliseconds. Default: 5000 for `reconnect`. */
   maxInterval: number;
 }
 

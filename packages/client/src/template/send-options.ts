@@ -3,33 +3,44 @@ import type { MessageHeaders, MessagePostProcessor, MessageProperties } from '..
 import { refuseUnknownKeys } from '../options/resolve.js';
 
 export interface SendOptions {
-  /** Milliseconds that the broker holds the message before it routes it. Works on any exchange and any broker. */
+  /**
+   * Milliseconds that the broker holds the message before it routes it. Works on any exchange and any broker. Default:
+   * no delay.
+   */
   delay?: number;
+  /**
+   * The message's headers: text, numbers, booleans, bigints, dates, buffers, and arrays and objects of those. Default:
+   * none.
+   */
   headers?: MessageHeaders;
-  /** From 0 to 255, for queues that have priorities. */
+  /** From 0 to 255, for queues that have priorities. Default: none, which counts as 0 on a classic queue. */
   priority?: number;
-  /** Milliseconds that the message may wait in a queue. */
+  /** Milliseconds that the message may wait in a queue. Default: no limit. */
   expiration?: number;
-  /** Default: true. */
+  /** Whether the message survives a restart of the broker, in a durable queue. Default: true. */
   persistent?: boolean;
-  /** Whether the send rejects if the message reaches no queue. Default: true. */
+  /** Whether the send rejects if the message reaches no queue. Default: `template.mandatory`, which is true. */
   mandatory?: boolean;
-  /** Default: a random UUID. */
+  /** The id by which a listener can tell a duplicate. Default: a random UUID. */
   messageId?: string;
+  /** The id that ties a reply to its request. Default: none, or a random UUID for a request. */
   correlationId?: string;
+  /** Where the handler's result is to be sent. Default: none. */
   replyTo?: string;
   /** Chooses the converter. Default: by the payload. */
   contentType?: string;
-  /** Default: the template's. */
+  /** Compresses the body. Default: `template.compression`, which is none. */
   compression?: Compression;
+  /** Changes the message after conversion. It may be async. Default: none. */
   postProcessor?: MessagePostProcessor;
-  /** Ends the wait. A message that has been written already may still arrive. */
+  /** Ends the wait. A message that has been written already may still arrive. Default: none. */
   signal?: AbortSignal;
 }
 
 export interface ReceiveOptions {
-  /** Milliseconds to wait on an empty queue. Default: 0. */
+  /** Milliseconds to wait on an empty queue. Default: `template.receiveTimeout`, which is 0. */
   timeout?: number;
+  /** Ends the wait, and the call then rejects. Default: none. */
   signal?: AbortSignal;
 }
 
@@ -39,7 +50,7 @@ export interface ConvertOptions<T> {
 }
 
 export interface RequestOptions extends Omit<SendOptions, 'replyTo'> {
-  /** Milliseconds to wait for the reply. Default: 5000. */
+  /** Milliseconds to wait for the reply. Default: `template.replyTimeout`, which is 5000. */
   timeout?: number;
 }
 

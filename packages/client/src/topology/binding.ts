@@ -5,12 +5,13 @@ export type DestinationType = 'queue' | 'exchange';
 export interface BindingOptions {
   /** The name of the queue or exchange that gets the messages. */
   destination: string;
-  /** Default: `queue`. */
+  /** Whether `destination` is a queue or an exchange. Default: `queue`. */
   destinationType?: DestinationType;
   /** The name of the exchange that they come from. */
   exchange: string;
-  /** Default: empty. */
+  /** The key, or on a topic exchange the pattern, that a message must match. Default: empty. */
   routingKey?: string;
+  /** For a headers exchange: the headers to match, and `x-match`. Default: none. */
   arguments?: Arguments;
 }
 

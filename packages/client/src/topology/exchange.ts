@@ -10,8 +10,9 @@ export interface ExchangeOptions {
   internal?: boolean;
   /** Declared as `x-delayed-message` where the broker has that type. Delays work without it too. Default: false. */
   delayed?: boolean;
-  /** Gets the messages that match no binding. */
+  /** Gets the messages that match no binding. Default: none. */
   alternateExchange?: string | Exchange;
+  /** Any other arguments of the declaration. Default: none. */
   arguments?: Arguments;
 }
 

@@ -11,33 +11,49 @@ export interface QueueOptions {
   autoDelete?: boolean;
   /** Replicated across a cluster. Default: false. */
   quorum?: boolean;
-  /** Milliseconds that a message may wait in the queue. */
+  /** Milliseconds that a message may wait in the queue. Default: no limit. */
   ttl?: number;
-  /** Milliseconds that the queue may go unused before the broker deletes it. */
+  /** Milliseconds that the queue may go unused before the broker deletes it. Default: no limit. */
   expires?: number;
-  /** Where rejected, expired and overflowing messages go. Failed messages are parked there too. */
-  deadLetterExchange?: string | { readonly name: string };
-  /** Replaces the routing key of dead-lettered messages. */
+  /** Where rejected, expired and overflowing messages go. Failed messages are parked there too. Default: none. */
+  deadLetterExchange?:
+    | string
+    | {
+        /** The name of the exchange. */
+        readonly name: string;
+      };
+  /** Replaces the routing key of dead-lettered messages. Default: each keeps its own. */
   deadLetterRoutingKey?: string;
-  /** For quorum queues. `at-least-once` needs `overflow: 'reject-publish'`. */
+  /**
+   * For quorum queues: whether a dead letter may be lost. `at-least-once` needs `overflow: 'reject-publish'`. Default:
+   * `at-most-once`.
+   */
   deadLetterStrategy?: 'at-most-once' | 'at-least-once';
+  /** The most messages that may wait in the queue. Default: no limit. */
   maxLength?: number;
+  /** The most bytes of message bodies that may wait in the queue. Default: no limit. */
   maxLengthBytes?: number;
-  /** What happens at the length limit. The broker's default is `drop-head`. */
+  /** What happens at the length limit. Default: `drop-head`, which drops the oldest message. */
   overflow?: 'drop-head' | 'reject-publish' | 'reject-publish-dlx';
-  /** Turns message priorities on, from 0 to this. */
+  /** Turns message priorities on, from 0 to this. Default: no priorities. */
   maxPriority?: number;
-  /** Only one consumer gets messages at a time; the others stand by. */
+  /** Only one consumer gets messages at a time; the others stand by. Default: false. */
   singleActiveConsumer?: boolean;
-  /** For quorum queues: redeliveries before the broker dead-letters or drops a message. */
+  /**
+   * For quorum queues: redeliveries before the broker dead-letters or drops a message. Default: the broker's, which is
+   * 20 on RabbitMQ 4 and the bundled broker.
+   */
   deliveryLimit?: number;
-  /** For quorum queues: the number of replicas. */
+  /** For quorum queues: the number of replicas. Default: the broker's. */
   initialGroupSize?: number;
-  /** Which node of a cluster leads the queue. */
+  /** Which node of a cluster leads the queue. Default: the broker's. */
   leaderLocator?: 'client-local' | 'balanced';
-  /** Milliseconds that a delivery may stay unacknowledged. */
+  /**
+   * Milliseconds that a delivery may stay unacknowledged. Default: the broker's, which is 30 minutes unless it is
+   * configured otherwise.
+   */
   consumerTimeout?: number;
-  /** Any other `x-` arguments. */
+  /** Any other `x-` arguments. Default: none. */
   arguments?: Arguments;
 }
 

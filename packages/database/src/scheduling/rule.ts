@@ -7,7 +7,7 @@ export interface Timing {
   cron?: string;
   /** The time zone of `cron`, such as `Europe/Berlin`. Default: the machine's. */
   zone?: string;
-  /** Milliseconds from one tick to the next. The first comes that long after the first start. */
+  /** Milliseconds from one tick to the next. The first comes that long after the first start. Give this or `cron`. */
   fixedRate?: number | string;
 }
 

@@ -26,7 +26,7 @@ export interface ScheduleOptions extends Omit<SendOptions, 'delay' | 'signal'> {
   id?: string | number;
   /** Milliseconds from now. Give this or `at`. */
   delay?: number;
-  /** A `Date`, or milliseconds since 1970. A time that has passed means now. */
+  /** A `Date`, or milliseconds since 1970. A time that has passed means now. Give this or `delay`. */
   at?: Date | number;
   /** The name of one of the application's `connections`. Default: the default connection. */
   connection?: string;

@@ -28,6 +28,7 @@ export interface Router {
 export interface ExchangeType {
   /** What clients give as the type when they declare an exchange, such as `x-random`. */
   readonly name: string;
+  /** What the HTTP API's overview says of the type. Default: empty. */
   readonly description?: string;
   /** Called for each exchange of this type. Throw to refuse it: the client gets a 406 with the error's message. */
   create(exchange: ExchangeDefinition): Router;
