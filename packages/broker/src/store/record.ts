@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import { parseExactJson, stringifyExactJson } from '#conventions';
 import { uint16At, uint32At } from '../model/wire/reader.js';
 
-/** The first byte of a key. docs/reference/durability.md describes what each kind holds. */
+/** The first byte of a key. docs/internals/storage.md describes what each kind holds. */
 export const KEY_KINDS = { definition: 0x64, index: 0x69, content: 0x6d, run: 0x72, states: 0x73 } as const;
 
 export type KeyKind = keyof typeof KEY_KINDS;

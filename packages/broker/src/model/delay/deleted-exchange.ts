@@ -2,7 +2,7 @@ import type { ExchangeDefinition } from '../definitions.js';
 import { DELAYED_TYPE } from '../exchanges/registry.js';
 import { generatedName } from '../session/names.js';
 
-// A stored format: see docs/reference/durability.md.
+// A stored format: see docs/internals/storage.md.
 const PREFIX = 'amq.springhare.deleted';
 const STAND_IN = /^amq\.springhare\.deleted-[\w-]+\.(.*)$/s;
 
