@@ -38,7 +38,7 @@ const LISTENER_DEFAULTS = {
   prefetch: option(
     integer(1, MAX_PREFETCH),
     undefined,
-    'Unacknowledged messages sent ahead, for each queue; unset, it follows the work',
+    'How many messages a listener takes ahead from each queue. Unless it is set, it adapts to the speed of the handler.',
   ),
   ackMode: option(oneOf('auto', 'manual', 'none'), 'auto', 'Who acknowledges a message'),
   autoStartup: option(flag, true, 'Whether a listener starts with the application'),
@@ -46,10 +46,14 @@ const LISTENER_DEFAULTS = {
   retry: {
     maxAttempts: option(integer(1), 3, 'Calls of the handler before the message is parked'),
     initialInterval: option(duration(), 1000, 'Wait before the second attempt'),
-    multiplier: option(factor, 2, 'Growth of the wait'),
+    multiplier: option(factor, 2, 'Each wait for a retry is this many times the one before'),
     maxInterval: option(duration(), 3_600_000, 'Longest wait between attempts'),
-    jitter: option(kinds.share, 0, 'Share by which each wait is longer or shorter, at random'),
-    blocking: option(flag, true, 'Waits in the listener (keeps order), or else in the broker'),
+    jitter: option(kinds.share, 0, 'With 0.2, each wait is up to a fifth longer or shorter, at random'),
+    blocking: option(
+      flag,
+      true,
+      'Whether a message waits for its retry in the listener, which keeps order, and not in the broker',
+    ),
   },
   errorHandler: option(objectWith('handleError'), undefined, 'Sees each failure of a handler first'),
   recoverer: option(objectWith('recover'), undefined, 'Takes a failed message in place of parking'),
@@ -59,11 +63,11 @@ const LISTENER_DEFAULTS = {
   rateLimit: {
     enabled: option(flag, false, 'On once any of its options is set; `rateLimit: false` turns it off'),
     max: option(integer(1), undefined, 'Most calls of the handler in any window'),
-    per: option(duration(1), 1000, 'The window'),
+    per: option(duration(1), 1000, 'The length of that window'),
   },
   breaker: {
     enabled: option(flag, false, 'On once any of its options is set, or with `breaker: true`'),
-    threshold: option(integer(2), 5, 'Different messages that must fail in a row to open it'),
+    threshold: option(integer(2), 5, 'How many different messages must fail in a row to open the breaker'),
     initialInterval: option(duration(1), 2000, 'Wait before the first probe; each is twice the last'),
     maxInterval: option(duration(1), 30_000, 'Longest wait between probes'),
     patience: option(
@@ -71,7 +75,7 @@ const LISTENER_DEFAULTS = {
       60_000,
       'How long a message that has used its attempts waits for another to compare with',
     ),
-    giveUpAfter: option(duration(1), 86_400_000, 'Longest time for which it stays open'),
+    giveUpAfter: option(duration(1), 86_400_000, 'Longest time for which the breaker stays open'),
   },
 } satisfies OptionSchema;
 
@@ -81,7 +85,7 @@ export const LISTENER_SCHEMA = {
   orderBy: option(kinds.callback, undefined, 'Gives the key whose messages are handled one at a time, in order'),
   inbox: {
     enabled: option(flag, false, 'On once any of its options is set, or with `inbox: true`'),
-    isolation: option(oneOf(...ISOLATIONS), undefined, "That of the handler's transaction"),
+    isolation: option(oneOf(...ISOLATIONS), undefined, "The isolation level of the handler's transaction"),
     key: option(
       kinds.callback,
       undefined,
@@ -102,10 +106,14 @@ export const CLIENT_SCHEMA = {
   url: secret(text, undefined, "The broker's URL"),
   addresses: secret(textList, undefined, 'The nodes of a cluster, each a URL or `host:port`'),
   host: option(text, 'localhost', 'The broker, when there is no URL'),
-  port: option(integer(1, 65_535), undefined, 'For addresses that name none: 5672, or 5671 with TLS'),
-  username: option(text, 'guest', "For addresses that name none; else a later address takes the first one's"),
-  password: secret(text, 'guest', "For addresses that name none; else a later address takes the first one's"),
-  virtualHost: option(text, '/', "For addresses that name none; else a later address takes the first one's"),
+  port: option(
+    integer(1, 65_535),
+    undefined,
+    'The port of an address that has none. Unless it is set, 5672, or 5671 with TLS.',
+  ),
+  username: option(text, 'guest', 'The user, if the first address names none'),
+  password: secret(text, 'guest', 'The password, if the first address has none'),
+  virtualHost: option(text, '/', 'The vhost, if the first address names none'),
   tls: secret(flagOrObject, undefined, 'Turns TLS on; an object goes to `tls.connect`'),
   authMechanism: option(oneOf('plain', 'external'), 'plain', '`external` logs in with the client certificate'),
   connectionName: option(text, 'springhare', 'The name that the broker shows'),
@@ -114,7 +122,7 @@ export const CLIENT_SCHEMA = {
   startupTimeout: option(duration(), 10_000, 'How long start-up waits for an unreachable broker'),
   reconnect: {
     initialInterval: option(duration(1), 100, 'First wait between attempts to connect'),
-    multiplier: option(factor, 2, 'Growth of the wait'),
+    multiplier: option(factor, 2, 'Each wait to connect is this many times the one before'),
     maxInterval: option(duration(1), 5000, 'Longest wait between attempts to connect'),
   },
   sendTimeout: option(
@@ -122,7 +130,7 @@ export const CLIENT_SCHEMA = {
     30_000,
     'How long a send waits for its confirm, and another operation for a connection',
   ),
-  maxPendingBytes: option(size, 256 * MiB, 'Memory for unconfirmed sends'),
+  maxPendingBytes: option(size, 256 * MiB, 'Most memory that unconfirmed sends may take'),
   shutdownTimeout: option(duration(), 30_000, 'How long closing waits for handlers and confirms'),
   declare: option(flag, true, "Whether the application's topology is declared"),
   delayPrefix: option(text, 'springhare.delay', 'Start of the names of the queues in which delays wait'),
@@ -138,7 +146,11 @@ export const CLIENT_SCHEMA = {
   batching: {
     size: option(integer(1, 100_000), 100, 'Most messages that the batching template packs into one'),
     bufferLimit: option(size, MiB, 'Most body bytes in such a batch'),
-    timeout: option(duration(), 0, 'Wait for it to fill; 0 is the end of this turn of the event loop'),
+    timeout: option(
+      duration(),
+      0,
+      'How long a batch waits to fill. With 0, it goes at the end of this turn of the event loop.',
+    ),
   },
   listener: LISTENER_DEFAULTS,
   types: option(array, undefined, 'More classes that `__TypeId__` may select'),
