@@ -2,10 +2,11 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { rabbitTest } from 'springhare/testing/vitest';
 import { expect, onTestFinished } from 'vitest';
+import { Checkout } from './checkout.js';
 import { serveHealth } from './health.js';
 import { Warehouse } from './warehouse.js';
 
-const test = rabbitTest({ components: [Warehouse] });
+const test = rabbitTest({ components: [Checkout, Warehouse] });
 
 test('a service that cannot work is live, and not ready', async ({ rabbit }) => {
   const server = serveHealth(rabbit.app, 0);
@@ -16,6 +17,11 @@ test('a service that cannot work is live, and not ready', async ({ rabbit }) => 
   expect(await status('/ready')).toBe(200);
 
   rabbit.faults.blockPublishers();
+  const sending = rabbit.get(Checkout).place({ id: 7, cents: 1999 });
   await expect.poll(() => status('/ready')).toBe(503);
   expect(await status('/live')).toBe(200);
+
+  rabbit.faults.unblockPublishers();
+  await sending;
+  expect(await status('/ready')).toBe(200);
 });
