@@ -60,6 +60,13 @@ it('puts the console where the other commands look for it', async () => {
   expect(run.stdout).toMatch(new RegExp(`Console +http://\\S+:${port + 10_000}`));
 });
 
+it('gives no port to two listeners', async () => {
+  const port = await firstFree('127.0.0.1', [7321, 7322, 7323]);
+  const flags = ['--no-stomp', '--port', `${port}`, '--web-stomp-port', `${port + 10_000}`];
+  const { run } = await serve(emptyFolder(), '--memory', ...flags);
+  expect(run.stdout).toMatch(new RegExp(`Web STOMP +ws://\\S+:${port + 10_000}`));
+});
+
 it('names the flag of a port that is in use, in one line', async () => {
   await using other = await Broker.start({ port: 0 });
   const run = await new Run(['broker', '--memory', '--port', '0', '--management-port', `${other.port}`]).finish();

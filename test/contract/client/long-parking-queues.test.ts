@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { useApi } from '../http/api.js';
 import { connect, range } from './setup.js';
@@ -43,3 +44,25 @@ test.each([
   },
   30_000,
 );
+
+test('a discard that finds its messages gone takes none that come later', async () => {
+  const channel = await (await api.connect()).createConfirmChannel();
+  await channel.assertQueue('dead');
+  for (const n of range(5)) channel.sendToQueue('dead', Buffer.from(`${n}`));
+  await channel.waitForConfirms();
+  const { admin } = connect(api.amqpUrl);
+  const purgeAndPark = async () => {
+    await channel.purgeQueue('dead');
+    // After the discard's next turn, and within the time for which a replay would wait.
+    await setTimeout(1000);
+    channel.sendToQueue('dead', Buffer.from('new'));
+    await channel.waitForConfirms();
+  };
+  let meddling;
+  const onProgress = () => {
+    meddling ??= purgeAndPark();
+  };
+  await admin.discardParked('work', { from: 'dead', rate: 4, onProgress });
+  await meddling;
+  expect((await channel.checkQueue('dead')).messageCount).toBe(1);
+});

@@ -102,10 +102,17 @@ function signalled(): Promise<void> {
 }
 
 async function brokerOptions(flags: Flags): Promise<BrokerOptions> {
+  const taken = new Set([flags.port, flags.managementPort, flags.stompPort, flags.webStompPort, flags.tlsPort]);
   const portOf = async (given: number | undefined, usual: number, first = usual): Promise<number> => {
     if (given !== undefined || flags.port === 0) return given ?? 0;
+    if (flags.port === AMQP_PORT) return usual;
     // Whoever chooses another AMQP port mostly has a broker running, which holds the other usual ports too.
-    return flags.port === AMQP_PORT ? usual : firstFree(flags.host, [first, usual]);
+    const port = await firstFree(
+      flags.host,
+      [first, usual].filter((each) => !taken.has(each)),
+    );
+    taken.add(port);
+    return port;
   };
   const tls = tlsFiles(flags);
   return {

@@ -34,6 +34,8 @@ export interface ScanOptions extends ReplayOptions {
   keepsOrder?: boolean;
 }
 
+type Purpose = 'list' | 'replay' | 'discard';
+
 /** Lists, replays and discards parked messages. */
 export class ParkedMessages {
   constructor(
@@ -65,12 +67,12 @@ export class ParkedMessages {
 
   /** `see` is also given the count in the queue at the start. The messages stay there. */
   each(queue: string, options: ScanOptions, see: (parked: ParkedMessage, total: number) => void): Promise<void> {
-    return this.visit(queue, options, 'looking', (parked, _, scan) => void see(parked, scan.total));
+    return this.visit(queue, options, 'list', (parked, _, scan) => void see(parked, scan.total));
   }
 
   replay(queue: string, options: ScanOptions): Promise<number> {
     const { sender } = this;
-    return this.remove(queue, options, (parked, received) => {
+    return this.remove(queue, options, 'replay', (parked, received) => {
       const { exchange, routingKey, undelivered } = parked;
       const message = withoutFailure(received, parked);
       if (undelivered) return sender.send(sender.createSend({ exchange, routingKey, message, mandatory: true }));
@@ -81,7 +83,7 @@ export class ParkedMessages {
   }
 
   discard(queue: string, options: ScanOptions): Promise<number> {
-    return this.remove(queue, options, () => undefined);
+    return this.remove(queue, options, 'discard', () => undefined);
   }
 
   /** The first messages of any queue, as the broker holds them. They stay there. */
@@ -110,13 +112,14 @@ export class ParkedMessages {
   private async remove(
     queue: string,
     options: ScanOptions,
+    purpose: Purpose,
     first: (parked: ParkedMessage, received: Message) => unknown,
   ): Promise<number> {
     const failures: unknown[] = [];
     const { onProgress, onFailure = (error: unknown): void => void (failures.length || failures.push(error)) } =
       options;
     let done = 0;
-    await this.visit(queue, options, 'removing', async (parked, received, scan) => {
+    await this.visit(queue, options, purpose, async (parked, received, scan) => {
       try {
         await first(parked, received);
         scan.remove(received);
@@ -131,12 +134,7 @@ export class ParkedMessages {
     return done;
   }
 
-  private async visit(
-    queue: string,
-    options: ScanOptions,
-    purpose: 'looking' | 'removing',
-    visit: Visit,
-  ): Promise<void> {
+  private async visit(queue: string, options: ScanOptions, purpose: Purpose, visit: Visit): Promise<void> {
     const { group, filter, rate, signal } = options;
     const pace = new Pace(rate ?? Infinity, this.clock, signal);
     const whole = this.isTakenWhole(queue, options);
@@ -162,8 +160,8 @@ export class ParkedMessages {
         if (scan.isRoundFull || isOverdue) await Promise.all(visits.splice(0)).then(() => scan.endRound());
         if (isOverdue) [comingAgain, heldSince] = [comingAgain + (await scan.letGo()), this.clock.now()];
         let received = await scan.next(Math.min(wanted, allowed));
-        // Two that both waited would each hold what the other waits for, so one that only looks does not.
-        if (purpose === 'removing') received ??= await outwaitReader(scan.outstanding, () => scan.next(1), signal);
+        // Two listings would wait for each other, and a discard could take newly parked messages for those that it lacks.
+        if (purpose === 'replay') received ??= await outwaitReader(scan.outstanding, () => scan.next(1), signal);
         if (!received) break;
         const parked = describeParked(received);
         const isWanted = comingAgain === 0 && isChosen(parked);
