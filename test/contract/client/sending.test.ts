@@ -2,7 +2,7 @@ import { gunzipSync, inflateSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { BindingBuilder, FanoutExchange, HeadersExchange, Message, Queue } from '#client';
 import { unique, useTarget } from '../../support/target.js';
-import { connect, foreignChannel, range } from './setup.js';
+import { connect, foreignChannel, proxyTo, range } from './setup.js';
 
 const target = useTarget();
 
@@ -90,13 +90,34 @@ test('rejects the one unroutable message among 100, alone', async () => {
   await template.convertAndSend('', unique('nowhere'), 1, { mandatory: false });
 });
 
-test('tells apart a returned message from a routed one with the same id', async () => {
+test.for([
+  ['payload', 'a\ud83d', {}, 'The payload holds half of a character'],
+  ['header', 'a', { headers: { note: '\ud83d' } }, 'The header note holds half of a character'],
+  ['id', 'a', { messageId: '\ud83d' }, 'The messageId holds half of a character'],
+  ['long id', 'a', { correlationId: 'é'.repeat(128) }, 'takes 256 bytes in UTF-8, and the limit is 255'],
+])('refuses a %s that would not arrive as it is', async ([, payload, options, reason]) => {
+  const { template, queue } = connect(target.url);
+  await expect(template.convertAndSend('', await queue(), payload, options)).rejects.toThrow(reason);
+});
+
+test('sends with one id and different bodies do not wait for each other', async () => {
+  const proxy = await proxyTo(target.url);
+  const { template, queue } = connect(proxy.url);
+  const name = await queue();
+  await template.convertAndSend(name, 'first');
+  const chunks = [];
+  proxy.inspect = (chunk) => chunks.push(chunk.toString('latin1')) > 0;
+  await Promise.all(['placed', 'paid'].map((event) => template.convertAndSend('', name, event, { messageId: '7' })));
+  expect(chunks.find((chunk) => chunk.includes('placed'))).toContain('paid');
+});
+
+test.for([1, 5])('tells apart returned messages from routed ones with the same id, and %i bodies', async (bodies) => {
   const { admin, template } = connect(target.url);
   const exchange = new HeadersExchange(unique('x'));
   const queue = new Queue(unique('q'));
   await admin.declare(exchange, queue, BindingBuilder.bind(queue).to(exchange).where('even').matches(true));
   const sends = range(10).map((n) =>
-    template.convertAndSend(exchange.name, '', 'same', { messageId: 'same', headers: { even: n % 2 === 0 } }),
+    template.convertAndSend(exchange.name, '', n % bodies, { messageId: 'same', headers: { even: n % 2 === 0 } }),
   );
   expect(await codesOf(sends)).toEqual(range(10).map((n) => (n % 2 ? 'UNROUTABLE' : 'sent')));
 });

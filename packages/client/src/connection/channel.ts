@@ -36,7 +36,7 @@ export interface ConsumeOptions {
 
 export interface PublishObserver {
   confirmed(tag: number, multiple: boolean, accepted: boolean): void;
-  returned(exchange: string, routingKey: string, messageId: string | undefined): void;
+  returned(exchange: string, routingKey: string, messageId: string | undefined, body: Buffer): void;
   drained(): void;
 }
 
@@ -179,8 +179,8 @@ export class Channel {
 
   observePublishes(observer: PublishObserver): void {
     onConfirm(this.raw, (tag, multiple, accepted) => observer.confirmed(tag, multiple, accepted));
-    this.raw.on('return', ({ fields, properties }) =>
-      observer.returned(fields.exchange, fields.routingKey, properties.messageId),
+    this.raw.on('return', ({ fields, properties, content }) =>
+      observer.returned(fields.exchange, fields.routingKey, properties.messageId, content),
     );
     this.raw.on('drain', () => observer.drained());
   }

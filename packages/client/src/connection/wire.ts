@@ -1,7 +1,9 @@
 import type { Message as RawMessage, MessageProperties as RawProperties } from 'amqplib';
 import { isDate } from '#conventions';
+import { requireWholeText } from '../conversion/whole-text.js';
 import { AmqpError } from '../errors.js';
 import { keepWireForm, Message, type MessageHeaders, MessageProperties, type WireForm } from '../message.js';
+import { MAX_NAME_BYTES } from '../topology/declarable.js';
 import { type PublishFields, wireFormIn } from './amqplib-internals.js';
 import { isRounded, restoreLongs, splitProperties, toHeaderFrame } from './header-frame.js';
 
@@ -86,12 +88,22 @@ function wholeNumber(name: string, value: number | undefined, most: number): num
   throw invalid(`A message's ${name} must be a whole number from 0 to ${most}, not ${String(value)}.`);
 }
 
+/** A returned message or a reply is known by such a text, so it must come back as it went. */
+function shortText(name: string, text: string | undefined): string | undefined {
+  if (typeof text !== 'string') return text;
+  requireWholeText(name, text);
+  const bytes = 3 * text.length > MAX_NAME_BYTES ? Buffer.byteLength(text) : 0;
+  if (bytes > MAX_NAME_BYTES)
+    throw invalid(`${name} takes ${bytes} bytes in UTF-8, and the limit is ${MAX_NAME_BYTES}.`);
+  return text;
+}
+
 export function toFields({ exchange, routingKey, mandatory, message: { properties } }: Publication): PublishFields {
   const { expiration, timestamp } = properties;
   return {
     ticket: 0,
     exchange,
-    routingKey,
+    routingKey: shortText('The routingKey', routingKey),
     mandatory,
     immediate: false,
     contentType: properties.contentType,
@@ -99,11 +111,11 @@ export function toFields({ exchange, routingKey, mandatory, message: { propertie
     headers: toTable(properties.headers),
     deliveryMode: properties.persistent === false ? 1 : 2,
     priority: wholeNumber('priority', properties.priority, 255),
-    correlationId: properties.correlationId,
+    correlationId: shortText('The correlationId', properties.correlationId),
     replyTo: properties.replyTo,
     expiration:
       expiration === undefined ? undefined : String(wholeNumber('expiration', +expiration, Number.MAX_SAFE_INTEGER)),
-    messageId: properties.messageId,
+    messageId: shortText('The messageId', properties.messageId),
     timestamp: timestamp === undefined ? undefined : toSeconds(new Date(timestamp)),
     type: properties.type,
     userId: properties.userId,

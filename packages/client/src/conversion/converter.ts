@@ -9,6 +9,7 @@ import { isList, isUserClass, type PayloadType } from './payload-type.js';
 import { decodeText, encodeText } from './text.js';
 import { JAVA_BYTES, JAVA_STRING } from './type-headers.js';
 import type { TypeRegistry } from './type-registry.js';
+import { requireWholeText } from './whole-text.js';
 
 /** Turns payloads into messages and back. */
 export interface MessageConverter {
@@ -94,7 +95,10 @@ export class DefaultMessageConverter implements MessageConverter {
       // A send may wait or be repeated, and the caller is free to reuse its buffer meanwhile.
       return new Message(Buffer.from(payload), properties);
     }
-    if (typeof payload === 'string') return new Message(encodeText(payload, properties), properties);
+    if (typeof payload === 'string') {
+      requireWholeText('The payload', payload);
+      return new Message(encodeText(payload, properties), properties);
+    }
     if (formatOf(properties.contentType) !== 'json') {
       throw new ConversionError(
         `No converter writes objects as ${JSON.stringify(properties.contentType)}. ` +

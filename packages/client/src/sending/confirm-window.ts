@@ -1,10 +1,11 @@
+import { crc32 } from 'node:zlib';
 import type { Publication } from '../connection/wire.js';
 import type { Send } from './send.js';
 import { nackedError, unroutableError } from './send-errors.js';
 import { WindowLimit } from './window-limit.js';
 
-function returnKey({ exchange, routingKey, message }: Publication): string {
-  return JSON.stringify([exchange, routingKey, message.properties.messageId]);
+function returnKey(exchange: string, routingKey: string, messageId: string | undefined, body: Buffer): string {
+  return JSON.stringify([exchange, routingKey, messageId, crc32(body)]);
 }
 
 /**
@@ -49,31 +50,38 @@ export class ConfirmWindow {
     }
   }
 
-  /** A returned message is known by its id alone, so two with the same id must not be in flight together. */
-  clashes(send: Send, publication: Publication): boolean {
-    return !send.uniqueId && this.returnKeys.has(returnKey(publication));
+  /** A returned message is known by its id and its body, so two that share both must not be in flight together. */
+  clashes(send: Send): boolean {
+    return send.returnKey !== undefined && this.returnKeys.has(send.returnKey);
   }
 
-  add(send: Send, publication: Publication): void {
+  /** Call this before `clashes` and `add`. */
+  identify(send: Send, { exchange, routingKey, message, mandatory }: Publication): void {
+    // A body that is no Buffer is about to be refused.
+    if (mandatory && !send.uniqueId && Buffer.isBuffer(message.body))
+      send.returnKey = returnKey(exchange, routingKey, message.properties.messageId, message.body);
+  }
+
+  add(send: Send): void {
     this.sends.push(send);
     this.lastTag++;
     this.size++;
     this.bytes += send.bytes;
     this.unreadBytes += send.bytes;
     this.limit.written(this.lastTag, this.lastTag - this.lastReadTag, this.unreadBytes);
-    if (send.uniqueId || !publication.mandatory) return;
-    send.returnKey = returnKey(publication);
-    this.returnKeys.add(send.returnKey);
+    if (send.returnKey !== undefined) this.returnKeys.add(send.returnKey);
   }
 
   /** Returns come in the order of publishing, and each comes before its confirm. */
-  markReturned(exchange: string, routingKey: string, messageId: string | undefined): void {
+  markReturned(exchange: string, routingKey: string, messageId: string | undefined, body: Buffer): void {
+    const key = returnKey(exchange, routingKey, messageId, body);
     const first = Math.max(this.lastReturnedTag + 1, this.firstTag);
     for (let tag = first; tag <= this.lastTag; tag++) {
       const send = this.at(tag);
       const sent = send?.prepared;
       if (!send || !sent?.mandatory || sent.message.properties.messageId !== messageId) continue;
       if (sent.exchange !== exchange || sent.routingKey !== routingKey) continue;
+      if ((send.returnKey ?? key) !== key) continue;
       send.returned = true;
       this.lastReturnedTag = tag;
       return;

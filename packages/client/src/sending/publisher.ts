@@ -135,7 +135,12 @@ export class Publisher {
       send.fail(refusedError(publication, missing.refusal, send.writes > 0));
       return true;
     }
-    if (this.window.size > 0 && (risky || this.window.clashes(send, publication))) return false;
+    if (risky && this.window.size > 0) return false;
+    this.window.identify(send, publication);
+    if (this.window.clashes(send)) {
+      this.heldSince ??= now;
+      return false;
+    }
     this.waiting.shift();
     try {
       this.bufferFull = !channel.publish(publication);
@@ -147,7 +152,7 @@ export class Publisher {
     // A fraction would make V8 change the layout of every waiting send.
     send.timeHeld = Math.ceil(this.timeHeld);
     send.writtenAt = Math.floor(now);
-    this.window.add(send, publication);
+    this.window.add(send);
     if (risky) this.alone = publication;
     return true;
   }

@@ -73,7 +73,7 @@ export class Send {
   /** How often it has gone out. Each time, it may have reached a queue. */
   writes = 0;
   returned = false;
-  /** Set while the application's own `messageId` is in flight. */
+  /** Tells it from other sends, if its `messageId` is the application's own. */
   returnKey: string | undefined;
   /** The memory that it keeps alive. */
   readonly bytes: number;

@@ -1,4 +1,5 @@
 import type { Compression, PayloadType } from '../conversion/index.js';
+import { requireWholeText } from '../conversion/whole-text.js';
 import type { MessageHeaders, MessagePostProcessor, MessageProperties } from '../message.js';
 import { refuseUnknownKeys } from '../options/resolve.js';
 
@@ -83,6 +84,7 @@ export function applyOptions(
 ): MessageProperties {
   if (options === NO_OPTIONS) return properties;
   refuseUnknownKeys(options, known, 'The send option ');
+  for (const name in options.headers) requireWholeText(`The header ${name}`, options.headers[name]);
   Object.assign(properties.headers, options.headers);
   for (const name of PROPERTY_OPTIONS) if (options[name] !== undefined) Reflect.set(properties, name, options[name]);
   return properties;
