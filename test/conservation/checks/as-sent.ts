@@ -5,7 +5,7 @@ import { EXCHANGE, KEY } from '../situation/queue.js';
 const BY_THE_BROKER = /^x-delivery-count$/;
 const BY_DEAD_LETTERING = /^x-(delivery-count|death|(first|last)-death-\w+)$/;
 const BY_PARKING =
-  /^x-(delivery-count|death|(first|last)-death-\w+|exception-\w+|original-\w+)$|^springhare-undelivered$/;
+  /^x-(delivery-count|death|(first|last)-death-\w+|exception-\w+|original-\w+)$|^springhare-(undelivered|parked-at)$/;
 
 export function checkArrival({ situation, ledger }, account, message): void {
   const { receivedExchange: exchange, receivedRoutingKey: routingKey } = message.properties;

@@ -44,6 +44,7 @@ test('a due message that reaches no queue is parked, with what the copy cannot c
   expect(properties).toMatchObject({ deliveryMode: 2, expiration: undefined, messageId: 'id' });
   expect(properties.headers).toEqual({
     own: 1,
+    'springhare-parked-at': expect.any(Number),
     'springhare-copy': { attempts: 2, delay: 100, expiration: 50, transient: true },
     'springhare-undelivered': true,
     'x-exception-message': "No queue was bound to exchange 'later' for routing key 'nowhere' when the delay ended.",

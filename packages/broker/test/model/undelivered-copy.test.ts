@@ -13,7 +13,7 @@ test('a parked copy is persistent, cannot expire, says why it is parked, and kee
     fc.property(propertiesWith(names), text, text, text, (given, exchange, routingKey, reason) => {
       const sent = new Map(given.headers).set('x-delay', toField(7));
       const message = Message.of('x', routingKey, { ...given, headers: sent }, Buffer.from('body'));
-      const copy = undeliveredCopy(message, exchange, reason, 'parked');
+      const copy = undeliveredCopy(message, exchange, reason, 'parked', 1234.5);
 
       const { 'x-delay': delay, 'x-original-queue': _, ...kept } = plainTable(sent);
       const { expiration, ...unchanged } = given;
@@ -31,6 +31,7 @@ test('a parked copy is persistent, cannot expire, says why it is parked, and kee
         'x-original-exchange': exchange,
         'x-original-routingKey': routingKey,
         'springhare-undelivered': true,
+        'springhare-parked-at': 1234,
       });
       expect([copy.exchange, copy.routingKey, copy.persistent, copy.ttl]).toEqual(['', 'parked', true, Infinity]);
     }),
