@@ -20,8 +20,6 @@ const folder = mkdtempSync(join(tmpdir(), 'springhare-new-'));
 const springhareOf = (project: string) => join(project, 'node_modules/.bin/springhare');
 const springhare = springhareOf(join(folder, 'maker'));
 const tsx = resolve('node_modules/.bin/tsx');
-// The runners' own five seconds are short for a busy machine.
-const npmTest = ['npm', 'test', '--', '--testTimeout=60000'];
 const BROKER = /The broker is at (\S+), and its console at (\S+) /;
 
 beforeAll(() => createProject(join(folder, 'maker'), tarball));
@@ -49,7 +47,7 @@ describe('a new service', () => {
   });
 
   test('passes its tests, whose types are right', async () => {
-    expect(await succeed(npmTest, project, { NO_COLOR: '1' })).toMatch(/Tests +2 passed/);
+    expect(await succeed(['npm', 'test'], project, { NO_COLOR: '1' })).toMatch(/Tests +2 passed/);
     await succeed(['npm', 'run', 'typecheck'], project);
   });
 
@@ -150,7 +148,7 @@ describe('a new Nest application', () => {
   });
 
   test('passes its tests under Jest, whose types are right', async () => {
-    expect(await succeed(npmTest, project, { NO_COLOR: '1', TMPDIR: folder })).toMatch(/Tests: +3 passed/);
+    expect(await succeed(['npm', 'test'], project, { NO_COLOR: '1', TMPDIR: folder })).toMatch(/Tests: +3 passed/);
     await succeed(['npm', 'run', 'typecheck'], project);
   });
 
