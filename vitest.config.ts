@@ -8,6 +8,10 @@ export default defineConfig({
   // Under `resolve.conditions` this would be ignored, and the tests would silently run against `dist`.
   ssr: { resolve: { conditions: ['springhare-source'] } },
   test: {
+    isolate: false,
+    setupFiles: 'test/support/fresh-modules.ts',
+    // Short-lived objects are most of the tests' garbage, and a larger young generation saves a tenth of their time.
+    execArgv: ['--max-semi-space-size=64'],
     expect: { poll: { timeout: 15_000, interval: 10 } },
     projects: [
       project('unit', ['packages/*/test/**/*.test.ts', 'samples/**/*.test.ts'], 30_000),

@@ -30,13 +30,13 @@ const local = test.skipIf(process.env.TEST_POSTGRES_URL);
 local('a data directory is refused while another process has it, and is free once that is killed', async () => {
   const dataDir = newDirectory();
   const source = `
-    import { EmbeddedDriver } from '#database';
+    import { EmbeddedDriver } from './dist/database/src/index.js';
     const driver = await EmbeddedDriver.open(process.argv[1]);
     await driver.query('create table notes as select 1 as note');
     process.stdin.resume();
     console.log('committed');`;
-  const flags = ['--import=tsx', '--conditions=springhare-source', '--input-type=module'];
-  const child = spawn(process.execPath, [...flags, '-e', source, dataDir], { stdio: ['pipe', 'pipe', 'inherit'] });
+  const args = ['--input-type=module', '-e', source, dataDir];
+  const child = spawn(process.execPath, args, { stdio: ['pipe', 'pipe', 'inherit'] });
   onTestFinished(() => void child.kill('SIGKILL'));
   const ended = once(child, 'exit');
   await Promise.race([once(child.stdout, 'data'), ended]);

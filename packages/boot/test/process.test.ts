@@ -7,7 +7,7 @@ import { run } from './support.js';
 /** Under tsx, which records no types. */
 function startProgram(name: string) {
   const file = join(import.meta.dirname, 'fixtures/programs', name);
-  const child = spawn(process.execPath, ['--conditions=springhare-source', '--import', 'tsx', file]);
+  const child = spawn(process.execPath, ['--import', 'tsx', file]);
   onTestFinished(() => void child.kill('SIGKILL'));
   const program = { child, output: '', exit: once(child, 'close') };
   child.stdout.on('data', (chunk) => {

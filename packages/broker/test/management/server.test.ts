@@ -24,6 +24,7 @@ async function send(method: string, path: string, headers = {}, body?: string): 
     path,
     headers: { authorization: api.authorization, ...headers },
   });
+  onTestFinished(() => void outgoing.destroy());
   outgoing.on('error', () => {}).end(body);
   return (await once(outgoing, 'response'))[0];
 }
