@@ -14,6 +14,8 @@ export interface Route {
 
 export interface Tally {
   done: number;
+  /** Of the bodies that were sent on. */
+  bytes: number;
   /** Those that the broker had delivered before, perhaps to an apply that copied them and was killed. */
   redelivered: number;
 }
@@ -49,6 +51,7 @@ class Pass {
     try {
       this.copy(message);
       this.sent++;
+      this.tally.bytes += message.body.length;
       if (message.properties.redelivered) this.tally.redelivered++;
     } catch (error) {
       this.fail(error as Error);

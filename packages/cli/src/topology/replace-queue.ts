@@ -4,6 +4,7 @@ import { withProgress } from '../output/progress.js';
 import { bindingsTo, fromListed, type ListedBinding, unbind } from './bindings.js';
 import type { BrokerState, ListedQueue } from './broker-state.js';
 import { asListedQueue } from './conflicts.js';
+import { currentBytes } from './current-bytes.js';
 import { DEFAULT_EXCHANGE, type Fence } from './fence.js';
 import { type Backlog, feederHazards, fitHazards, Refusal, shortensLife } from './hazards.js';
 import { holdingQueueFor } from './holding-queue.js';
@@ -35,8 +36,8 @@ const isBounded = ({ maxLength, maxBytes }: QueueRules): boolean => Math.min(max
 export class QueueReplacement {
   private readonly name: string;
   private readonly names: MoveNames;
-  private readonly outward: Tally = { done: 0, redelivered: 0 };
-  private readonly homeward: Tally = { done: 0, redelivered: 0 };
+  private readonly outward: Tally = { done: 0, bytes: 0, redelivered: 0 };
+  private readonly homeward: Tally = { done: 0, bytes: 0, redelivered: 0 };
 
   constructor(
     private readonly worker: Worker,
@@ -145,9 +146,9 @@ export class QueueReplacement {
     let backlog: Backlog = { messages: 0, bytes: 0 };
     await waitUntil(async () => {
       const { messageCount: messages } = await worker.connection.checkQueue(names.holding);
-      const figures = maxBytes < Infinity ? (await worker.state()).queues.get(names.holding) : undefined;
-      const bytes = maxBytes === Infinity || messages === 0 ? 0 : undefined;
-      backlog = { messages, bytes: figures?.messages === messages ? Number(figures.message_bytes) : bytes };
+      const matters = maxBytes < Infinity && messages > 0;
+      const figures = matters ? (await worker.state()).queues.get(names.holding) : undefined;
+      backlog = { messages, bytes: matters ? currentBytes(figures, messages, this.outward) : 0 };
       return backlog.bytes !== undefined;
     }, FIGURES_TIMEOUT);
     return backlog;

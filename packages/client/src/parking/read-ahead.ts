@@ -81,7 +81,9 @@ export class ReadAhead {
 
   /** What has not been acknowledged goes back to the queue. */
   async close(): Promise<void> {
-    if (this.earlierChannels.length === 0) return this.channel.close();
+    // Consumers take what comes back, so the count would not show it.
+    const hasNothingToAwait = this.unacknowledged.size === 0 || this.queue.consumerCount > 0;
+    if (this.earlierChannels.length === 0 && hasNothingToAwait) return this.channel.close();
     // RabbitMQ confirms a close before the queue has the messages, and the next scan would count only a part.
     await awaitReturns(this.connection, this.queue.name, this.unacknowledged.size, async () => {
       for (const channel of [this.channel, ...this.earlierChannels.toReversed()]) await channel.close();
