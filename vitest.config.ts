@@ -24,7 +24,7 @@ export default defineConfig({
         env: { TEST_POSTGRES_URL: process.env.TEST_PGBOUNCER_URL ?? '' },
       }),
       project('cluster', ['test/cluster/**/*.test.ts'], 600_000),
-      project('browser', ['test/browser/**/*.test.ts'], 90_000),
+      project('browser', ['test/browser/**/*.test.ts'], 90_000, { isolate: true }),
     ],
   },
 });
