@@ -23,10 +23,20 @@ export function deleted(existed: boolean): void {
   if (!existed) throw notFound();
 }
 
+/** An application that serves with Hono replaces the global `Response`, and the built-in ones then fail `instanceof`. */
+function isResponse(value: unknown): value is Response {
+  return Object.prototype.toString.call(value) === '[object Response]';
+}
+
+/** Hono's `Response` writes the length into the headers that it is given, so each answer has its own. */
+export function textAnswer(text: string, contentType: string): Response {
+  return new Response(text, { headers: { 'content-type': contentType } });
+}
+
 /** Sends what a handler has returned. */
 export function answer(context: Context<Env>, result: unknown): Response {
   if (result === undefined) return context.body(null, 204);
-  if (result instanceof Response) return result;
+  if (isResponse(result)) return result;
   // A `Response` would pass the text through a web stream, which costs more than most handlers do.
   context.env.outgoing.setHeader('content-type', 'application/json').end(stringifyExactJson(result));
   return RESPONSE_ALREADY_SENT;

@@ -1,11 +1,11 @@
 import type { Exchange } from '../../model/exchange.js';
-import type { Api } from '../http/api.js';
+import { type Api, textAnswer } from '../http/api.js';
 import type { Call } from '../http/call.js';
 import { ApiError } from '../http/errors.js';
 import { readsAll, requireReadsAll, truncation } from './reading.js';
 import { BACKLOG_BYTES, Tail, type TailReader } from './tail.js';
 
-const LINES = { 'content-type': 'application/x-ndjson' };
+const LINES = 'application/x-ndjson';
 /** A browser lets a hidden tab's timers run once a minute. */
 const READER_PATIENCE = 90_000;
 const READERS_A_USER = 50;
@@ -43,7 +43,7 @@ export function tailRoutes(api: Api): void {
     const mailbox = mailboxes.get(key) ?? openMailbox(key, call.user, exchange, wishes);
     const { lines } = mailbox;
     Object.assign(mailbox, { lines: '', readAt: Date.now() });
-    return new Response(lines, { headers: LINES });
+    return textAnswer(lines, LINES);
   });
   api.addUnsaved('DELETE', PATH, (call) => mailboxes.get(keyOf(call))?.close());
 
@@ -82,5 +82,5 @@ function stream({ request }: Call, exchange: Exchange, wishes: Wishes): Response
   };
   const strategy = new ByteLengthQueuingStrategy({ highWaterMark: BACKLOG_BYTES });
   const body = new ReadableStream({ start, cancel: () => tail.cancel() }, strategy);
-  return new Response(body, { headers: { ...LINES, 'transfer-encoding': 'chunked' } });
+  return new Response(body, { headers: { 'content-type': LINES, 'transfer-encoding': 'chunked' } });
 }

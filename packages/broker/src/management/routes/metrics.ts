@@ -1,6 +1,6 @@
 import { CLUSTER_NAME } from '../../identity.js';
 import type { Queue } from '../../model/queue/queue.js';
-import type { Api } from '../http/api.js';
+import { type Api, textAnswer } from '../http/api.js';
 import type { Management } from '../listen.js';
 import { channelsOf } from '../stats/statistics.js';
 
@@ -19,9 +19,9 @@ const QUEUE_GAUGES: [name: string, help: string, read: (queue: Queue) => number]
 
 /** Prometheus's text format, with the names and the two paths of RabbitMQ's plugin. */
 export function metricRoutes(api: Api): void {
-  const headers = { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' };
-  api.for('monitoring').get('/metrics', () => new Response(metrics(api.management, false), { headers }));
-  api.for('monitoring').get('/metrics/per-object', () => new Response(metrics(api.management, true), { headers }));
+  const type = 'text/plain; version=0.0.4; charset=utf-8';
+  api.for('monitoring').get('/metrics', () => textAnswer(metrics(api.management, false), type));
+  api.for('monitoring').get('/metrics/per-object', () => textAnswer(metrics(api.management, true), type));
 }
 
 function metrics({ model, statistics }: Management, perObject: boolean): string {
