@@ -6,7 +6,6 @@ import type { LogOwner, MessageLog } from './store.js';
 /** Where one queue or delayed exchange keeps the messages of its entries: in memory, on disk, or both. */
 export class MessageStorage {
   private log: MessageLog | undefined;
-  private destroyed = false;
 
   constructor(
     private readonly model: BrokerModel,
@@ -52,15 +51,9 @@ export class MessageStorage {
   }
 
   remove(entry: Entry): void {
-    if (entry.logged && !this.destroyed) this.log?.remove(entry);
+    if (entry.logged) this.log?.remove(entry);
     if (entry.message) this.model.memory.release(entry.message);
     else this.model.memory.countPagedOut(-1);
     entry.message = undefined;
-  }
-
-  /** Drops what is on disk. The entries must still be removed, one by one. */
-  destroy(): void {
-    this.destroyed = true;
-    this.log?.destroy();
   }
 }

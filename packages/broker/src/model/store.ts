@@ -34,12 +34,10 @@ export interface MessageLog {
   append(entry: Entry, message: Message, durable: boolean): void;
   /** The entry went to a consumer that will ack it. After a restart its `returns` must be above the present one. */
   delivered(entry: Entry): void;
-  /** In any order. */
+  /** In any order, and also after its owner is forgotten, since a consumer may still hold it. */
   remove(entry: Entry): void;
   /** The message of an entry that was appended or recovered, with its `extraKeys` and `deadLettered`. */
   read(entry: Entry): Message;
-  /** Removes every entry. The owner is gone, and one of the same name may follow at once. */
-  destroy(): void;
 }
 
 /** What the model needs of a data directory. Writes made in one turn of the event loop commit together or not at all. */
@@ -50,7 +48,10 @@ export interface Store {
   topology(): Iterable<TopologyRecord>;
   /** Adds a record, or replaces the one of the same identity. */
   save(record: TopologyRecord): void;
-  /** Nothing cascades: the model forgets each binding, queue and exchange itself, and destroys their logs. */
+  /**
+   * Nothing cascades: the model forgets each binding, queue and exchange itself, and removes their entries. Those that
+   * are left do not come back after a restart, even to an owner of the same name.
+   */
   forget(record: TopologyRecord): void;
   /** Puts one record in the place of another of its kind. An open log of the first now belongs to the second. */
   rename(from: TopologyRecord, to: TopologyRecord): void;

@@ -87,10 +87,6 @@ export class Chunks implements Changes {
     return refOf(chunk, slot);
   }
 
-  holds(ref: number): boolean {
-    return this.find(ref)?.holds(ref % CHUNK_SLOTS) ?? false;
-  }
-
   /** The entry that the last run left there. */
   entryAt(ref: number, seq: number): Entry {
     const chunk = this.find(ref) as Chunk;

@@ -144,8 +144,9 @@ class Game {
   }
 
   private recreate(name: string) {
-    this.logs.get(name)!.destroy();
     this.store.forget(queueRecord(name));
+    // Consumers keep what they hold of a deleted queue.
+    for (const { entry } of this.queues.get(name)!) if (entry.returns === 0) this.logs.get(name)!.remove(entry);
     this.logs.set(name, declare(this.store, name));
     this.queues.set(name, []);
   }

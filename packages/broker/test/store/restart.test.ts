@@ -1,6 +1,7 @@
+import type { GetMessage } from 'amqplib';
 import { expect, test } from 'vitest';
 import { openChannel, startAfterCrash, startBroker, takeAll } from './brokers.js';
-import { fileSize, scratchDirectory } from './support.js';
+import { crashCopy, fileSize, scratchDirectory } from './support.js';
 
 const persistent = { persistent: true };
 
@@ -71,6 +72,27 @@ test('a queue that was deleted and declared again holds only its new messages', 
   await first.close();
   const after = (await openChannel((await startBroker({ dataDir })).url)).channel;
   expect((await takeAll(after, 'q')).map(({ content }) => String(content))).toEqual(['new']);
+});
+
+test('what a consumer holds of a deleted queue goes to no later queue, whatever crashes', async () => {
+  const dataDir = scratchDirectory();
+  const { channel } = await openChannel((await startBroker({ dataDir })).url);
+  await channel.assertQueue('q');
+  for (const body of ['held', 'acked late']) channel.sendToQueue('q', Buffer.from(body), persistent);
+  await channel.waitForConfirms();
+  await channel.get('q');
+  const late = await channel.get('q');
+  await channel.deleteQueue('q');
+  channel.ack(late as GetMessage);
+
+  // The new queue is stored under the number that the deleted one had.
+  const secondDir = crashCopy(dataDir);
+  const second = (await openChannel((await startBroker({ dataDir: secondDir })).url)).channel;
+  await second.assertQueue('q');
+  second.sendToQueue('q', Buffer.from('new'), persistent);
+  await second.waitForConfirms();
+  const third = (await openChannel((await startBroker({ dataDir: crashCopy(secondDir) })).url)).channel;
+  expect((await takeAll(third, 'q')).map(({ content }) => String(content))).toEqual(['new']);
 });
 
 test('a transient backlog beyond the memory limit waits on disk, and is gone after a restart', async () => {

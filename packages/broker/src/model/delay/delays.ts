@@ -149,7 +149,6 @@ export class Delays implements Destination, Task {
   destroy(): void {
     if (!this.exchange.vhost.delays.delete(this)) return;
     this.timer.cancel();
-    this.storage.destroy();
     for (const { entry } of this.overdue.values()) this.cancel(entry.seq);
     this.waiting.retain((entry) => {
       this.storage.remove(entry);

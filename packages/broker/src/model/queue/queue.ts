@@ -285,7 +285,6 @@ export class Queue implements Destination, Task {
 
   destroy(): void {
     this.deleted = true;
-    this.storage.destroy();
     this.purge();
     this.deadLetters.destroy();
     this.roomLine?.wake();
