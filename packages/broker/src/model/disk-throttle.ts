@@ -23,14 +23,17 @@ export class DiskThrottle {
     this.limitInAlarm = Math.min(MOST_UNFLUSHED_IN_ALARM, model.limits.memoryLimit / 4);
   }
 
-  /** Whether the entry may be moved now. If not, `resume` is called after the next flush. */
-  admits(entry: Entry, resume: () => void): boolean {
+  /**
+   * Whether the entry may be moved now. If not, `resume` is called after the next flush. `ahead` is the weight of those
+   * that were admitted and have yet to move.
+   */
+  admits(entry: Entry, resume: () => void, ahead = 0): boolean {
     const { store, alarms } = this.model;
     if (!store) return true;
     const inAlarm = alarms.size > 0 && alarms.has('disk');
     if (inAlarm && entry.message) return true;
     // What consumers have acked meanwhile is never written.
-    const unwritten = Math.min(this.unflushed, store.unwritten);
+    const unwritten = Math.min(this.unflushed, store.unwritten + ahead);
     if (!this.flushing) this.unflushed = unwritten;
     const admitted = unwritten < (inAlarm ? this.limitInAlarm : this.limit);
     if (admitted) this.unflushed += unwrittenWeight(entry.bodySize);

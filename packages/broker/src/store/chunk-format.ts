@@ -124,20 +124,28 @@ export function messageEnd(content: Buffer, offset: number): number {
   return offset + LENGTH_SIZE + uint32At(content, offset);
 }
 
+/** Messages that are read one after another often have the same address. */
+const lastRead = { exchange: '', routingKey: '' };
+
 /** The message is a view of `content`. */
 export function readMessage(content: Buffer, offset: number): Message {
   const reader = new Reader(content, offset + LENGTH_SIZE, messageEnd(content, offset));
   const flags = reader.uint8();
-  const exchange = reader.longName();
-  const routingKey = reader.longName();
-  const extraKeys: string[] = [];
-  for (let left = reader.uint32(); left > 0; left--) extraKeys.push(reader.longString());
+  lastRead.exchange = reader.longName(lastRead.exchange);
+  lastRead.routingKey = reader.longName(lastRead.routingKey);
+  const { exchange, routingKey } = lastRead;
+  const keyCount = reader.uint32();
+  const extraKeys = keyCount > 0 ? readTexts(reader, keyCount) : undefined;
   const headStart = reader.skip(reader.uint32());
   const { offset: bodyStart, end } = reader;
   const message = new Message(exchange, routingKey, content, headStart, bodyStart, content, bodyStart, end - bodyStart);
-  if (extraKeys.length > 0) message.extraKeys = extraKeys;
+  if (extraKeys) message.extraKeys = extraKeys;
   message.deadLettered = (flags & DEAD_LETTERED) !== 0;
   return message;
+}
+
+function readTexts(reader: Reader, count: number): string[] {
+  return Array.from({ length: count }, () => reader.longString());
 }
 
 /** For content that will be overwritten. */

@@ -42,7 +42,7 @@ interface FirstDeath {
   bytes: Buffer | undefined;
 }
 
-const NO_DEATHS: readonly PastDeath[] = [];
+export const NO_DEATHS: readonly PastDeath[] = [];
 const FACTS = ['exchange', 'queue', 'reason'] as const;
 const FIRST_HEADERS = FACTS.map((fact) => `x-first-death-${fact}`);
 const LATEST_HEADERS = ['x-death', ...FACTS.map((fact) => `x-last-death-${fact}`)];

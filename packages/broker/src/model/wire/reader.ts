@@ -55,9 +55,11 @@ export class Reader {
     return decodeName(this.buffer, this.skip(this.uint8()), this.offset);
   }
 
-  /** As `name`, for a long string. */
-  longName(): string {
-    return decodeName(this.buffer, this.skip(this.uint32()), this.offset);
+  /** As `name`, for a long string, which is compared with `likely` first. */
+  longName(likely: string): string {
+    const length = this.uint32();
+    const start = this.skip(length);
+    return spells(this.buffer, start, length, likely) ? likely : decodeName(this.buffer, start, this.offset);
   }
 
   longString(): string {
