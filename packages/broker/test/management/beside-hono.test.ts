@@ -27,8 +27,7 @@ test('answers of changing length arrive whole', async () => {
   await api.publish('amq.topic', 'k', 'hello');
   await expect.poll(() => read(TAIL)).toContain('"payload":"hello"');
   await ask('/api/queues/%2F/orders', { method: 'PUT' });
-  const { length } = await read('/metrics');
-  expect((await read('/metrics/per-object')).length).not.toBe(length);
+  expect(await read('/metrics/per-object')).toMatch(/queue="orders".*\nspringhare_delayed_messages 0\n$/s);
 });
 
 test('a failed health check keeps its status, and a replay logs no error', async () => {

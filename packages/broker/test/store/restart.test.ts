@@ -1,7 +1,7 @@
 import type { GetMessage } from 'amqplib';
 import { expect, test } from 'vitest';
 import { openChannel, startAfterCrash, startBroker, takeAll } from './brokers.js';
-import { crashCopy, fileSize, scratchDirectory } from './support.js';
+import { fileSize, scratchDirectory } from './support.js';
 
 const persistent = { persistent: true };
 
@@ -76,7 +76,8 @@ test('a queue that was deleted and declared again holds only its new messages', 
 
 test('what a consumer holds of a deleted queue goes to no later queue, whatever crashes', async () => {
   const dataDir = scratchDirectory();
-  const { channel } = await openChannel((await startBroker({ dataDir })).url);
+  const first = await startBroker({ dataDir });
+  const { channel } = await openChannel(first.url);
   await channel.assertQueue('q');
   for (const body of ['held', 'acked late']) channel.sendToQueue('q', Buffer.from(body), persistent);
   await channel.waitForConfirms();
@@ -84,14 +85,15 @@ test('what a consumer holds of a deleted queue goes to no later queue, whatever 
   const late = await channel.get('q');
   await channel.deleteQueue('q');
   channel.ack(late as GetMessage);
+  await channel.checkExchange('amq.direct');
 
   // The new queue is stored under the number that the deleted one had.
-  const secondDir = crashCopy(dataDir);
-  const second = (await openChannel((await startBroker({ dataDir: secondDir })).url)).channel;
+  const restarted = await startAfterCrash(first, dataDir);
+  const second = (await openChannel(restarted.broker.url)).channel;
   await second.assertQueue('q');
   second.sendToQueue('q', Buffer.from('new'), persistent);
   await second.waitForConfirms();
-  const third = (await openChannel((await startBroker({ dataDir: crashCopy(secondDir) })).url)).channel;
+  const third = (await openChannel((await startAfterCrash(restarted.broker, restarted.dataDir)).broker.url)).channel;
   expect((await takeAll(third, 'q')).map(({ content }) => String(content))).toEqual(['new']);
 });
 
