@@ -202,6 +202,19 @@ describe('the outbox', () => {
     ]);
   });
 
+  test('commits the whole of work that was not awaited, and that starts with sends', async () => {
+    const { db, send, note, notes, arrived } = await start();
+    const sendAll = async () => {
+      for (const n of range(20)) await send(n);
+      await note('last');
+    };
+    await db.transaction(async () => {
+      await note('first');
+      void sendAll();
+    });
+    expect([await arrived(), await notes()]).toEqual([range(20), ['first', 'last']]);
+  });
+
   test('gives a transaction its isolation, or fails', async () => {
     const { db, note } = await start();
     const level = async () => (await db.query('show transaction_isolation')).rows[0].transaction_isolation;

@@ -42,7 +42,7 @@ export { PendingSends, Send } from './sending/send.js';
 export { describeDestination } from './sending/send-errors.js';
 export type { Sender } from './sending/sender.js';
 export { Activity } from './support/activity.js';
-export { andThen, ignore, isPromise } from './support/async.js';
+export { andThen, type Eventually, ignore, isPromise } from './support/async.js';
 export { keyText } from './support/key-text.js';
 export {
   type Backoff,

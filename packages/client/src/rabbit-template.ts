@@ -244,10 +244,11 @@ export class RabbitTemplate extends AmqpTemplate {
 
   private sendInTurn(outgoing: Outgoing, options: SendOptions, ready?: Promise<unknown>): Promise<void> {
     const stored = this.parts.units.ofDatabase?.current;
-    const line = stored ? this.parts.line.apartFor(stored) : this.parts.line;
-    if (!ready && !line.isBusy) return this.dispatch(outgoing, options, this.deliver);
+    const { line } = this.parts;
+    if (!ready && !(stored ? line.isBusyFor(stored) : line.isBusy))
+      return this.dispatch(outgoing, options, this.deliver);
     const waiting = { message: outgoing.message, signal: options.signal, ready };
-    return line.join(waiting, () => this.dispatch(outgoing, options, this.deliver));
+    return (stored ? line.apartFor(stored) : line).join(waiting, () => this.dispatch(outgoing, options, this.deliver));
   }
 
   private dispatch(outgoing: Outgoing, options: SendOptions, deliver: Deliver): Promise<void> {

@@ -35,7 +35,7 @@ export class Availability implements Queryable {
     const session = await this.driver.connect();
     const limit = this.limits.get(sql) ?? ANSWER_WITHIN;
     const lengthen = (): void => void this.limits.set(sql, Math.min(2 * limit, 8 * ANSWER_WITHIN));
-    const result = await answerWithin(limit, session, session.query<Row>(sql, values), lengthen).finally(() =>
+    const result = await answerWithin(limit, session, () => session.query<Row>(sql, values), lengthen).finally(() =>
       session.release(),
     );
     this.limits.delete(sql);

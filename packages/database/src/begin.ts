@@ -1,5 +1,12 @@
-import { AmqpError, hasCode, type Isolation, ignore, messageOf } from '#client';
-import { type Driver, type Queryable, type QueryResult, UNAVAILABLE } from './drivers/driver.js';
+import { AmqpError, hasCode, type Isolation, messageOf } from '#client';
+import {
+  type AnyRow,
+  type Driver,
+  type Queryable,
+  type QueryResult,
+  type Session,
+  UNAVAILABLE,
+} from './drivers/driver.js';
 import { Slots } from './drivers/slots.js';
 import { HeldRows } from './held-rows.js';
 import { Opening } from './opening.js';
@@ -25,46 +32,70 @@ export function rolledBack(why: string, cause?: unknown): AmqpError {
   });
 }
 
-async function begin(driver: Driver, isolation: Isolation | undefined, leave: () => void): Promise<Begun> {
-  const session = await driver.connect();
-  const abort = (): Promise<void> => session.abort().finally(leave);
-  const orAbort = <T>(work: Promise<T>): Promise<T> =>
-    work.catch((error: unknown) => abort().then(() => Promise.reject(error)));
-  const release = (): void => {
-    session.release();
-    leave();
-  };
-  const end = async (sql: string): Promise<QueryResult> => {
-    const result = await orAbort(session.query(sql));
-    release();
-    return result;
-  };
-  const opening = new Opening(session, isolation ? `begin isolation level ${isolation}` : 'begin');
-  const held = new HeldRows(opening);
-  return {
-    async lend(): Promise<unknown> {
-      await opening.open();
-      await held.flush();
-      return session.client;
-    },
-    held,
-    query: held.query.bind(held),
-    async commit(): Promise<void> {
-      await orAbort(opening.open());
-      const { isLost } = session;
-      const { command } = await end(held.before('commit')).catch((cause: unknown) => {
-        if (isLost || !hasCode(cause, UNAVAILABLE) || Object(Object(cause).cause).code === READ_ONLY) throw cause;
-        const message = `The transaction may or may not have been committed. ${messageOf(cause)}`;
-        throw new AmqpError('COMMIT_UNKNOWN', message, { cause });
-      });
-      if (command === 'ROLLBACK') throw rolledBack('one of its statements failed');
-    },
-    async rollBack(isBusy: boolean): Promise<void> {
-      if (isBusy) await abort();
-      else if (opening.isUsed) await end('rollback').catch(ignore);
-      else release();
-    },
-  };
+function mayHaveCommitted(failure: unknown): boolean {
+  return hasCode(failure, UNAVAILABLE) && Object(Object(failure).cause).code !== READ_ONLY;
+}
+
+/** A transaction on a connection of the application's pool. `leave` is called once that is given back. */
+class OwnTransaction implements Begun {
+  readonly held: HeldRows;
+  private readonly opening: Opening;
+
+  constructor(
+    private readonly session: Session,
+    isolation: Isolation | undefined,
+    private readonly leave: () => void,
+  ) {
+    this.opening = new Opening(session, isolation ? `begin isolation level ${isolation}` : 'begin');
+    this.held = new HeldRows(this.opening);
+  }
+
+  query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+    return this.held.query(sql, values);
+  }
+
+  async lend(): Promise<unknown> {
+    await this.opening.open();
+    await this.held.flush();
+    return this.session.client;
+  }
+
+  async commit(): Promise<void> {
+    const { session, opening, held } = this;
+    let isSent = false;
+    let answer: QueryResult;
+    try {
+      if (!opening.isOpen) await opening.open();
+      isSent = !session.isLost;
+      answer = await session.query(held.before('commit'));
+    } catch (cause) {
+      await this.abort();
+      if (!isSent || !mayHaveCommitted(cause)) throw cause;
+      const message = `The transaction may or may not have been committed. ${messageOf(cause)}`;
+      throw new AmqpError('COMMIT_UNKNOWN', message, { cause });
+    }
+    this.release();
+    if (answer.command === 'ROLLBACK') throw rolledBack('one of its statements failed');
+  }
+
+  async rollBack(isBusy: boolean): Promise<void> {
+    if (isBusy) return this.abort();
+    try {
+      if (this.opening.isUsed) await this.session.query('rollback');
+      this.release();
+    } catch {
+      await this.abort();
+    }
+  }
+
+  private release(): void {
+    this.session.release();
+    this.leave();
+  }
+
+  private abort(): Promise<void> {
+    return this.session.abort().finally(this.leave);
+  }
 }
 
 /** Transactions leave one connection free. Otherwise those that wait for a query outside them could wait for each other. */
@@ -76,9 +107,11 @@ export function beginnerOn(driver: Driver): (isolation: Isolation | undefined) =
   );
   return async (isolation: Isolation | undefined): Promise<Begun> => {
     const leave = await slots.take();
-    return begin(driver, isolation, leave).catch((error: unknown) => {
+    try {
+      return new OwnTransaction(await driver.connect(), isolation, leave);
+    } catch (error) {
       leave();
       throw error;
-    });
+    }
   };
 }

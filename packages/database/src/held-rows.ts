@@ -1,3 +1,4 @@
+import type { Eventually } from '#client';
 import type { AnyRow, Queryable, QueryResult } from './drivers/driver.js';
 
 /** Characters of SQL. With more, the rows are written at once. */
@@ -11,12 +12,17 @@ export class HeldRows implements Queryable {
 
   constructor(private readonly session: Queryable) {}
 
-  /** `insert` ends in `values`, and `row` is a list of literals in parentheses. */
-  async hold(insert: string, row: string): Promise<void> {
+  /** In an aborted transaction, the failure is this row's. It must not befall a later `rollback to`. */
+  canKeep(row: string): boolean {
+    return !this.mayBeAborted && this.sql.length + row.length <= MOST_HELD;
+  }
+
+  /** `insert` ends in `values`, and `row` is a list of literals in parentheses. What it cannot keep, it writes. */
+  hold(insert: string, row: string): Eventually<void> {
+    const keeps = this.canKeep(row);
     this.sql += insert === this.insert ? `, ${row}` : `${this.sql && '; '}${insert} ${row}`;
     this.insert = insert;
-    // In an aborted transaction, the failure is this row's. It must not befall a later `rollback to`.
-    if (this.mayBeAborted || this.sql.length > MOST_HELD) await this.flush();
+    return keeps ? undefined : this.flush();
   }
 
   async flush(): Promise<void> {
@@ -24,9 +30,8 @@ export class HeldRows implements Queryable {
   }
 
   /** The rows go first, since the statement may set a savepoint or return to one. */
-  async query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
-    if (this.sql) await this.flush();
-    return this.run(sql, values);
+  query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+    return this.sql ? this.flush().then(() => this.run<Row>(sql, values)) : this.run(sql, values);
   }
 
   /** One script of the rows and `statement`, for the caller to run. If they fail, the server skips the rest. */

@@ -1,4 +1,3 @@
-import { ignore } from '#client';
 import { type AnyRow, CONNECTION_WAIT, type Queryable, type QueryResult, type Session } from './drivers/driver.js';
 import { answerWithin } from './drivers/silence.js';
 
@@ -6,7 +5,7 @@ import { answerWithin } from './drivers/silence.js';
 export class Opening implements Queryable {
   /** Whether anything may have been sent, and so needs a rollback. */
   isUsed = false;
-  private isOpen = false;
+  isOpen = false;
   /** Once `begin` has failed, nothing may run, even if its error is caught. */
   private failure: { error: unknown } | undefined;
 
@@ -18,48 +17,33 @@ export class Opening implements Queryable {
   /** For what uses the session without passing through here. */
   async open(): Promise<void> {
     if (this.failure) throw this.failure.error;
-    if (!this.isOpen) await this.expect(this.session.query(this.begin));
+    if (!this.isOpen) await this.expect((onBegun) => this.session.query(this.begin).then(onBegun));
   }
 
   query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
-    return this.isOpen ? this.session.query(sql, values) : this.first(sql, values);
-  }
-
-  private async first<Row>(sql: string, values: readonly unknown[] | undefined): Promise<QueryResult<Row>> {
     const { session } = this;
-    if (
-      this.failure ||
-      !session.queryAfter ||
-      !Array.isArray(values) ||
-      values.length === 0 ||
-      typeof sql !== 'string'
-    ) {
-      await this.open();
-      return session.query(sql, values);
-    }
-    let result!: Promise<QueryResult<Row>>;
-    await this.expect(
-      new Promise<void>((onDone, reject) => {
-        result = session.queryAfter?.<Row>({ sql: this.begin, onDone }, sql, values) as typeof result;
-        result.then(ignore, reject);
-      }),
-    );
-    return await result.catch((error: Error) => {
-      // As pg does, so that the stack leads to the caller and not to the socket.
-      Error.captureStackTrace(error);
-      throw error;
-    });
+    if (this.isOpen) return session.query(sql, values);
+    const hasValues = typeof sql === 'string' && Array.isArray(values) && values.length > 0;
+    if (this.failure || !session.queryAfter || !hasValues) return this.open().then(() => session.query(sql, values));
+    const prefacing = session as Required<Session>;
+    return this.expect((onDone) => prefacing.queryAfter<Row>({ sql: this.begin, onDone }, sql, values));
   }
 
-  private async expect(begun: Promise<unknown>): Promise<void> {
+  private async expect<T>(send: (onBegun: () => void) => Promise<T>): Promise<T> {
     this.isUsed = true;
     try {
-      // A pooler answers this only when it has a connection to spare.
-      await answerWithin(CONNECTION_WAIT, this.session, begun);
-      this.isOpen = true;
+      // A pooler answers `begin` only when it has a connection to spare.
+      return await answerWithin(CONNECTION_WAIT, this.session, (onHeard) =>
+        send(() => {
+          onHeard();
+          this.isOpen = true;
+        }),
+      );
     } catch (error) {
+      // As pg does, so that the stack leads to the caller and not to the socket.
+      if (this.isOpen) Error.captureStackTrace(Object(error));
       // Otherwise pg has refused a value of the statement, which fails no transaction. A second `begin` does no harm.
-      if (Object(error).severity || this.session.isLost) this.failure = { error };
+      else if (Object(error).severity || this.session.isLost) this.failure = { error };
       throw error;
     }
   }

@@ -23,7 +23,7 @@ export interface Rest {
  */
 export class Poller {
   /** A look must not run in the transaction or the trace of whoever has asked for it. */
-  readonly wake: () => void = AsyncResource.bind(() => this.begin());
+  private readonly begin: () => Promise<void> = AsyncResource.bind(() => this.parts.looking.track(this.run()));
   private isOn = false;
   private isWanted = false;
   private running: Promise<void> | undefined;
@@ -35,6 +35,11 @@ export class Poller {
     private readonly parts: PollerParts,
     private readonly look: () => Promise<Rest>,
   ) {}
+
+  readonly wake = (): void => {
+    this.isWanted = true;
+    if (this.isOn) this.running ??= this.begin();
+  };
 
   /** Resolves after a look that began after this call. */
   async lookNow(): Promise<void> {
@@ -64,11 +69,6 @@ export class Poller {
       this.wake();
     });
     this.expected = { time, cancel };
-  }
-
-  private begin(): void {
-    this.isWanted = true;
-    if (this.isOn) this.running ??= this.parts.looking.track(this.run());
   }
 
   private async run(): Promise<void> {

@@ -45,6 +45,8 @@ interface Envelope {
   wireForm?: string;
 }
 
+const ENVELOPE: readonly (keyof Envelope)[] = ['properties', 'mandatory', 'compression', 'needs', 'wireForm'];
+
 /** The columns that the outbox and the schedules share. */
 export interface MessageRow<Body = Buffer> {
   readonly connection: string;
@@ -61,18 +63,22 @@ export interface StoredMessage extends Publication {
   readonly needs: string | Exchange | undefined;
 }
 
+function refuse(why: string): never {
+  throw new AmqpError('INVALID_MESSAGE', why);
+}
+
+function checkText(name: string, text: unknown): void {
+  if (text === undefined || (typeof text === 'string' && Buffer.byteLength(text) <= LONGEST_NAME)) return;
+  refuse(`A message's ${name} must be text of up to ${LONGEST_NAME} bytes.`);
+}
+
 /** Mistakes in the address and the properties are refused now, while the sender can still hear of them. */
 function check(publication: Publication): void {
   const { exchange, routingKey, message } = publication;
   const { properties, body } = message;
-  const refuse = (why: string): never => {
-    throw new AmqpError('INVALID_MESSAGE', why);
-  };
-  const texts = [['exchange', exchange], ['routing key', routingKey], ...TEXTS.map((name) => [name, properties[name]])];
-  for (const [name, text = ''] of texts) {
-    if (typeof text !== 'string' || Buffer.byteLength(text) > LONGEST_NAME)
-      refuse(`A message's ${name} must be text of up to ${LONGEST_NAME} bytes.`);
-  }
+  checkText('exchange', exchange);
+  checkText('routing key', routingKey);
+  for (const name of TEXTS) checkText(name, properties[name]);
   if ((exchange + routingKey).includes('\0')) refuse('PostgreSQL cannot store an exchange or a key with a zero byte.');
   if (body.length > LARGEST_BODY) refuse(`A body of ${body.length} bytes is over the outbox's limit of 128 MiB.`);
   const { headers } = toFields(publication);
@@ -80,8 +86,11 @@ function check(publication: Publication): void {
   if (!wireFormOf(properties)) checkHeaders(headers as MessageProperties['headers']);
 }
 
-const defined = (values: object): object =>
-  Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
+function defined<Values extends object>(values: Values, names: readonly (keyof Values)[]): Partial<Values> {
+  const picked: Partial<Values> = {};
+  for (const name of names) if (values[name] !== undefined) picked[name] = values[name];
+  return picked;
+}
 
 function describe(exchange: string | Exchange | undefined): Envelope['needs'] {
   if (typeof exchange !== 'object') return exchange;
@@ -98,11 +107,17 @@ export function toRow({ publication, compression }: HeldSend, connection: string
   // Delayed messages take another way, on which this one would lose its place.
   if (message.properties.delay !== undefined && readDelay(message.properties.delay) <= 0)
     message.properties.delay = undefined;
-  const properties = defined(Object.fromEntries(PROPERTIES.map((name) => [name, message.properties[name]])));
+  const properties = defined(message.properties, PROPERTIES);
   const wireForm = wireFormOf(message.properties);
   const envelope: Envelope = { properties, mandatory, compression, needs: describe(needs), wireForm };
   const body = message.body.toString('base64');
-  return { connection, exchange, routing_key: routingKey, envelope: toStored(defined(envelope), 'The message'), body };
+  return {
+    connection,
+    exchange,
+    routing_key: routingKey,
+    envelope: toStored(defined(envelope, ENVELOPE), 'The message'),
+    body,
+  };
 }
 
 export function fromRow({ exchange, routing_key: routingKey, envelope, body }: MessageRow): StoredMessage {

@@ -7,6 +7,8 @@ const MOST_DEPTH = 200;
 
 type Entry = [string, unknown];
 
+const isSpecial = (key: string): boolean => key.startsWith('$') || key === '__proto__';
+
 function encode(value: unknown, path: string, depth: number): unknown {
   if (value === undefined) return { $undefined: null };
   if (value instanceof Promise) throw new ConversionError(`${path} holds a Promise: await it first.`);
@@ -30,8 +32,12 @@ function encode(value: unknown, path: string, depth: number): unknown {
     throw new ConversionError(
       `${path} holds a ${Object(value).constructor?.name}, which cannot be stored. Keep it as text.`,
     );
-  const entries = Object.entries(value).map(([key, item]): Entry => [key, encode(item, `${path}.${key}`, depth + 1)]);
-  return entries.some(([key]) => key.startsWith('$')) ? { $entries: entries } : Object.fromEntries(entries);
+  const keys = Object.keys(value);
+  const field = (key: string): unknown => encode(Object(value)[key], `${path}.${key}`, depth + 1);
+  if (keys.some(isSpecial)) return { $entries: keys.map((key): Entry => [key, field(key)]) };
+  const record: Record<string, unknown> = {};
+  for (const key of keys) record[key] = field(key);
+  return record;
 }
 
 /** Each is given what its tag holds, decoded. */

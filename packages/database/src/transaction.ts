@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   Activity,
-  AmqpError,
+  type Eventually,
   type HeldSend,
   ISOLATIONS,
   type Isolation,
@@ -12,48 +12,34 @@ import {
 import { type Begun, rolledBack } from './begin.js';
 import type { AnyRow, Queryable, QueryResult } from './drivers/driver.js';
 import type { HeldRows } from './held-rows.js';
+import { endedError, Span } from './span.js';
 
 /** Rows for one statement. One with a large body is the last. */
 const MOST_GATHERED = 200;
 const LARGE_BODY = 2 ** 17;
 
-/** From a `begin` to its end. A unit that is rolled back and used again has another. */
-interface Span {
-  readonly begun: Promise<Begun>;
-  last: Promise<unknown>;
-  /** Statements that have not ended, and of those the one that has been sent. */
-  waiting: number;
-  running: number;
-  /** Whether the user has its client, whose statements are not seen here. */
-  isLent?: boolean;
-  isOver: boolean;
-}
+type Preamble = (begun: Queryable) => Promise<void>;
 
-export function endedError(): AmqpError {
-  return new AmqpError(
-    'TRANSACTION_ENDED',
-    'This send or query was made after its transaction had ended, and has no effect. Is an await missing? ' +
-      'For work that should outlast the transaction, use db.outside.',
-  );
-}
+const microtasksDone = (): Promise<void> => new Promise((resolve) => process.nextTick(resolve));
 
 /** One database transaction, which begins with its first statement. Its sends are rows that it writes. */
 export class DatabaseTransaction extends UnitOfWork {
   /** PostgreSQL's id for it, if it is another library's. */
   joinedId: string | undefined;
+  /** A unit that is rolled back and used again has another. */
   private span: Span | undefined;
   private gathering:
     | { readonly sql: string; readonly rows: object[]; readonly written: Promise<QueryResult> }
     | undefined;
   private reactions: (() => void)[] = [];
-  private readonly preambles: ((begun: Queryable) => Promise<void>)[] = [];
+  private readonly preambles: Preamble[] = [];
   private isolation: Isolation | undefined;
   private inner = new Activity();
   private innerFailure: { error: unknown } | undefined;
 
   constructor(
     public begin: (isolation: Isolation | undefined) => Promise<Begun>,
-    private readonly write: (transaction: DatabaseTransaction, send: HeldSend) => Promise<unknown>,
+    private readonly write: (transaction: DatabaseTransaction, send: HeldSend) => Eventually<unknown>,
   ) {
     super();
   }
@@ -69,7 +55,8 @@ export class DatabaseTransaction extends UnitOfWork {
   }
 
   async hold(send: HeldSend): Promise<void> {
-    await this.write(this, send);
+    const written = this.write(this, send);
+    if (written) await written;
   }
 
   query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
@@ -83,8 +70,10 @@ export class DatabaseTransaction extends UnitOfWork {
   }
 
   /** Has a row of literals written before the next statement, or with the commit. Ask `mayInsertLater` first. */
-  insertLater(insert: string, row: string): Promise<void> {
-    return this.inTurn((begun) => (begun.held as HeldRows).hold(insert, row));
+  insertLater(insert: string, row: string): Eventually<void> {
+    const hold = ({ held }: Begun): Eventually<void> => (held as HeldRows).hold(insert, row);
+    const free = this.ended ? undefined : this.span?.free;
+    return free?.held?.canKeep(row) ? hold(free) : this.inTurn(hold);
   }
 
   /** Rows that wait for the same turn share one run of `sql`, which takes them as a JSON array, and then `joinedId`. */
@@ -109,7 +98,7 @@ export class DatabaseTransaction extends UnitOfWork {
   }
 
   /** For what it has done already and must not be without, if it is rolled back and then goes on. */
-  repeatAfterRollBack(preamble: (begun: Queryable) => Promise<void>): void {
+  repeatAfterRollBack(preamble: Preamble): void {
     this.preambles.push(preamble);
   }
 
@@ -148,11 +137,13 @@ export class DatabaseTransaction extends UnitOfWork {
 
   /** Work that was not awaited would otherwise be committed in half: its query, and not the send that follows it. */
   override async commit(): Promise<void> {
-    while (this.inner.count + this.approaching.count + (this.span?.waiting ?? 0) > 0) {
-      await Promise.all([this.inner.idle(), this.approaching.idle(), this.span?.last]);
+    // A row that is kept back is no statement that could be waited for.
+    if (this.span) await microtasksDone();
+    while (this.inner.count + this.approaching.count + (this.span?.statements.count ?? 0) > 0) {
+      await Promise.all([this.inner.idle(), this.approaching.idle(), this.span?.statements.idle()]);
       await nextTurn();
     }
-    if (this.preambles.length > 0 && !this.span) await this.inTurn(async () => {});
+    if (this.preambles.length > 0 && !this.span) await this.inTurn(ignore);
     await super.commit();
   }
 
@@ -160,8 +151,7 @@ export class DatabaseTransaction extends UnitOfWork {
     const { span, innerFailure } = this;
     if (innerFailure) throw rolledBack('a transaction within it failed', innerFailure.error);
     if (span) {
-      await span.last;
-      const begun = await span.begun;
+      const begun = span.free ?? (await span.inTurn((ready) => ready));
       if (span.isOver) throw endedError();
       this.span = undefined;
       await begun.commit();
@@ -177,14 +167,10 @@ export class DatabaseTransaction extends UnitOfWork {
     this.inner = new Activity();
     // Its owner may commit it all the same.
     if (this.isJoined) for (const react of reactions) react();
-    if (!span) return;
-    span.isOver = true;
-    const begun = await span.begun.catch(ignore);
-    await begun?.rollBack(span.running > 0 || span.isLent === true);
+    if (span) await span.rollBack();
   }
 
-  private async open(): Promise<Begun> {
-    const preambles = [...this.preambles];
+  private async beginWith(preambles: readonly Preamble[]): Promise<Begun> {
     const begun = await this.begin(this.isolation);
     try {
       for (const preamble of preambles) await preamble(begun);
@@ -195,24 +181,11 @@ export class DatabaseTransaction extends UnitOfWork {
     }
   }
 
-  /** A connection runs one statement at a time. */
-  private async inTurn<T>(run: (begun: Begun) => Promise<T>): Promise<T> {
-    if (this.ended) throw endedError();
+  private inTurn<T>(work: (begun: Begun) => Eventually<T>): Promise<T> {
+    if (this.ended) return Promise.reject(endedError());
+    const { preambles } = this;
     this.gathering = undefined;
-    this.span ??= { begun: this.open(), last: Promise.resolve(), waiting: 0, running: 0, isOver: false };
-    const { span } = this;
-    const result = Promise.all([span.begun, span.last]).then(async ([begun]) => {
-      if (span.isOver) throw endedError();
-      span.running++;
-      try {
-        return await run(begun);
-      } finally {
-        span.running--;
-      }
-    });
-    const leave = (): void => void span.waiting--;
-    span.waiting++;
-    span.last = result.then(leave, leave);
-    return result;
+    this.span ??= new Span(preambles.length > 0 ? this.beginWith([...preambles]) : this.begin(this.isolation));
+    return this.span.inTurn(work);
   }
 }

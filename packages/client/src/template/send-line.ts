@@ -37,6 +37,10 @@ export class SendLine {
     return line;
   }
 
+  isBusyFor(unit: UnitOfWork): boolean {
+    return this.apart.get(unit)?.isBusy ?? false;
+  }
+
   /** While this is true, every send must `join`. */
   get isBusy(): boolean {
     return this.waiting.count > 0;

@@ -123,7 +123,12 @@ export class UnitsOfWork {
       await unit.commit();
       return result;
     };
-    return this.transacting.track(this.lend(run));
+    this.transacting.begin();
+    try {
+      return await this.lend(run);
+    } finally {
+      this.transacting.end();
+    }
   }
 
   /** Gives `use` a new unit to enter and commit, and ends it afterwards. The caller keeps track of that work. */

@@ -1,10 +1,11 @@
-import type { Clock, HeldSend, Message, Sender } from '#client';
+import type { Clock, Eventually, HeldSend, Message, Sender } from '#client';
 import type { QueryResult } from '../drivers/driver.js';
 import { isStillIn } from '../drivers/foreign.js';
 import { bytesLiteral, textLiteral } from '../drivers/literal.js';
+import { endedError } from '../span.js';
 import { MESSAGE_COLUMNS, type MessageRow, toRow } from '../stored-message.js';
 import { timestamp } from '../tables.js';
-import { type DatabaseTransaction, endedError } from '../transaction.js';
+import type { DatabaseTransaction } from '../transaction.js';
 
 export interface Appointment {
   readonly id: string;
@@ -70,7 +71,7 @@ export class Writer {
         (${`${MESSAGE_COLUMNS}, due_at`.replace(/\w+/g, 'excluded.$&')})`;
   }
 
-  readonly write = (transaction: DatabaseTransaction, send: HeldSend): Promise<unknown> => {
+  readonly write = (transaction: DatabaseTransaction, send: HeldSend): Eventually<void> => {
     const { clock, connections, onWritten, onScheduled } = this.parts;
     const connection = connections.get(send.sender) as string;
     const appointment = send.options && this.appointments.get(send.options);

@@ -17,9 +17,9 @@ import type { Database } from '../database.js';
 import { isStillIn } from '../drivers/foreign.js';
 import { type ListOptions, limitOf } from '../listing.js';
 import type { Appointment } from '../outbox/writer.js';
+import { endedError } from '../span.js';
 import { fromRow, MESSAGE_COLUMNS, type MessageRow } from '../stored-message.js';
 import { milliseconds } from '../tables.js';
-import { endedError } from '../transaction.js';
 
 export interface ScheduleOptions extends Omit<SendOptions, 'delay' | 'signal'> {
   /** What `cancel` takes. A schedule that waits under the same id is replaced. Default: a random UUID. */
