@@ -104,12 +104,14 @@ export default {
       name: 'Transactions that send, against sending after the commit',
       ...perSecond,
       target: { ratio: 0.9 },
+      runs: 7,
       sides: { Springhare: outbox, 'Commit, then send': placing('commitThenSend', 9000) },
     },
     {
       name: 'Transactions that send, against other outboxes',
       ...perSecond,
       target: { ratio: 3.5 },
+      runs: 7,
       sides: {
         Springhare: outbox,
         'graphile-worker': placing('graphile', 3000),

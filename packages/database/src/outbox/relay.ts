@@ -19,7 +19,7 @@ const MOST_LISTED = 20_000;
 const MOST_FLYING = 2000;
 const MOST_BYTES = 16 * 2 ** 20;
 const SHORTEST_GATHERING = 5;
-const LONGEST_GATHERING = 25;
+const LONGEST_GATHERING = 50;
 /** For a commit that this instance does not hear of, and for a lease that another holds. */
 const LOOKS: Backoff = { initialInterval: 2, multiplier: 1.5, maxInterval: RENEW_EVERY };
 const LONGEST_WAIT_FOR_LEASE = 250;
