@@ -4,21 +4,19 @@ import { withProgress } from '../output/progress.js';
 import { bindingsTo, fromListed, type ListedBinding, unbind } from './bindings.js';
 import type { BrokerState, ListedQueue } from './broker-state.js';
 import { asListedQueue } from './conflicts.js';
-import { currentBytes } from './current-bytes.js';
 import { DEFAULT_EXCHANGE, type Fence } from './fence.js';
 import { type Backlog, feederHazards, fitHazards, Refusal, shortensLife } from './hazards.js';
 import { holdingQueueFor } from './holding-queue.js';
 import { catchUp, drain, type Route, type Tally } from './mover.js';
 import { type MoveNames, moveNamesOf } from './names.js';
 import { type QueueRules, rulesOf } from './policies.js';
+import { FIGURES_TIMEOUT, SizeReader } from './size-reader.js';
 import { upstreamOfQueue } from './upstream.js';
 import { waitUntil } from './wait.js';
 import type { Worker } from './worker.js';
 
 const MOST_IN_FLIGHT = 500;
 const BYTES_IN_FLIGHT = 64 * 2 ** 20;
-/** RabbitMQ's figures are renewed every five seconds. */
-const FIGURES_TIMEOUT = 20_000;
 
 export interface Moved {
   /** How many messages this run brought back to the queue. */
@@ -143,12 +141,13 @@ export class QueueReplacement {
 
   private async heldBacklog({ maxBytes }: QueueRules): Promise<Backlog> {
     const { worker, names } = this;
+    const sizes = new SizeReader(this.outward);
     let backlog: Backlog = { messages: 0, bytes: 0 };
     await waitUntil(async () => {
       const { messageCount: messages } = await worker.connection.checkQueue(names.holding);
       const matters = maxBytes < Infinity && messages > 0;
       const figures = matters ? (await worker.state()).queues.get(names.holding) : undefined;
-      backlog = { messages, bytes: matters ? currentBytes(figures, messages, this.outward) : 0 };
+      backlog = { messages, bytes: matters ? sizes.read(figures, messages, performance.now()) : 0 };
       return backlog.bytes !== undefined;
     }, FIGURES_TIMEOUT);
     return backlog;
