@@ -19,6 +19,8 @@ interface Burst {
   readonly headers?: Fields;
   /** Default: `target`. */
   readonly arrivesIn?: string;
+  /** For comparison: nothing has to move, and the time runs from the consumer's start. It has no target. */
+  readonly isReady?: boolean;
   prepare?(parts: Parts, count: number): Promise<void>;
   /** Default: the clock reaches `WAIT`. */
   trigger?(parts: Parts): Promise<unknown>;
@@ -101,6 +103,13 @@ const BURSTS: Burst[] = [
         body: JSON.stringify({ pattern: '^source$', definition: { 'max-length': 0 } }),
       }),
   },
+  {
+    name: '500,000 ready messages are only consumed',
+    count: 500_000,
+    setUp: [queue('source')],
+    arrivesIn: 'source',
+    isReady: true,
+  },
 ];
 
 function side(burst: Burst, onDisk: boolean): Run {
@@ -112,10 +121,11 @@ function side(burst: Burst, onDisk: boolean): Run {
     const parts = { host, load, ...(await host.start(dataDir)) };
     await load.fill(parts.url, setUp, to, headers, count);
     await burst.prepare?.(parts, count);
-    const drained = load.drain(parts.url, [arrivesIn], count);
+    const drain = (): Promise<void> => load.drain(parts.url, [arrivesIn], count);
+    const drained = burst.isReady ? undefined : drain();
     await host.watchStalls();
     const began = performance.now();
-    await Promise.all([burst.trigger ? burst.trigger(parts) : host.skip(WAIT), drained]);
+    await Promise.all([burst.trigger ? burst.trigger(parts) : host.skip(WAIT), drained ?? drain()]);
     const lateness = performance.now() - began;
     const value = await host.longestStall();
     await host.stop();
@@ -128,13 +138,13 @@ const rows: Row[] = BURSTS.map((burst) => ({
   label: 'longest stall',
   unit: 'ms',
   better: 'lower',
-  target: { limit: 100 },
+  target: burst.isReady ? undefined : { limit: 100 },
   also: {
     'lateness of the last': {
       label: 'until the last has arrived',
       unit: 'ms',
       better: 'lower',
-      target: { limit: 1000 },
+      target: burst.isReady ? undefined : { limit: 1000 },
     },
   },
   sides: { 'Data directory': side(burst, true) },
