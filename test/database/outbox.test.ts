@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { inspect } from 'node:util';
 import {
   BatchingRabbitTemplate,
@@ -205,7 +206,8 @@ describe('the outbox', () => {
   test('commits the whole of work that was not awaited, and that starts with sends', async () => {
     const { db, send, note, notes, arrived } = await start();
     const sendAll = async () => {
-      for (const n of range(20)) await send(n);
+      await send(0);
+      for await (const n of Readable.from(range(20).slice(1))) await send(n);
       await note('last');
     };
     await db.transaction(async () => {

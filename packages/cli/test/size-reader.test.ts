@@ -16,13 +16,11 @@ test('a size is believed at once if it covers just what was moved', () => {
   expect(new SizeReader(moved).read({ messages: 10, message_bytes: 50 }, 10, 0)).toBe(50);
 });
 
-test.each([8, 12])('the size of %i messages is believed once their count has outlasted a renewal', (messages) => {
+test.each([8, 12])('the size of %i messages is believed once none has been added for a renewal', (messages) => {
   const reader = new SizeReader(moved);
-  const readAt = (now: number, count = messages) => reader.read({ messages: count, message_bytes: 70 }, count, now);
-  expect([readAt(0, messages + 1), readAt(5000), readAt(10_000), readAt(11_000)]).toEqual([
-    undefined,
-    undefined,
-    undefined,
-    70,
-  ]);
+  const readAt = (now: number, count: number) => reader.read({ messages, message_bytes: 70 }, count, now);
+  expect(readAt(0, messages - 1)).toBeUndefined();
+  expect(readAt(5000, messages)).toBeUndefined();
+  expect(readAt(10_000, messages - 3)).toBeUndefined();
+  expect(readAt(11_000, messages - 4)).toBe(70);
 });

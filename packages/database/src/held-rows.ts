@@ -12,6 +12,10 @@ export class HeldRows implements Queryable {
 
   constructor(private readonly session: Queryable) {}
 
+  get isHolding(): boolean {
+    return this.sql !== '';
+  }
+
   /** In an aborted transaction, the failure is this row's. It must not befall a later `rollback to`. */
   canKeep(row: string): boolean {
     return !this.mayBeAborted && this.sql.length + row.length <= MOST_HELD;

@@ -20,8 +20,6 @@ const LARGE_BODY = 2 ** 17;
 
 type Preamble = (begun: Queryable) => Promise<void>;
 
-const microtasksDone = (): Promise<void> => new Promise((resolve) => process.nextTick(resolve));
-
 /** One database transaction, which begins with its first statement. Its sends are rows that it writes. */
 export class DatabaseTransaction extends UnitOfWork {
   /** PostgreSQL's id for it, if it is another library's. */
@@ -137,8 +135,8 @@ export class DatabaseTransaction extends UnitOfWork {
 
   /** Work that was not awaited would otherwise be committed in half: its query, and not the send that follows it. */
   override async commit(): Promise<void> {
-    // A row that is kept back is no statement that could be waited for.
-    if (this.span) await microtasksDone();
+    // Such work may have got as far as a row that is kept back, which is no statement to wait for.
+    if (this.span?.free?.held?.isHolding) await nextTurn();
     while (this.inner.count + this.approaching.count + (this.span?.statements.count ?? 0) > 0) {
       await Promise.all([this.inner.idle(), this.approaching.idle(), this.span?.statements.idle()]);
       await nextTurn();

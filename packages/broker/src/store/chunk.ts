@@ -93,10 +93,6 @@ export class Chunk {
     return slot;
   }
 
-  holds(slot: number): boolean {
-    return this.states[slot] !== REMOVED;
-  }
-
   /** Whether no commit has taken the entry up yet. */
   isFresh(slot: number): boolean {
     return slot >= this.firstFreshSlot;
@@ -146,6 +142,10 @@ export class Chunk {
     if (compact || this.fresh.length > 0) this.rebuild(space);
     if (this.unsaved) writes.push(put('index', this.id, this.index.bytes), put('content', this.id, this.unsaved));
     writes.push(put('states', this.id, encodeStates(this.states)));
+  }
+
+  private holds(slot: number): boolean {
+    return this.states[slot] !== REMOVED;
   }
 
   private get firstFreshSlot(): number {

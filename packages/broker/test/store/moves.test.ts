@@ -49,3 +49,18 @@ test('deleting a queue loses none of its dead letters that wait for the disk', a
   await channel.deleteQueue('from');
   expect((await takeAll(channel, 'to')).map(({ properties }) => properties.messageId)).toEqual(ids);
 });
+
+test('dead letters that move together do not block publishers near the memory limit', async () => {
+  const broker = await startBroker({ memoryLimit });
+  const { channel } = await openChannel(broker.url);
+  await channel.assertQueue('to');
+  await channel.assertQueue('from', { deadLetterExchange: '', deadLetterRoutingKey: 'to' });
+  while (broker.model.memory.used < 0.92 * memoryLimit) {
+    channel.sendToQueue('from', Buffer.alloc(8000));
+    await channel.waitForConfirms();
+  }
+  for (const _ of ids) await channel.get('from');
+  channel.nackAll(false);
+  await expect.poll(async () => (await channel.checkQueue('to')).messageCount).toBe(ids.length);
+  expect([...broker.model.alarms]).toEqual([]);
+});

@@ -12,17 +12,19 @@ type Figures = Pick<ListedQueue, 'messages' | 'message_bytes'>;
  * moments, so the right count may stand beside an older size, or none.
  */
 export class SizeReader {
-  private steady: { readonly messages: number; readonly since: number } | undefined;
+  private messages = 0;
+  private grewAt = 0;
 
   constructor(private readonly movedIn: Pick<Tally, 'done' | 'bytes'>) {}
 
-  /** The size of the `messages` that the queue holds `now`, or `undefined` while the figures may be behind. */
+  /** At least the size of the `messages` that the queue holds `now`, or `undefined` while the figures may be behind. */
   read(figures: Figures | undefined, messages: number, now: number): number | undefined {
-    if (this.steady?.messages !== messages) this.steady = { messages, since: now };
-    if (figures?.messages !== messages || figures.message_bytes === undefined) return undefined;
+    if (messages > this.messages) this.grewAt = now;
+    this.messages = messages;
+    if (figures?.message_bytes === undefined || !(Number(figures.messages) >= messages)) return undefined;
     const bytes = Number(figures.message_bytes);
-    if (messages === this.movedIn.done) return bytes >= this.movedIn.bytes ? bytes : undefined;
-    // Some have expired, or an earlier run has moved them, so there is nothing to compare it with.
-    return now - this.steady.since >= RENEWED_WITHIN ? bytes : undefined;
+    if (messages === this.movedIn.done && bytes >= this.movedIn.bytes) return bytes;
+    // If some have expired, or an earlier run has moved them, there is nothing to compare it with.
+    return now - this.grewAt >= RENEWED_WITHIN ? bytes : undefined;
   }
 }

@@ -42,24 +42,36 @@ export class DeadLetterPublisher {
     this.recorder = new DeathRecorder(queue.name);
   }
 
-  /** Each step is done for all letters before the next, which keeps its code in the processor's cache. */
-  publish(letters: readonly DeadLetter[]): void {
+  /**
+   * The steps that change no queue are each done for all letters before the next, which keeps their code in the
+   * processor's cache. `conclude` follows each delivery at once, so that no group counts twice against a limit.
+   */
+  publish(letters: readonly DeadLetter[], conclude: (letter: DeadLetter) => void): void {
     const { vhost, settings } = this.queue;
     const name = settings.deadLetterExchange;
     const exchange = name === undefined ? undefined : vhost.exchanges.get(name);
-    if (!exchange) {
-      for (const letter of letters) letter.state = name === undefined ? 'taken' : 'not taken';
-      return;
-    }
-    for (const step of [this.read, this.record, this.route, this.deliver]) {
-      for (const letter of letters) {
-        try {
-          if (letter.state === 'under way') step.call(this, letter, exchange);
-        } catch (error) {
-          letter.state = 'not taken';
-          vhost.model.report(error);
-        }
+    if (exchange) {
+      for (const step of [this.read, this.record, this.route]) {
+        for (const letter of letters) this.attempt(step, letter, exchange);
       }
+    }
+    for (const letter of letters) {
+      if (exchange) this.attempt(this.deliver, letter, exchange);
+      else letter.state = name === undefined ? 'taken' : 'not taken';
+      conclude(letter);
+    }
+  }
+
+  private attempt(
+    step: (letter: DeadLetter, exchange: Exchange) => void,
+    letter: DeadLetter,
+    exchange: Exchange,
+  ): void {
+    try {
+      if (letter.state === 'under way') step.call(this, letter, exchange);
+    } catch (error) {
+      letter.state = 'not taken';
+      this.queue.vhost.model.report(error);
     }
   }
 

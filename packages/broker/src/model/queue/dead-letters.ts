@@ -11,7 +11,7 @@ import type { Queue } from './queue.js';
 // As in RabbitMQ: an at-least-once queue has this many dead letters under way at most, and tries them this often.
 const MOST_UNSETTLED = 32;
 const RETRY_AFTER = 180_000;
-/** Letters that move together count twice against the memory limit, for that moment. */
+/** The messages of a group are read from the disk together. */
 const HEAVIEST_GROUP = 256 * 1024;
 
 /** Sends one queue's dead letters on, in the order of their deaths, once the queue is done with them. */
@@ -74,7 +74,7 @@ export class DeadLetters implements Task {
     this.resume();
   }
 
-  /** Publishes all that can leave now, since they can be read only while their queue exists. */
+  /** Publishes all that can leave now, since `destroy` drops the rest. */
   finish(): void {
     while (this.moveNext(() => true) > 0);
   }
@@ -98,18 +98,15 @@ export class DeadLetters implements Task {
       ahead += unwrittenWeight(entry.bodySize);
       letters.push(new DeadLetter(entry, reasons.shift() as DeathReason));
     }
-    if (letters.length > 0) this.move(letters);
+    if (letters.length > 0) this.publisher.publish(letters, this.conclude);
     return letters.length;
   }
 
-  private move(letters: readonly DeadLetter[]): void {
+  private readonly conclude = (letter: DeadLetter): void => {
     const { storage, settings } = this.queue;
-    this.publisher.publish(letters);
-    for (const letter of letters) {
-      if (letter.state === 'taken' || !settings.atLeastOnce) storage.remove(letter.entry);
-      else this.keep(letter.renewed());
-    }
-  }
+    if (letter.state === 'taken' || !settings.atLeastOnce) storage.remove(letter.entry);
+    else this.keep(letter.renewed());
+  };
 
   private keep(letter: DeadLetter): void {
     const { deadlines, clock, logger } = this.queue.vhost.model;
@@ -122,7 +119,7 @@ export class DeadLetters implements Task {
   }
 
   private retry(): void {
-    for (const letter of this.unsettled.splice(0)) this.move([letter]);
+    for (const letter of this.unsettled.splice(0)) this.publisher.publish([letter], this.conclude);
     this.resume();
     this.queue.roomLine?.wake();
   }
