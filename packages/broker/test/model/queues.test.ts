@@ -112,6 +112,22 @@ test('an at-least-once queue keeps a dead letter that nothing takes, holds up no
   expect(plainTable(channel.get('absent', true)!.message.headers)['x-death']).toMatchObject([{ count: 1 }]);
 });
 
+test('a queue that is deleted tries its kept dead letters once more, and those that they hold up', () => {
+  const { vhost, session, clock, declareQueue } = createModel();
+  const strategy = { 'x-dead-letter-strategy': 'at-least-once', 'x-overflow': 'reject-publish' };
+  const source = { 'x-queue-type': 'quorum', 'x-message-ttl': 10, 'x-dead-letter-exchange': '', ...strategy };
+  const level = declareQueue('level', source);
+  vhost.bind({ ...binding('level', ''), source: 'amq.fanout' });
+  const channel = session.openChannel(1);
+  const keys = ['late', ...new Array(40).fill('absent'), 'late'];
+  for (const [index, key] of keys.entries())
+    channel.publish(Message.of('amq.fanout', key, {}, Buffer.from(`${index}`)));
+  clock.advance(10);
+  const late = declareQueue('late');
+  vhost.deleteQueue(level);
+  expect(bodies(late)).toEqual(['0', '41']);
+});
+
 test('refused dead letters go on once there is room, and are not repeated in the queue that took them', () => {
   const { vhost, session, clock, declareQueue } = createModel();
   const strategy = { 'x-dead-letter-strategy': 'at-least-once', 'x-overflow': 'reject-publish' };

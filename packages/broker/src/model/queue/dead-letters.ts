@@ -64,42 +64,45 @@ export class DeadLetters implements Task {
 
   run(): void {
     const { pacer, diskThrottle } = this.queue.vhost.model;
+    const admits = (entry: Entry, ahead: number): boolean =>
+      pacer.admits(this) && diskThrottle.admits(entry, this.resume, ahead);
     for (let left = BATCH; left > 0; ) {
-      const moved = this.moveNext(
-        (entry, ahead) => pacer.admits(this) && diskThrottle.admits(entry, this.resume, ahead),
-      );
-      if (moved === 0) return;
-      left -= moved;
+      const letters = this.takeGroup(Math.min(left, this.room), admits);
+      if (letters.length === 0) return;
+      this.publisher.publish(letters, this.conclude);
+      left -= letters.length;
     }
     this.resume();
   }
 
-  /** Publishes all that can leave now, since `destroy` drops the rest. */
+  /** Gives each a last try, before the queue is deleted. */
   finish(): void {
-    while (this.moveNext(() => true) > 0);
-  }
-
-  destroy(): void {
+    const { queue, publisher } = this;
+    let untaken = 0;
+    const drop = ({ state, entry }: DeadLetter): void => {
+      if (state !== 'taken') untaken++;
+      queue.storage.remove(entry);
+    };
     this.retryTimer?.cancel();
-    const { storage } = this.queue;
-    for (const { entry } of this.unsettled.splice(0)) storage.remove(entry);
-    while (this.reasons.shift()) storage.remove(this.waiting.shift() as Entry);
+    publisher.publish(this.unsettled.splice(0), drop);
+    while (this.waiting.length > 0) publisher.publish(this.takeGroup(BATCH), drop);
+    if (untaken > 0)
+      queue.vhost.model.logger.warn(`Dead letters that no queue takes are deleted with ${queue}: ${untaken}.`);
   }
 
-  /** Moves a group of those that wait, and returns its size. `ahead` is the weight of the group so far. */
-  private moveNext(admits: (entry: Entry, ahead: number) => boolean): number {
-    const { waiting, reasons, room } = this;
+  /** `ahead` is the weight of the group so far. */
+  private takeGroup(most: number, admits?: (entry: Entry, ahead: number) => boolean): DeadLetter[] {
+    const { waiting, reasons } = this;
     const letters: DeadLetter[] = [];
-    for (let ahead = 0; letters.length < room && ahead < HEAVIEST_GROUP; ) {
+    for (let ahead = 0; letters.length < most && ahead < HEAVIEST_GROUP; ) {
       const entry = waiting.peek();
-      if (!entry || !admits(entry, ahead)) break;
+      if (!entry || admits?.(entry, ahead) === false) break;
       waiting.shift();
       this.waitingBytes -= entry.bodySize;
       ahead += unwrittenWeight(entry.bodySize);
       letters.push(new DeadLetter(entry, reasons.shift() as DeathReason));
     }
-    if (letters.length > 0) this.publisher.publish(letters, this.conclude);
-    return letters.length;
+    return letters;
   }
 
   private readonly conclude = (letter: DeadLetter): void => {

@@ -286,7 +286,6 @@ export class Queue implements Destination, Task {
   destroy(): void {
     this.deleted = true;
     this.purge();
-    this.deadLetters.destroy();
     this.roomLine?.wake();
     this.expiry.end();
     this.unusedTimer.end();
