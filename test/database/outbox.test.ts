@@ -236,6 +236,39 @@ describe('the outbox', () => {
     expect(await arrived()).toEqual([2]);
   });
 
+  test('is rolled back by a statement whose values the library refuses, unless a savepoint is returned to', async () => {
+    const { db, send, arrived } = await start();
+    const refused = () => db.query('select $1::json', [{ amount: 1n, toJSON: fail }]).catch(() => 'refused');
+    expect(await codeOf(db.transaction(() => send(1).then(refused)))).toBe('ROLLED_BACK');
+    await db.transaction(async () => {
+      await db.query('savepoint first');
+      expect(await refused()).toBe('refused');
+      await db.query('rollback to first');
+      await send(2);
+    });
+    expect(await arrived()).toEqual([2]);
+  });
+
+  test('keeps sends that are not awaited on their side of a savepoint that its client sets', async () => {
+    const { db, send, arrived } = await start();
+    await db.transaction(async () => {
+      const client = await db.client<any>();
+      const first = send(1);
+      await client.query('savepoint first');
+      const undone = [send(2), send(3), send(4)];
+      await Promise.all([first, ...undone, client.query('rollback to first'), send(5)]);
+    });
+    expect(await arrived()).toEqual([1, 5]);
+  });
+
+  test('writes the values that a query had when it was asked for', async () => {
+    const { db } = await start();
+    const values = [0];
+    const ask = (n) => db.query('select $1::int as n', values.fill(n));
+    const results = await db.transaction(() => Promise.all([1, 2].map(ask)));
+    expect(results.map(({ rows }) => rows[0].n)).toEqual([1, 2]);
+  });
+
   test('keeps a send from before a savepoint, and refuses one while the transaction is aborted', async () => {
     const { db, send, arrived } = await start();
     await db.transaction(async () => {

@@ -143,7 +143,6 @@ test('begin goes with the first statement, and nothing runs if it fails', async 
   const unwritable = { toPostgres: () => JSON.parse('') };
   await expect(db.transaction(() => note(unwritable))).rejects.toThrow(SyntaxError);
   expect(await codeOf(db.transaction(() => codeOf(note('text')).then(() => codeOf(note(4)))))).toBe('ROLLED_BACK');
-  await db.transaction(() => note(unwritable).catch(() => note(5)));
-  await db.transaction(() => note(unwritable).catch(() => note(6).then(() => note('text')))).catch(() => {});
-  expect(await notes()).toEqual([1, 5]);
+  expect(await codeOf(db.transaction(() => note(unwritable).catch(() => codeOf(note(5)))))).toBe('ROLLED_BACK');
+  expect(await notes()).toEqual([1]);
 });

@@ -184,6 +184,29 @@ test('an outage behind PgBouncer shows in health, parks nothing and ends by itse
   expect(await app.get(RabbitAdmin).listParked('pay')).toEqual([]);
 });
 
+test('an inbox listener with a timeout gets past a message whose record stays locked', async () => {
+  const { url, start } = await deploy(await postgres.createDatabase());
+  const handled: string[] = [];
+  class Payments {
+    @RabbitListener({ queuesToDeclare: 'pay', inbox: true, timeout: 1000, retry: { maxAttempts: 1 } })
+    pay(name: string): void {
+      handled.push(name);
+    }
+  }
+  const app = await start([Payments]);
+  const lost = new pg.Client(url);
+  await lost.connect();
+  onTestFinished(() => lost.end());
+  await lost.query("begin; insert into springhare.inbox values ('pay', 'locked', now())");
+
+  for (const messageId of ['locked', 'next'])
+    await app.get(RabbitTemplate).convertAndSend('', 'pay', messageId, { messageId });
+
+  await expect.poll(() => handled, patiently).toEqual(['next']);
+  const parked = () => app.get(RabbitAdmin).listParked('pay');
+  await expect.poll(parked).toMatchObject([{ error: expect.stringContaining('may still hold its lock') }]);
+});
+
 /** A proxy that, once armed, has the server's shutdown notice follow each login in the same packet. */
 async function shutdownAtLogin(url: string) {
   const ready = Buffer.from('Z\0\0\0\x05I');

@@ -3,6 +3,7 @@ import type { Begun } from './begin.js';
 import type { AnyRow, Driver, QueryResult } from './drivers/driver.js';
 import { queryableOf, transactionIdIn } from './drivers/foreign.js';
 import { DatabaseTransaction } from './transaction.js';
+import { beginsTransaction, endsTransaction } from './transaction-sql.js';
 
 export interface TransactionOptions {
   /** Within another transaction, that must be at least as strict. Default: the database's, which is `read committed` as a rule. */
@@ -13,9 +14,6 @@ export interface DatabaseParts {
   readonly driver: Driver;
   readonly units: UnitsOfWork;
 }
-
-const BEGINS_TRANSACTION = /^\s*(begin|start\s+transaction)\b(?!.*\b(commit|end)\b)/is;
-const ENDS_TRANSACTION = /^\s*(commit|end|abort|rollback)\b(?!(\s+(work|transaction))?\s+to\b)/i;
 
 export function transactionOf(unit: UnitOfWork): DatabaseTransaction {
   if (unit instanceof DatabaseTransaction) return unit;
@@ -43,11 +41,11 @@ export class Database {
   async query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
     const { driver, units } = this.parts();
     const { current } = units;
-    if (current && ENDS_TRANSACTION.test(sql))
+    if (current && endsTransaction(sql))
       throw invalidOption('db.query cannot end a transaction. Return to commit it, and throw to roll it back.');
     if (current) return transactionOf(current).query(sql, values);
     // The next query may get another connection, and the next user would get this one's open transaction.
-    if (BEGINS_TRANSACTION.test(sql)) throw invalidOption('db.query cannot begin a transaction. Use db.transaction.');
+    if (beginsTransaction(sql)) throw invalidOption('db.query cannot begin a transaction. Use db.transaction.');
     return driver.query(sql, values);
   }
 

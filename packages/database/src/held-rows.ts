@@ -1,8 +1,11 @@
-import type { Eventually } from '#client';
+import { type Eventually, ignore } from '#client';
 import type { AnyRow, Queryable, QueryResult } from './drivers/driver.js';
 
 /** Characters of SQL. With more, the rows are written at once. */
 const MOST_HELD = 2 ** 18;
+
+/** The server knows nothing of a statement whose values the library has refused, and would commit the rest. */
+const ABORT = "do $$ begin raise 'A statement of this transaction has failed in the client.'; end $$";
 
 /** Runs a transaction's statements, and keeps inserts back until the next one, so that the last can go with the commit. */
 export class HeldRows implements Queryable {
@@ -52,8 +55,13 @@ export class HeldRows implements Queryable {
 
   private async run<Row>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
     this.mayBeAborted = true;
-    const result = await this.session.query<Row>(sql, values);
-    this.mayBeAborted = false;
-    return result;
+    try {
+      const result = await this.session.query<Row>(sql, values);
+      this.mayBeAborted = false;
+      return result;
+    } catch (error) {
+      if (!Object(error).severity) await this.session.query(ABORT).catch(ignore);
+      throw error;
+    }
   }
 }

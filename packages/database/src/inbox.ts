@@ -1,7 +1,14 @@
-import { AmqpError, type Clock, type UnitOfWork } from '#client';
+import { AmqpError, type Clock, type UnitOfWork, within } from '#client';
 import { transactionOf } from './database.js';
-import type { Queryable } from './drivers/driver.js';
+import { CONNECTION_WAIT, type Queryable } from './drivers/driver.js';
 import { timestamp } from './tables.js';
+
+function stillLocked(limit: number): AmqpError {
+  return new AmqpError(
+    'HANDLER_TIMEOUT',
+    `The inbox could not record the message within ${limit} ms. An earlier attempt may still hold its lock, on a connection that the database has not seen close.`,
+  );
+}
 
 /** The record of which messages have been handled. */
 export class Inbox {
@@ -12,9 +19,13 @@ export class Inbox {
   ) {}
 
   /** Resolves to the keys that are new. */
-  async record(unit: UnitOfWork, queue: string, keys: readonly string[]): Promise<Set<string>> {
+  async record(unit: UnitOfWork, queue: string, keys: readonly string[], timeout: number): Promise<Set<string>> {
     const transaction = transactionOf(unit);
-    const fresh = await this.insert(transaction, queue, keys);
+    const inserted = this.insert(transaction, queue, keys);
+    // The second part is for the pool, whose own error then comes first.
+    const limit = timeout + CONNECTION_WAIT;
+    if (timeout > 0 && !(await within(limit, inserted))) throw stillLocked(limit);
+    const fresh = await inserted;
     this.onRecorded();
     // An interceptor may call a failed handler again, or an error handler forgive it.
     transaction.repeatAfterRollBack(async (begun) => {

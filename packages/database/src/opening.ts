@@ -42,7 +42,7 @@ export class Opening implements Queryable {
     } catch (error) {
       // As pg does, so that the stack leads to the caller and not to the socket.
       if (this.isOpen) Error.captureStackTrace(Object(error));
-      // Otherwise pg has refused a value of the statement, which fails no transaction. A second `begin` does no harm.
+      // Otherwise pg has refused a value of the statement, and a second `begin` does no harm.
       else if (Object(error).severity || this.session.isLost) this.failure = { error };
       throw error;
     }

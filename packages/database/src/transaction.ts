@@ -12,6 +12,7 @@ import {
 import { type Begun, rolledBack } from './begin.js';
 import type { AnyRow, Queryable, QueryResult } from './drivers/driver.js';
 import type { HeldRows } from './held-rows.js';
+import { lentClient } from './lent-client.js';
 import { endedError, Span } from './span.js';
 
 /** Rows for one statement. One with a large body is the last. */
@@ -58,13 +59,20 @@ export class DatabaseTransaction extends UnitOfWork {
   }
 
   query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
-    return this.inTurn((begun) => begun.query<Row>(sql, values));
+    // The caller may use its array again before this has had its turn.
+    const given = Array.isArray(values) ? [...values] : values;
+    return this.inTurn((begun) => begun.query<Row>(sql, given));
   }
 
   client(): Promise<unknown> {
     const client = this.inTurn((begun) => begun.lend());
-    if (this.span) this.span.isLent = true;
-    return client;
+    const { span } = this;
+    if (!span) return client;
+    span.isLent = true;
+    const endGathering = (): void => {
+      this.gathering = undefined;
+    };
+    return this.isJoined ? client : client.then((own) => lentClient(own as object, span, endGathering));
   }
 
   /** Has a row of literals written before the next statement, or with the commit. Ask `mayInsertLater` first. */

@@ -6,8 +6,11 @@ export interface ListenerDatabase {
   readonly units: UnitsOfWork;
   /** Call this before anything else is done in `unit`. */
   isolate(unit: UnitOfWork, isolation: Isolation): Promise<void>;
-  /** Records in `unit` that these messages of the queue are handled. Resolves to the keys that were not known yet. */
-  record(unit: UnitOfWork, queue: string, keys: readonly string[]): Promise<Set<string>>;
+  /**
+   * Records in `unit` that these messages of the queue are handled. Resolves to the keys that were not known yet.
+   * `timeout` is the listener's, and so tells how long a duplicate may hold the record. 0 is none.
+   */
+  record(unit: UnitOfWork, queue: string, keys: readonly string[], timeout: number): Promise<Set<string>>;
   /** Whether `error` came from the database's being away, and it still is. */
   isOutage(error: unknown): boolean | Promise<boolean>;
   /** Resolves when it answers again. */

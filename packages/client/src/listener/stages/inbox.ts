@@ -46,7 +46,7 @@ export function inboxStage(database: ListenerDatabase, { settings, policy, settl
     const fresh = new Map<string, Set<string>>();
     for (const queue of [...new Set(keyed.map(({ delivery }) => delivery.queue))].sort()) {
       const keys = keyed.flatMap(({ delivery, key }) => (delivery.queue === queue ? key : []));
-      fresh.set(queue, await database.record(unit, queue, keys));
+      fresh.set(queue, await database.record(unit, queue, keys, settings.timeout));
     }
     return keyed.filter(({ delivery, key }) => fresh.get(delivery.queue)?.delete(key));
   }
