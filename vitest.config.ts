@@ -16,7 +16,8 @@ export default defineConfig({
     projects: [
       project('unit', ['packages/*/test/**/*.test.ts', 'samples/**/*.test.ts'], 30_000),
       project('contract', ['test/contract/**/*.test.ts'], 30_000),
-      project('integration', ['test/{project,faults,flow,conservation,database}/**/*.test.ts'], 240_000),
+      project('integration', ['test/{project,flow,conservation,database}/**/*.test.ts'], 240_000),
+      project('faults', ['test/faults/**/*.test.ts'], 240_000),
       project('install', ['test/install/*.test.ts'], 240_000, { globalSetup: 'test/install/pack.ts' }),
       project('rabbitmq', ['test/rabbitmq/**/*.test.ts'], 240_000),
       project('postgres', ['test/postgres/*.test.ts', 'test/database/**/*.test.ts'], 120_000),

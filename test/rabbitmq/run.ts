@@ -34,7 +34,7 @@ async function runTests(target: Target): Promise<number> {
   const command = [
     'node_modules/vitest/vitest.mjs',
     'run',
-    '--maxWorkers=2',
+    '--maxWorkers=3',
     ...projects.map((it) => `--project=${it}`),
     ...vitestArgs,
   ];
