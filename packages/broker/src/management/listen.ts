@@ -1,4 +1,5 @@
 import type { RequestListener } from 'node:http';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { bindPort } from '../bind-port.js';
 import type { Listener, ListenerContext, ListenerOptions } from '../listener.js';
 import { guardedServer } from './guarded-server.js';
@@ -11,6 +12,16 @@ export interface Management extends ListenerContext {
   readonly unroutable: UnroutableLog;
 }
 
+/** Loading stops the broker, so its clients are served between the libraries, the routes and the first answer. */
+async function loadApp(management: Management): Promise<RequestListener> {
+  await nextTurn();
+  await import('./http/router.js');
+  await nextTurn();
+  const { createApp } = await import('./app.js');
+  await nextTurn();
+  return createApp(management);
+}
+
 /** Serves the HTTP API, the metrics and the console. */
 export async function listen(
   context: ListenerContext,
@@ -20,7 +31,7 @@ export async function listen(
   let app: Promise<RequestListener> | undefined;
   const server = guardedServer(allowedOrigins, (request, response) => {
     // Most brokers are never looked at, and start sooner and stay smaller without the routes.
-    app ??= import('./app.js').then(({ createApp }) => createApp(management));
+    app ??= loadApp(management);
     app
       .then((handle) => handle(request, response))
       .catch((error) => {
