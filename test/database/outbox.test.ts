@@ -261,6 +261,37 @@ describe('the outbox', () => {
     expect(await arrived()).toEqual([1, 5]);
   });
 
+  test('waits for the statements of its client, also through a wrapper, and is rolled back by one that is refused', async () => {
+    const { db, send, arrived } = await start();
+    await db.transaction(async () => {
+      const client = await db.client<any>();
+      const { query } = client;
+      client.query = (...args) => query.apply(client, args);
+      void client.query('select pg_sleep(0.02)').then(() => send(1));
+    });
+    const refusing = async () => {
+      await send(2);
+      await codeOf((await db.client<any>()).query('select $1::json', [{ toJSON: fail }]));
+    };
+    expect(await codeOf(db.transaction(refusing))).toBe('ROLLED_BACK');
+    expect(await arrived()).toEqual([1]);
+  });
+
+  test('refuses a savepoint that would pass a send, and a client that is kept past the commit', async () => {
+    const { kit, db, arrived } = await start();
+    const postProcessor = (message) => db.query('select 1').then(() => message);
+    const client = await db.transaction(async () => {
+      const client = await db.client<any>();
+      const sent = kit.get(RabbitTemplate).convertAndSend('', 'out', 1, { postProcessor });
+      const attempts = [db.query('savepoint first'), (async () => client.query({ text: 'savepoint first' }))()];
+      expect(await Promise.all(attempts.map(codeOf))).toEqual(['INVALID_OPTION', 'INVALID_OPTION']);
+      await sent;
+      await db.query('savepoint first');
+      return client;
+    });
+    expect([await arrived(), await codeOf(client.query('select 1'))]).toEqual([[1], 'TRANSACTION_ENDED']);
+  });
+
   test('writes the values that a query had when it was asked for', async () => {
     const { db } = await start();
     const values = [0];

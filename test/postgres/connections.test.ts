@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import pg from 'pg';
 import { Database, RabbitListener, RabbitTemplate } from 'springhare';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -10,6 +11,23 @@ async function withNotes() {
   await query(deployed.url, 'create table notes (note integer)');
   return { ...deployed, notes: () => column(deployed.url, 'select note from notes order by note') };
 }
+
+test('a statement that pg has given up is not committed, and a lent client keeps the order of every kind of call', async () => {
+  const { url, start, notes } = await withNotes();
+  const pool = new pg.Pool({ connectionString: url, query_timeout: 1000 }).on('error', () => {});
+  onTestFinished(() => pool.end());
+  const db = (await start([], { database: { pool } })).get(Database);
+  const slow = () => codeOf(db.query('insert into notes select 1 from pg_sleep(2.5)'));
+  await expect(db.transaction(slow)).rejects.toThrow();
+
+  await db.transaction(async () => {
+    const client = await db.client<pg.PoolClient>();
+    void db.query('insert into notes values (2)');
+    client.query('update notes set note = note + 1', () => {});
+    await once(client.query(new pg.Query('update notes set note = note * 2')), 'end');
+  });
+  expect(await notes()).toEqual([6]);
+});
 
 test('a timeout ends the statement that is running, and the client that was lent', async () => {
   const { start, notes } = await withNotes();

@@ -255,8 +255,19 @@ export class RabbitTemplate extends AmqpTemplate {
     if (!options.postProcessor && this.parts.interceptors.length === 0) return deliver(outgoing, options);
     const { work, units } = this.parts;
     work.of.preparing.begin();
-    const sent = this.passThroughHooks(outgoing, options, deliver).finally(work.of.preparing.end);
-    return units.current?.approaching.track(sent) ?? sent;
+    const unit = units.current;
+    if (!unit) return this.passThroughHooks(outgoing, options, deliver).finally(work.of.preparing.end);
+    const arrive = unit.expectSend();
+    const sent = this.passThroughHooks(outgoing, options, (...given) => {
+      arrive();
+      return deliver(...given);
+    });
+    return unit.approaching.track(
+      sent.finally(() => {
+        arrive();
+        work.of.preparing.end();
+      }),
+    );
   }
 
   private async passThroughHooks(outgoing: Outgoing, options: SendOptions, deliver: Deliver): Promise<void> {

@@ -67,7 +67,7 @@ class OwnTransaction implements Begun {
     try {
       if (!opening.isOpen) await opening.open();
       isSent = !session.isLost;
-      answer = await session.query(held.before('commit'));
+      answer = await session.query(held.ending());
     } catch (cause) {
       await this.abort();
       if (!isSent || !mayHaveCommitted(cause)) throw cause;

@@ -1,23 +1,23 @@
-import { type Eventually, ignore } from '#client';
+import type { Eventually } from '#client';
 import type { AnyRow, Queryable, QueryResult } from './drivers/driver.js';
 
 /** Characters of SQL. With more, the rows are written at once. */
 const MOST_HELD = 2 ** 18;
 
-/** The server knows nothing of a statement whose values the library has refused, and would commit the rest. */
+/** The server knows nothing of a statement that the library has refused or given up, and would commit the rest. */
 const ABORT = "do $$ begin raise 'A statement of this transaction has failed in the client.'; end $$";
+
+const isFromServer = (error: unknown): boolean => Object(error).severity !== undefined;
 
 /** Runs a transaction's statements, and keeps inserts back until the next one, so that the last can go with the commit. */
 export class HeldRows implements Queryable {
   private sql = '';
   private insert: string | undefined;
   private mayBeAborted = false;
+  /** Whether the server could not be told of a failure. */
+  private mustRollBack = false;
 
   constructor(private readonly session: Queryable) {}
-
-  get isHolding(): boolean {
-    return this.sql !== '';
-  }
 
   /** In an aborted transaction, the failure is this row's. It must not befall a later `rollback to`. */
   canKeep(row: string): boolean {
@@ -41,9 +41,23 @@ export class HeldRows implements Queryable {
     return this.sql ? this.flush().then(() => this.run<Row>(sql, values)) : this.run(sql, values);
   }
 
-  /** One script of the rows and `statement`, for the caller to run. If they fail, the server skips the rest. */
-  before(statement: string): string {
-    return this.sql ? `${this.take()}; ${statement}` : statement;
+  /** The script that ends the transaction, for the caller to run. If its rows fail, the server skips the commit. */
+  ending(): string {
+    if (this.mustRollBack) return 'rollback';
+    return this.sql ? `${this.take()}; commit` : 'commit';
+  }
+
+  /** Runs a statement, and sees to it that any failure aborts the transaction. */
+  async watch<T>(run: () => Eventually<T>): Promise<T> {
+    this.mayBeAborted = true;
+    try {
+      const result = await run();
+      this.mayBeAborted = false;
+      return result;
+    } catch (error) {
+      if (!isFromServer(error)) this.mustRollBack ||= !isFromServer(await this.session.query(ABORT).catch(Object));
+      throw error;
+    }
   }
 
   private take(): string {
@@ -53,15 +67,7 @@ export class HeldRows implements Queryable {
     return sql;
   }
 
-  private async run<Row>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
-    this.mayBeAborted = true;
-    try {
-      const result = await this.session.query<Row>(sql, values);
-      this.mayBeAborted = false;
-      return result;
-    } catch (error) {
-      if (!Object(error).severity) await this.session.query(ABORT).catch(ignore);
-      throw error;
-    }
+  private run<Row>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+    return this.watch(() => this.session.query<Row>(sql, values));
   }
 }

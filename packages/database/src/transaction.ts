@@ -14,6 +14,7 @@ import type { AnyRow, Queryable, QueryResult } from './drivers/driver.js';
 import type { HeldRows } from './held-rows.js';
 import { lentClient } from './lent-client.js';
 import { endedError, Span } from './span.js';
+import { usesSavepoint } from './transaction-sql.js';
 
 /** Rows for one statement. One with a large body is the last. */
 const MOST_GATHERED = 200;
@@ -59,6 +60,7 @@ export class DatabaseTransaction extends UnitOfWork {
   }
 
   query<Row = AnyRow>(sql: string, values?: readonly unknown[]): Promise<QueryResult<Row>> {
+    this.refuseToPassSends(sql);
     // The caller may use its array again before this has had its turn.
     const given = Array.isArray(values) ? [...values] : values;
     return this.inTurn((begun) => begun.query<Row>(sql, given));
@@ -69,10 +71,11 @@ export class DatabaseTransaction extends UnitOfWork {
     const { span } = this;
     if (!span) return client;
     span.isLent = true;
-    const endGathering = (): void => {
+    const onStatement = (sql: unknown): void => {
+      this.refuseToPassSends(sql);
       this.gathering = undefined;
     };
-    return this.isJoined ? client : client.then((own) => lentClient(own as object, span, endGathering));
+    return this.isJoined ? client : client.then((own) => lentClient(own as object, span, onStatement));
   }
 
   /** Has a row of literals written before the next statement, or with the commit. Ask `mayInsertLater` first. */
@@ -143,8 +146,8 @@ export class DatabaseTransaction extends UnitOfWork {
 
   /** Work that was not awaited would otherwise be committed in half: its query, and not the send that follows it. */
   override async commit(): Promise<void> {
-    // Such work may have got as far as a row that is kept back, which is no statement to wait for.
-    if (this.span?.free?.held?.isHolding) await nextTurn();
+    // Such work may be between two steps, or have only kept a row back.
+    if (this.span) await nextTurn();
     while (this.inner.count + this.approaching.count + (this.span?.statements.count ?? 0) > 0) {
       await Promise.all([this.inner.idle(), this.approaching.idle(), this.span?.statements.idle()]);
       await nextTurn();
@@ -159,6 +162,7 @@ export class DatabaseTransaction extends UnitOfWork {
     if (span) {
       const begun = span.free ?? (await span.inTurn((ready) => ready));
       if (span.isOver) throw endedError();
+      span.isOver = true;
       this.span = undefined;
       await begun.commit();
     }
@@ -174,6 +178,14 @@ export class DatabaseTransaction extends UnitOfWork {
     // Its owner may commit it all the same.
     if (this.isJoined) for (const react of reactions) react();
     if (span) await span.rollBack();
+  }
+
+  /** Waiting for such a send instead would never end, if its own interceptor had asked. */
+  private refuseToPassSends(sql: unknown): void {
+    if (this.expectedSends === 0 || !usesSavepoint(sql)) return;
+    throw invalidOption(
+      'A savepoint cannot be set or returned to while a send is still with its validation or an interceptor. Await the send first.',
+    );
   }
 
   private async beginWith(preambles: readonly Preamble[]): Promise<Begun> {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { endsTransaction } from '../src/transaction-sql.js';
 
-const ending = ['commit', 'COMMIT WORK', 'rollback', 'abort', 'rollback and chain'];
+const ending = ['commit', 'COMMIT WORK', 'rollback', 'abort', 'end', 'rollback and chain'];
 const harmless = [
   'select 1',
   'rollback to first',
@@ -16,7 +16,7 @@ const harmless = [
   'select $a$ $$; commit $a$',
   'create function f() returns int begin atomic select 1; end',
 ];
-const gap = fc.constantFrom('', '\n ', "/* it's; commit */", "-- it's; commit\n");
+const gap = fc.constantFrom('', '\n ', "/* it's; commit */", "-- it's; commit\n", '-- a\r', '/* a /* b */ ; commit */');
 
 test('a script ends its transaction if one of its statements does, whatever its comments and strings say', () => {
   const script = fc.array(fc.tuple(gap, fc.constantFrom(...ending, ...harmless, ...harmless)), { maxLength: 4 });
@@ -27,5 +27,5 @@ test('a script ends its transaction if one of its statements does, whatever its 
     }),
     { seed: 1, numRuns: 1000 },
   );
-  expect(endsTransaction('/* done */ end')).toBe(true);
+  expect(endsTransaction(`select e'the end ${'x'.repeat(1e7)}'`)).toBe(false);
 });

@@ -58,7 +58,10 @@ export class SendLine {
     waiting.ready?.catch(ignore);
     if (waiting.signal?.aborted) return Promise.reject(abortedError(waiting.signal));
     if (!pending.reserve(bytes)) return Promise.reject(pending.fullError());
+    const unit = units.current;
+    const arrive = unit?.expectSend();
     const leave = (): void => {
+      arrive?.();
       pending.free(bytes);
       this.waiting.end();
     };
@@ -77,7 +80,7 @@ export class SendLine {
     // One that fails early must not let the next pass those before it.
     this.last = Promise.allSettled([this.last, handedOn]).then(ignore);
     const sent = work.of.preparing.track(handedOn.then(([sending]) => work.waitFor('preparing', sending)));
-    return units.current?.approaching.track(sent) ?? sent;
+    return unit?.approaching.track(sent) ?? sent;
   }
 
   /** A validation that never ends would otherwise hold up every send for good. */

@@ -25,12 +25,24 @@ export abstract class UnitOfWork {
   mayHaveCommitted = false;
   /** Sends that were begun in its scope, and are still with a validation, a post-processor or an interceptor. */
   readonly approaching = new Activity();
+  /** How many of those have yet to reach `hold`. */
+  protected expectedSends = 0;
   private conclude!: (committed: boolean) => void;
   private committed = this.nextOutcome();
 
   /** Resolves to whether the sends that it holds now are known to have been committed. It never rejects. */
   get outcome(): Promise<boolean> {
     return this.committed;
+  }
+
+  /** Gives the function to call when the send reaches `hold`, or never will. That may be called again. */
+  expectSend(): () => void {
+    let isExpected = true;
+    this.expectedSends++;
+    return (): void => {
+      if (isExpected) this.expectedSends--;
+      isExpected = false;
+    };
   }
 
   abstract hold(send: HeldSend): Promise<void>;
