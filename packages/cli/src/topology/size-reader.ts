@@ -1,9 +1,9 @@
 import type { ListedQueue } from './broker-state.js';
 import type { Tally } from './mover.js';
 
-/** RabbitMQ's figures are renewed every five seconds. */
-const RENEWED_WITHIN = 6000;
-export const FIGURES_TIMEOUT = 20_000;
+/** RabbitMQ's figures are renewed every five seconds, and the size can be one renewal behind the count. */
+const RENEWED_WITHIN = 15_000;
+export const FIGURES_TIMEOUT = 30_000;
 
 type Figures = Pick<ListedQueue, 'messages' | 'message_bytes'>;
 
@@ -23,7 +23,8 @@ export class SizeReader {
     this.messages = messages;
     if (figures?.message_bytes === undefined || !(Number(figures.messages) >= messages)) return undefined;
     const bytes = Number(figures.message_bytes);
-    if (messages === this.movedIn.done && bytes >= this.movedIn.bytes) return bytes;
+    if (messages >= this.movedIn.done && bytes < this.movedIn.bytes) return undefined;
+    if (messages === this.movedIn.done) return bytes;
     // If some have expired, or an earlier run has moved them, there is nothing to compare it with.
     return now - this.grewAt >= RENEWED_WITHIN ? bytes : undefined;
   }
