@@ -30,11 +30,13 @@ async function runTests(target: Target): Promise<number> {
 
   // The `rabbitmq` project compares the bundled broker with RabbitMQ 4, so it has no meaning on 3.
   const projects = version.startsWith('3.') ? ['contract'] : ['contract', 'rabbitmq'];
+  // That project starts nodes of its own, which leave no time for a third file.
+  const workers = projects.includes('rabbitmq') ? 2 : 3;
   const root = fileURLToPath(new URL('../..', import.meta.url));
   const command = [
     'node_modules/vitest/vitest.mjs',
     'run',
-    '--maxWorkers=3',
+    `--maxWorkers=${workers}`,
     ...projects.map((it) => `--project=${it}`),
     ...vitestArgs,
   ];

@@ -30,8 +30,11 @@ test.each([
       for (const line of worker.lines()) handled.add(Number(line));
     }
     await listen('work', (n) => void handled.add(n));
-    await expect.poll(() => handled.size, { timeout: 60_000 }).toBe(300);
-    expect(await admin.listParked('work')).toEqual([]);
+    const fates = async () => ({
+      unhandled: range(300).filter((n) => !handled.has(n)),
+      parked: await admin.listParked('work'),
+    });
+    await expect.poll(fates, { timeout: 60_000, interval: 250 }).toEqual({ unhandled: [], parked: [] });
   },
   PATIENCE,
 );
