@@ -1,13 +1,11 @@
 import type { Eventually } from '#client';
-import type { AnyRow, Queryable, QueryResult } from './drivers/driver.js';
+import { type AnyRow, isFromServer, type Queryable, type QueryResult } from './drivers/driver.js';
 
 /** Characters of SQL. With more, the rows are written at once. */
 const MOST_HELD = 2 ** 18;
 
 /** The server knows nothing of a statement that the library has refused or given up, and would commit the rest. */
 const ABORT = "do $$ begin raise 'A statement of this transaction has failed in the client.'; end $$";
-
-const isFromServer = (error: unknown): boolean => Object(error).severity !== undefined;
 
 /** Runs a transaction's statements, and keeps inserts back until the next one, so that the last can go with the commit. */
 export class HeldRows implements Queryable {

@@ -1,4 +1,11 @@
-import { type AnyRow, CONNECTION_WAIT, type Queryable, type QueryResult, type Session } from './drivers/driver.js';
+import {
+  type AnyRow,
+  CONNECTION_WAIT,
+  isFromServer,
+  type Queryable,
+  type QueryResult,
+  type Session,
+} from './drivers/driver.js';
 import { answerWithin } from './drivers/silence.js';
 
 /** Runs a transaction's statements, one at a time, and sends its `begin` with the first where the session can. */
@@ -43,7 +50,7 @@ export class Opening implements Queryable {
       // As pg does, so that the stack leads to the caller and not to the socket.
       if (this.isOpen) Error.captureStackTrace(Object(error));
       // Otherwise pg has refused a value of the statement, and a second `begin` does no harm.
-      else if (Object(error).severity || this.session.isLost) this.failure = { error };
+      else if (isFromServer(error) || this.session.isLost) this.failure = { error };
       throw error;
     }
   }

@@ -18,7 +18,7 @@ interface Place {
 export class Span {
   /** Those that have not ended. */
   readonly statements = new Activity();
-  /** Whether the user has its client, whose statements are not seen here. */
+  /** Whether the user has its client, on which a cursor or a statement with a callback may be running unseen. */
   isLent = false;
   isOver = false;
   private isRunning = false;

@@ -49,7 +49,7 @@ export class DatabaseTransaction extends UnitOfWork {
     return this.joinedId !== undefined;
   }
 
-  /** Whether all its statements pass through here. Otherwise a savepoint could be set while a row is kept back. */
+  /** Whether every statement writes the kept rows first. Otherwise a savepoint could be set while a row is kept back. */
   get mayInsertLater(): boolean {
     return !this.isJoined && !this.span?.isLent;
   }

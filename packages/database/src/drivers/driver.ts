@@ -62,6 +62,11 @@ export function unavailable(cause: unknown): AmqpError {
   return new AmqpError(UNAVAILABLE, `The database is not available: ${messageOf(cause)}`, { cause });
 }
 
+/** The server's errors have a severity, and the library's own have none. */
+export function isFromServer(error: unknown): boolean {
+  return Object(error).severity !== undefined;
+}
+
 export function closed(): AmqpError {
   return new AmqpError('CLOSED', 'The query was not run: the application has been closed.');
 }
